@@ -1,0 +1,26 @@
+/* The solvers that need no eigendecomposition (doc/method.md). A point's result depends on that point's input alone,
+ * never on its batch, its neighbours in it, or the number of threads. */
+#ifndef KAIROS_RATIONAL_H
+#define KAIROS_RATIONAL_H
+
+#include "solver/solver.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum { KAIROS_ISA_PORTABLE, KAIROS_ISA_AVX2, KAIROS_ISA_AVX512 } kairos_isa;
+
+/* The widest that this processor and this build have; all below it work too. */
+kairos_isa kairos_best_isa(void);
+
+/* These return NULL when memory runs out. The GPU's, in builds with CUDA only, use the current device. */
+kairos_solver *kairos_rational_cpu(kairos_isa isa);
+kairos_solver *kairos_rational_gpu(void);    /* batches in device memory */
+kairos_solver *kairos_rational_staged(void); /* batches in host memory, solved on the device */
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,106 @@
+/* The one interface of all solvers: a batch of points in, their rows updated. Plain C, free of MPI, Tpetra and Kokkos.
+ *
+ * With m members, and for each point over the observations k of its row of Q (doc/method.md):
+ *
+ *   SᵀS = Σ q_k s_k s_kᵀ      Sᵀδ = Σ q_k δ_k s_k      T = I/ρ + SᵀS      w = T⁻¹Sᵀδ / √(m−1)
+ *
+ * A state row with mean x̄ and anomalies f gets the mean x̄ + f·w and the anomalies f·T^(−1/2); epilogue.h says what
+ * happens to it before and after. The caller has checked the input: all of it but the state is finite, and
+ * 1 + ρ·trace is at most KAIROS_CONDITION_LIMIT.
+ */
+#ifndef KAIROS_SOLVER_H
+#define KAIROS_SOLVER_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define KAIROS_CONDITION_LIMIT 1e12
+
+enum {
+  KAIROS_ROW_ALIGNMENT = 8, /* doubles; see kairos_normalized */
+  KAIROS_MAX_INNOVATIONS = 2
+};
+
+/* State rows. Strides count elements and are not negative; no two entries share an address. */
+typedef struct {
+  void *data;    /* member 0 of dof 0 of the batch's first point */
+  void *control; /* the control member, with the same point and dof strides; NULL unless there are two innovations */
+  int is_float;  /* elements are float, not double; the arithmetic is double either way */
+  int64_t dofs, point_stride, dof_stride, member_stride;
+  double missing;      /* masks a row, as NaN and infinity do; NaN if there is none */
+  double lower, upper; /* infinite if there are none; representable in the element type */
+} kairos_solver_field;
+
+/* What happens to the anomalies after the transform. */
+typedef struct {
+  double rtpp, rtps, posterior; /* 0, 0 and 1 do nothing */
+  int inflate_unobserved;
+} kairos_relaxation;
+
+/* One row per observation: s = (z − z̄)/√(r(m−1)) for each member, then δ = (y − z̄)/√r, then the control member's δ if
+ * there is one, then zeros. `rows` and `stride` are multiples of KAIROS_ROW_ALIGNMENT doubles. The row of an
+ * observation that is not used is all zero. */
+typedef struct {
+  const double *rows;
+  int64_t count, stride;
+} kairos_normalized;
+
+/* All that a solver's workspace may depend on. Each batch stays within the shape that was last reserved. */
+typedef struct {
+  int members;     /* at least 2 */
+  int innovations; /* 1, or 2 with a control member */
+  int fields;      /* at most */
+  int threads;     /* host threads to use */
+  int64_t points;  /* at most, in a batch */
+  int64_t dofs;    /* at most, summed over a batch's fields */
+  int64_t longest_row;
+  int64_t observations; /* kairos_normalized's count */
+} kairos_shape;
+
+/* Consecutive points. `fields` is a host array; all other pointers, and those in the fields, are in the memory that
+ * the solver was made for. */
+typedef struct {
+  int64_t points;
+  int field_count;
+  const kairos_solver_field *fields;
+  kairos_relaxation relaxation;
+
+  kairos_normalized observations;
+  const size_t *offsets;  /* [points + 1] into columns and weights; the first need not be 0 */
+  const int32_t *columns; /* rows of `observations`, in the order of summation */
+  const double *weights;  /* q ≥ 0 */
+  /* If not NULL, this stands for `observations` and Q at every point: the m rows of SᵀS, then Sᵀδ per innovation. */
+  const double *gram;
+
+  const double *inflation; /* [points] ρ > 0 */
+  const double *trace;     /* [points] trace SᵀS */
+  const int32_t *used;     /* [points] used observations of q > 0; the Q row may hold others, which add nothing */
+
+  double *signal; /* out, or NULL: [points] degrees of freedom for signal, m − trace(T⁻¹)/ρ */
+} kairos_batch;
+
+typedef struct {
+  int64_t masked_rows;  /* of all the batch's points, those left untouched too */
+  int64_t failed_point; /* the first whose decomposition failed and whose rows were left as they were, or −1 */
+} kairos_outcome;
+
+/* `reserve` and `solve` return NULL, or the cause of their failure, which lasts until the solver's next call. */
+typedef struct kairos_solver kairos_solver;
+struct kairos_solver {
+  /* Gets all the workspace that `solve` will need, keeping what it has where that serves. The solver works through a
+   * batch in pieces, so the workspace is bounded whatever the number of points. */
+  const char *(*reserve)(kairos_solver *solver, const kairos_shape *shape);
+  /* Allocates nothing, and returns when the rows are written. Threads that it starts mask floating-point traps. */
+  const char *(*solve)(kairos_solver *solver, const kairos_batch *batch, kairos_outcome *outcome);
+  void (*destroy)(kairos_solver *solver);
+};
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,22 @@
+/* The analysis of one point by an SVD of S. It forms no Gram matrix and shares no code with the solvers. */
+#ifndef KAIROS_TEST_REFERENCE_H
+#define KAIROS_TEST_REFERENCE_H
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* From s[count][members] and delta[count], both already weighted by √q, gives root[members][members] = T^(−1/2) and
+ * weights[members] = T⁻¹Sᵀδ/√(m−1). Returns the degrees of freedom for signal. */
+double reference_transform(int members, int count, const double *s, const double *delta, double inflation, double *root,
+                           double *weights);
+
+/* Analyses row[members] in place. */
+void reference_row(int members, const double *root, const double *weights, double rtpp, double rtps, double posterior,
+                   double *row);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
