@@ -1,0 +1,45 @@
+#include "solver/rational/poles.h"
+
+#include "support/check.h"
+
+static void approximates_the_inverse_root(const kairos_poles *poles, int range) {
+  enum { SAMPLES = 2000 };
+  double worst = 0;
+  for (int sample = 0; sample <= SAMPLES; sample++) {
+    const double x = exp2((range + 1.0) * sample / SAMPLES);
+    double sum = 0;
+    for (int j = 0; j < poles->count[range]; j++) sum += poles->weight[range][j] / (x + poles->shift[range][j]);
+    const double error = fabs(sum * sqrt(x) - 1);
+    if (!(error <= worst)) worst = error;
+  }
+  CHECK(worst < 2.5e-14, "range %d, %d poles: relative error %g", range, poles->count[range], worst);
+}
+
+static void is_positive_then_padded(const kairos_poles *poles, int range) {
+  const int count = poles->count[range];
+  CHECK(count > 0 && count <= KAIROS_MAX_POLES, "range %d has %d poles", range, count);
+  for (int j = 0; j < KAIROS_MAX_POLES; j++) {
+    const double shift = poles->shift[range][j], weight = poles->weight[range][j];
+    CHECK(j < count ? shift > 0 && weight > 0 : shift == 1 && weight == 0, "range %d, pole %d: shift %g, weight %g",
+          range, j, shift, weight);
+  }
+}
+
+static void ranges_hold_their_bounds(void) {
+  const double bounds[] = {1, 1.999, 2, 70, 6e9, KAIROS_CONDITION_LIMIT};
+  for (size_t i = 0; i < sizeof bounds / sizeof *bounds; i++) {
+    const int range = kairos_pole_range(bounds[i]);
+    CHECK(ldexp(1, range) <= bounds[i] && bounds[i] <= ldexp(2, range), "bound %g got range %d", bounds[i], range);
+  }
+}
+
+int main(void) {
+  static kairos_poles poles;
+  kairos_poles_fill(&poles);
+  for (int range = 0; range < KAIROS_POLE_RANGES; range++) {
+    is_positive_then_padded(&poles, range);
+    approximates_the_inverse_root(&poles, range);
+  }
+  ranges_hold_their_bounds();
+  return test_failures != 0;
+}
