@@ -1,0 +1,33 @@
+#include "solver/rational/cpu/kernels/dual.h"
+#include "solver/rational/cpu/kernels/gram.h"
+#include "solver/rational/cpu/kernels/householder.h"
+#include "solver/rational/cpu/kernels/paths.h"
+#include "solver/rational/cpu/kernels/shifted.h"
+
+static void decompose_observed(workspace *work, const point_group *group) {
+  flush_underflows(1);
+  if (work->batch->gram) {
+    copy_gram(work);
+  } else if (group->path == PATH_DUAL) {
+    form_dual_gram(work, group);
+  } else {
+    form_gram(work, group);
+  }
+  tridiagonalize(work);
+  factor_shifted(work, group);
+  reflect_forward(work, work->mean_weights, work->innovations);
+  for (int i = 0; i < work->innovations; i++) solve_unshifted(work, work->mean_weights + i * work->pitch);
+  flush_underflows(0);
+}
+
+void decompose(workspace *work, const point_group *group) {
+  const kairos_batch *batch = work->batch;
+  const int observed = group->path != PATH_UNOBSERVED;
+  vec inflation = {0};
+  for (int lane = 0; lane < LANES; lane++) inflation[lane] = batch->inflation[group->point[lane]];
+  work->root_inflation = square_root(inflation);
+  if (observed) decompose_observed(work, group);
+  if (!batch->signal) return;
+  const vec signal = observed ? degrees_of_freedom(work) : splat(0);
+  for (int lane = 0; lane < group->count; lane++) batch->signal[group->point[lane]] = signal[lane];
+}

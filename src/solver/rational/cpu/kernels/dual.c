@@ -1,0 +1,96 @@
+#include "solver/rational/cpu/kernels/dual.h"
+
+#include "solver/rational/cpu/kernels/product.h"
+
+/* Row k of S and of δ in every lane; zero in a lane that has no more observations. */
+static void gather_observation(workspace *work, const point_group *group, int k) {
+  const kairos_batch *batch = work->batch;
+  const double *rows[LANES];
+  vec weight = {0};
+  UNROLLED for (int lane = 0; lane < LANES; lane++) {
+    const size_t entry = batch->offsets[group->point[lane]] + k, end = batch->offsets[group->point[lane] + 1];
+    rows[lane] = observation_row(batch, entry < end ? entry : end - 1);
+    weight[lane] = entry < end ? batch->weights[entry] : 0;
+  }
+  const vec scale = work->root_inflation * square_root(weight);
+  const int m = work->members;
+  vec *s = work->observed + k * work->pitch;
+  for (int j = 0; j < m; j += LANES) {
+    vec square[LANES];
+    UNROLLED for (int lane = 0; lane < LANES; lane++) square[lane] = load_unaligned(rows[lane] + j);
+    transpose(square);
+    UNROLLED for (int i = 0; i < LANES; i++) s[j + i] = scale * square[i];
+  }
+  for (int i = 0; i < work->innovations; i++) {
+    vec innovation = {0};
+    UNROLLED for (int lane = 0; lane < LANES; lane++) innovation[lane] = rows[lane][m + i];
+    work->mean_weights[i * work->pitch + k] = scale * innovation;
+  }
+}
+
+/* An observation of little spread may have a huge innovation, whose rounding the reflections would spread over all
+ * the others. So the part δ′ of δ from such observations goes round them: (I + G)⁻¹δ′ = δ′ − (I + G)⁻¹Gδ′. */
+static void separate_weak_innovations(const workspace *work, vec *innovations, vec *weak) {
+  const int order = work->order;
+  for (int k = 0; k < order; k++) {
+    const vec *row = work->matrix + triangle_offset(k);
+    const vec own = weak[k] = choose((mask)(row[k] < 1), innovations[k], splat(0));
+    vec rest = subtract_product(innovations[k] - own, row[k], own);
+    for (int j = 0; j < k; j++) {
+      rest = subtract_product(rest, row[j], weak[j]);
+      innovations[j] = subtract_product(innovations[j], row[j], own);
+    }
+    innovations[k] = rest;
+  }
+}
+
+static lane_product products_with_observations(const workspace *work, const vec *rows, int count) {
+  return (lane_product){.rows = count,
+                        .columns = work->order,
+                        .depth = work->members,
+                        .left = rows,
+                        .right = work->observed,
+                        .pitch = work->pitch,
+                        .out_pitch = work->pitch,
+                        .column_step = work->pitch,
+                        .depth_step = 1};
+}
+
+void form_dual_gram(workspace *work, const point_group *group) {
+  const int order = work->order = (int)row_length(work->batch, group->point[LANES - 1]);
+  const int step = smaller(LANE_PRODUCT_ROWS, LANES);
+  for (int k = 0; k < order; k++) gather_observation(work, group, k);
+  for (int k = 0; k < order; k += step) {
+    lane_product product = products_with_observations(work, work->observed + k * work->pitch, smaller(step, order - k));
+    product.columns = k + product.rows;
+    product.out = work->matrix + triangle_offset(k), product.out_pitch = triangle_offset(k + 1) - triangle_offset(k);
+    multiply_lanes(&product);
+  }
+  for (int i = 0; i < work->innovations; i++) {
+    separate_weak_innovations(work, work->mean_weights + i * work->pitch, work->weak_innovations + i * work->pitch);
+  }
+}
+
+void project_rows(workspace *work, const vec *anomalies, int count) {
+  lane_product product = products_with_observations(work, anomalies, count);
+  product.out = work->projected;
+  multiply_lanes(&product);
+  product.left = work->projected, product.depth = work->order;
+  product.right = work->weak_innovations, product.columns = work->innovations;
+  product.out = work->analysis + work->members;
+  multiply_lanes(&product);
+}
+
+void expand_rows(workspace *work, const vec *anomalies, int count) {
+  multiply_lanes(&(lane_product){.rows = count,
+                                 .columns = work->members,
+                                 .depth = work->order,
+                                 .left = work->projected,
+                                 .right = work->observed,
+                                 .start = anomalies,
+                                 .out = work->analysis,
+                                 .pitch = work->pitch,
+                                 .out_pitch = work->pitch,
+                                 .column_step = 1,
+                                 .depth_step = work->pitch});
+}

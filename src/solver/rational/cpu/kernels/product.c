@@ -1,0 +1,67 @@
+#include "solver/rational/cpu/kernels/product.h"
+
+enum { WIDEST = 6 };
+
+INLINE void panel_tile(const int rows, const int width, const panel_product *p, int first) {
+  const size_t pitch = p->panel_pitch, row_step = p->out_row_step, panel_step = p->out_panel_step;
+  const vec *panels = p->panels + first * pitch;
+  const double *scalars = (const double *)p->scalars;
+  vec *out = p->out + first * panel_step, sum[LANES][WIDEST];
+  UNROLLED for (int r = 0; r < rows; r++) { UNROLLED for (int c = 0; c < width; c++) sum[r][c] = splat(0); }
+  for (const vec *end = panels + p->depth; panels < end; panels++, scalars += LANES) {
+    UNROLLED for (int r = 0; r < rows; r++) {
+      const vec scalar = splat(scalars[r]);
+      UNROLLED for (int c = 0; c < width; c++) sum[r][c] = add_product(sum[r][c], scalar, panels[c * pitch]);
+    }
+  }
+  if (p->accumulate) {
+    UNROLLED for (int r = 0; r < rows; r++) {
+      UNROLLED for (int c = 0; c < width; c++) sum[r][c] += out[r * row_step + c * panel_step];
+    }
+  }
+  UNROLLED for (int r = 0; r < rows; r++) {
+    UNROLLED for (int c = 0; c < width; c++) out[r * row_step + c * panel_step] = sum[r][c];
+  }
+}
+
+INLINE void panel_strip(const int rows, const panel_product *p) {
+  const int widest = 2 * rows <= LANES ? WIDEST : PRODUCT_PANELS;
+  for (int first = 0, width; first < p->panel_count; first += width) {
+    width = next_piece(p->panel_count - first, widest);
+    WITH_CONSTANT(constant, width, widest, panel_tile(rows, constant, p, first));
+  }
+}
+
+void multiply_panels(const panel_product *product) {
+  WITH_CONSTANT(rows, product->rows, LANES, panel_strip(rows, product));
+}
+
+INLINE void lane_tile(const int rows, const int width, const lane_product *p, int first) {
+  const size_t pitch = p->pitch, out_pitch = p->out_pitch, column_step = p->column_step, depth_step = p->depth_step;
+  const vec *left = p->left, *right = p->right + first * column_step, *start = p->start;
+  vec *out = p->out + first, sum[LANE_PRODUCT_ROWS][WIDEST];
+  UNROLLED for (int r = 0; r < rows; r++) {
+    UNROLLED for (int c = 0; c < width; c++) sum[r][c] = start ? start[r * pitch + first + c] : splat(0);
+  }
+  for (const vec *end = left + p->depth; left < end; left++, right += depth_step) {
+    UNROLLED for (int r = 0; r < rows; r++) {
+      const vec factor = left[r * pitch];
+      UNROLLED for (int c = 0; c < width; c++) sum[r][c] = add_product(sum[r][c], factor, right[c * column_step]);
+    }
+  }
+  UNROLLED for (int r = 0; r < rows; r++) {
+    UNROLLED for (int c = 0; c < width; c++) out[r * out_pitch + c] = sum[r][c];
+  }
+}
+
+INLINE void lane_strip(const int rows, const lane_product *p) {
+  const int widest = rows == 1 ? WIDEST : LANES == 8 || rows == 2 ? 4 : 3;
+  for (int first = 0, width; first < p->columns; first += width) {
+    width = next_piece(p->columns - first, widest);
+    WITH_CONSTANT(constant, width, widest, lane_tile(rows, constant, p, first));
+  }
+}
+
+void multiply_lanes(const lane_product *product) {
+  WITH_CONSTANT(rows, product->rows, LANE_PRODUCT_ROWS, lane_strip(rows, product));
+}

@@ -1,0 +1,106 @@
+/* Threads claim windows of consecutive points. Each point takes its cheapest path, and a window's points are grouped
+ * with others of the same path and a similar size. */
+#include "solver/rational/cpu/kernels/paths.h"
+
+enum { WINDOW = 128, PATHS = PATH_DENSE + 1, TYPICAL_POLES = 12 };
+
+/* Costs are in multiply-adds of a matrix product; reflections and solves weigh more, as they store more. */
+static double reduction_cost(double order) { return 0.9 * order * order * order; }
+static double row_cost(double order) { return order * (2.6 * order + 6 * TYPICAL_POLES); }
+
+static solution_path choose_path(const workspace *work, int64_t point) {
+  const kairos_batch *batch = work->batch;
+  if (batch->used[point] == 0 || batch->gram || row_length(batch, point) == 0) return PATH_UNOBSERVED;
+  const double m = work->members, n = (double)row_length(batch, point), dofs = (double)work->dofs;
+  const double gram = n * m * m / 2 + reduction_cost(m);
+  const double primal = gram + dofs * row_cost(m);
+  const double dense = gram + m * m * (1.4 * m + 3 * TYPICAL_POLES + dofs + LANES);
+  const double dual = n * m * (0.6 * n + 2.2 * dofs) + reduction_cost(n) + dofs * row_cost(n);
+  if (n < m && dual < primal && dual < dense) return PATH_DUAL;
+  return dense < primal ? PATH_DENSE : PATH_PRIMAL;
+}
+
+static void sort_by_row_length(const kairos_batch *batch, int64_t *points, int count) {
+  int64_t keys[WINDOW];
+  for (int i = 0; i < count; i++) {
+    const int64_t point = points[i], key = row_length(batch, point);
+    int place = i;
+    for (; place > 0 && keys[place - 1] > key; place--)
+      keys[place] = keys[place - 1], points[place] = points[place - 1];
+    keys[place] = key, points[place] = point;
+  }
+}
+
+/* Returns the number of groups. */
+static int form_groups(solution_path path, const int64_t *points, int count, point_group *groups) {
+  for (int first = 0; first < count; first += LANES, groups++) {
+    groups->path = path, groups->count = smaller(LANES, count - first);
+    for (int lane = 0; lane < LANES; lane++) groups->point[lane] = points[smaller(first + lane, count - 1)];
+  }
+  return vectors_for(count);
+}
+
+static void analyze_window(workspace *work, int64_t first, int count) {
+  int64_t points[PATHS][WINDOW];
+  int counts[PATHS] = {0}, group_count = 0;
+  point_group groups[WINDOW / LANES + PATHS];
+  for (int64_t point = first; point < first + count; point++) {
+    const solution_path path = choose_path(work, point);
+    points[path][counts[path]++] = point;
+  }
+  sort_by_row_length(work->batch, points[PATH_DUAL], counts[PATH_DUAL]);
+  for (solution_path path = 0; path < PATH_DENSE; path++) {
+    group_count += form_groups(path, points[path], counts[path], groups + group_count);
+  }
+  analyze_by_lanes(work, groups, group_count);
+  group_count = form_groups(PATH_DENSE, points[PATH_DENSE], counts[PATH_DENSE], groups);
+  for (int g = 0; g < group_count; g++) analyze_densely(work, &groups[g]);
+}
+
+/* With a ready Gram matrix. Returns what analyze_globally last did. */
+static int64_t analyze_runs(workspace *work, int64_t first, int count, int64_t formed) {
+  for (int run; count > 0; first += run, count -= run) {
+    for (run = 1; run < count && share_transform(work->batch, first, first + run);) run++;
+    if (work->batch->used[first] > 0) {
+      formed = analyze_globally(work, first, run, formed);
+    } else {
+      analyze_window(work, first, run);
+    }
+  }
+  return formed;
+}
+
+/* Windows shrink towards the end of the batch, so that the threads finish together. Returns the window's size. */
+static int claim_window(kairos_cpu_job *job, int64_t *first) {
+  int64_t size = 0;
+  *first = atomic_load(&job->claimed);
+  do {
+    const int64_t left = job->batch->points - *first;
+    const int64_t share = job->threads == 1 ? WINDOW : (left / (2 * job->threads * LANES) + 1) * LANES;
+    size = share < WINDOW ? share : WINDOW;
+    if (size > left) size = left;
+  } while (size > 0 && !atomic_compare_exchange_weak(&job->claimed, first, *first + size));
+  return (int)size;
+}
+
+static int64_t work_through(kairos_cpu_job *job, void *memory) {
+  workspace work = {.batch = job->batch, .poles = job->poles};
+  lay_out_workspace(&work, job->shape, memory);
+  for (int f = 0; f < job->batch->field_count; f++) work.dofs += job->batch->fields[f].dofs;
+  int64_t first = 0, formed = -1;
+  for (int count; (count = claim_window(job, &first)) > 0;) {
+    if (job->batch->gram) {
+      formed = analyze_runs(&work, first, count, formed);
+    } else {
+      analyze_window(&work, first, count);
+    }
+  }
+  return work.masked_rows;
+}
+
+static size_t workspace_bytes(const kairos_shape *shape) {
+  workspace work;
+  return lay_out_workspace(&work, shape, NULL);
+}
+
+const kairos_cpu_kernels ISA_NAME(kernels) = {workspace_bytes, work_through};

@@ -1,0 +1,146 @@
+/* Vectors of doubles for the instruction set KAIROS_ISA, and the only intrinsics. Without the matching compiler flags
+ * the same widths run on generic vectors, so any of them can be checked on any processor. */
+#ifndef KAIROS_CPU_SIMD_H
+#define KAIROS_CPU_SIMD_H
+
+#include <math.h>
+#include <stdint.h>
+#include <string.h>
+
+#ifdef __SSE2__
+#include <immintrin.h>
+#endif
+
+#define PASTE(a, b, c) a##b##c
+#define EXPAND_AND_PASTE(a, b, c) PASTE(a, b, c)
+#define ISA_NAME(name) EXPAND_AND_PASTE(kairos_, KAIROS_ISA, _##name)
+
+#define LANES_portable 2
+#define LANES_avx2 4
+#define LANES_avx512 8
+#define LANES EXPAND_AND_PASTE(LANES_, KAIROS_ISA, )
+
+#if LANES == 8 && defined(__AVX512F__)
+#define INTRINSIC(name) _mm512_##name##_pd
+#elif LANES == 4 && defined(__AVX2__) && defined(__FMA__)
+#define INTRINSIC(name) _mm256_##name##_pd
+#endif
+
+/* A kernel is inlined with constant sizes, so that its UNROLLED loops vanish and its arrays become registers. */
+#define INLINE static inline __attribute__((always_inline))
+#ifdef __clang__
+#define UNROLLED _Pragma("clang loop unroll(full)")
+#else
+#define UNROLLED _Pragma("GCC unroll 8")
+#endif
+
+/* Runs the statement with `name` a constant equal to `value`, which lies between 1 and `most`, itself at most 8. */
+#define CONSTANT_CASE(name, value, most, statement) \
+  case value: {                                     \
+    const int name = smaller(value, most);          \
+    if ((value) <= (most)) statement;               \
+    break;                                          \
+  }
+#define WITH_CONSTANT(name, value, most, statement) \
+  switch (value) {                                  \
+    CONSTANT_CASE(name, 1, most, statement)         \
+    CONSTANT_CASE(name, 2, most, statement)         \
+    CONSTANT_CASE(name, 3, most, statement)         \
+    CONSTANT_CASE(name, 4, most, statement)         \
+    CONSTANT_CASE(name, 5, most, statement)         \
+    CONSTANT_CASE(name, 6, most, statement)         \
+    CONSTANT_CASE(name, 7, most, statement)         \
+    CONSTANT_CASE(name, 8, most, statement)         \
+    default: break;                                 \
+  }
+
+typedef double vec __attribute__((vector_size(8 * LANES)));
+typedef int64_t mask __attribute__((vector_size(8 * LANES))); /* all ones or all zeros in each lane */
+
+#if LANES == 2
+#define EACH_LANE(f) f(0), f(1)
+#elif LANES == 4
+#define EACH_LANE(f) f(0), f(1), f(2), f(3)
+#else
+#define EACH_LANE(f) f(0), f(1), f(2), f(3), f(4), f(5), f(6), f(7)
+#endif
+
+INLINE int smaller(int a, int b) { return a < b ? a : b; }
+INLINE int larger(int a, int b) { return a > b ? a : b; }
+INLINE int vectors_for(int count) { return (count + LANES - 1) / LANES; }
+
+/* The next piece of `left` items, when they are cut as evenly as can be into pieces of at most `most`. */
+INLINE int next_piece(int left, int most) {
+  if (left <= most) return left;
+  return left >= 2 * most - 1 ? most : (left + 1) / 2;
+}
+
+INLINE vec splat(double value) { return value - (vec){0}; }
+INLINE vec choose(mask where, vec yes, vec no) { return (vec)((where & (mask)yes) | (~where & (mask)no)); }
+
+INLINE vec load_unaligned(const double *from) {
+  vec value;
+  memcpy(&value, from, sizeof value);
+  return value;
+}
+
+#ifdef INTRINSIC
+INLINE vec add_product(vec sum, vec a, vec b) { return INTRINSIC(fmadd)(a, b, sum); }
+INLINE vec subtract_product(vec sum, vec a, vec b) { return INTRINSIC(fnmadd)(a, b, sum); }
+INLINE vec square_root(vec x) { return INTRINSIC(sqrt)(x); }
+INLINE vec clamp(vec x, vec lower, vec upper) { return INTRINSIC(min)(upper, INTRINSIC(max)(lower, x)); }
+#else
+INLINE vec add_product(vec sum, vec a, vec b) { return sum + a * b; }
+INLINE vec subtract_product(vec sum, vec a, vec b) { return sum - a * b; }
+INLINE vec square_root(vec x) {
+  for (int lane = 0; lane < LANES; lane++) x[lane] = sqrt(x[lane]);
+  return x;
+}
+INLINE vec clamp(vec x, vec lower, vec upper) {
+  return choose((mask)(x < lower), lower, choose((mask)(x > upper), upper, x));
+}
+#endif
+
+INLINE unsigned lane_bits(mask where) {
+  unsigned bits = 0;
+  UNROLLED for (int lane = 0; lane < LANES; lane++) bits |= (unsigned)where[lane] & 1U << lane;
+  return bits;
+}
+
+#ifdef __clang__
+#define SHUFFLE(a, b, index) __builtin_shufflevector(a, b, EACH_LANE(index))
+#else
+#define SHUFFLE(a, b, index) __builtin_shuffle(a, b, (mask){EACH_LANE(index)})
+#endif
+
+/* One stage of a transposition: swaps the off-diagonal blocks of side SIDE in each square of twice that side. */
+#define FIRST_OF_PAIR(lane) ((lane)&SIDE ? LANES + (lane)-SIDE : (lane))
+#define SECOND_OF_PAIR(lane) ((lane)&SIDE ? LANES + (lane) : (lane) + SIDE)
+#define SWAP_BLOCKS(rows, side)                                                                 \
+  UNROLLED for (int i = 0; i < LANES; i++) {                                                    \
+    enum { SIDE = (side) };                                                                     \
+    if (i & SIDE) continue;                                                                     \
+    const vec a = (rows)[i], b = (rows)[i + SIDE];                                              \
+    (rows)[i] = SHUFFLE(a, b, FIRST_OF_PAIR), (rows)[i + SIDE] = SHUFFLE(a, b, SECOND_OF_PAIR); \
+  }
+
+INLINE void transpose(vec rows[LANES]) {
+  SWAP_BLOCKS(rows, 1)
+#if LANES > 2
+  SWAP_BLOCKS(rows, 2)
+#endif
+#if LANES > 4
+  SWAP_BLOCKS(rows, 4)
+#endif
+}
+
+/* Results below 10⁻³⁰⁸ cost x86 processors a hundred cycles each. */
+INLINE void flush_underflows(int flush) {
+#ifdef __SSE2__
+  _MM_SET_FLUSH_ZERO_MODE(flush ? _MM_FLUSH_ZERO_ON : _MM_FLUSH_ZERO_OFF);
+#else
+  (void)flush;
+#endif
+}
+
+#endif

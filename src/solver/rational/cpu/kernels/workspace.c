@@ -1,0 +1,50 @@
+#include "solver/rational/cpu/kernels/workspace.h"
+
+#include "solver/rational/cpu/kernels/product.h"
+
+enum { TILE_BYTES = 160 << 10 }; /* stays in the second-level cache beside a group's matrices */
+
+typedef struct {
+  char *memory;
+  size_t used;
+} arena;
+
+static void *take(arena *from, size_t count, size_t size) {
+  void *start = from->memory ? from->memory + from->used : NULL;
+  from->used += (count * size + KAIROS_CACHE_LINE - 1) / KAIROS_CACHE_LINE * KAIROS_CACHE_LINE;
+  return start;
+}
+
+static vec *take_vectors(arena *from, size_t count) { return take(from, count, sizeof(vec)); }
+
+size_t lay_out_workspace(workspace *work, const kairos_shape *shape, char *memory) {
+  const int m = shape->members;
+  const size_t pitch = (size_t)vectors_for(m) * LANES + KAIROS_MAX_INNOVATIONS;
+  const size_t triangle = triangle_offset(vectors_for(m) * LANES);
+  const size_t dual_order = shape->longest_row < m ? shape->longest_row : m;
+  const int block_panels = larger(PRODUCT_PANELS, ROW_BLOCK);
+  const int tile_blocks = (int)(TILE_BYTES / (pitch * sizeof(vec) * ROW_BLOCK * PRODUCT_PANELS));
+  arena all = {memory, 0};
+
+  work->members = m, work->innovations = shape->innovations, work->pitch = pitch;
+  work->tile_panels = larger(tile_blocks, 1) * ROW_BLOCK * PRODUCT_PANELS;
+  work->tau = take_vectors(&all, m);
+  work->diagonal = take_vectors(&all, m);
+  work->off_diagonal = take_vectors(&all, m);
+  work->mean_weights = take_vectors(&all, KAIROS_MAX_INNOVATIONS * pitch);
+  work->weak_innovations = take_vectors(&all, KAIROS_MAX_INNOVATIONS * pitch);
+  work->scratch = take_vectors(&all, (POLE_BLOCK + 1) * pitch);
+  work->analysis = take_vectors(&all, block_panels * pitch);
+  work->projected = take_vectors(&all, ROW_BLOCK * pitch);
+  work->matrix = take_vectors(&all, triangle);
+  work->panels = take(&all, work->tile_panels, sizeof(row_panel));
+  work->tile = take_vectors(&all, work->tile_panels * pitch);
+  work->transform = take_vectors(&all, (size_t)vectors_for(m + KAIROS_MAX_INNOVATIONS) * m);
+  work->root = work->observed = take_vectors(&all, triangle > dual_order * pitch ? triangle : dual_order * pitch);
+
+  /* G is complete before the first system is factored, so the two stages share their cache lines. */
+  arena shared = all;
+  work->packed = take_vectors(&shared, (size_t)vectors_for(m) * PACKED_PITCH);
+  for (int b = 0; b < MAX_POLE_BLOCKS; b++) work->blocks[b].rows = take(&all, m, sizeof(factor_row));
+  return all.used > shared.used ? all.used : shared.used;
+}

@@ -1,0 +1,105 @@
+/* One thread's state. Points are solved in groups, one point in each SIMD lane.
+ *
+ * With S and δ scaled by √ρ, a group's matrix G is SᵀS, or SSᵀ on the dual path. Reflections reduce it to a
+ * tridiagonal J = UᵀGU, and T^(−1/2) = √ρ·(I + SᵀS)^(−1/2) follows from solves with I + J + sⱼI.
+ *
+ * No lane's bits depend on another lane: where a lane has fewer observations or poles than its group, it is padded
+ * with terms that add exactly nothing, and no sum's order depends on the padding. */
+#ifndef KAIROS_CPU_WORKSPACE_H
+#define KAIROS_CPU_WORKSPACE_H
+
+#include "solver/rational/cpu/job.h"
+#include "solver/rational/cpu/kernels/simd.h"
+
+enum {
+  ROW_BLOCK = 4,    /* panels of state rows that are transformed together */
+  POLE_BLOCK = 6,   /* shifted systems that are solved together, to hide each one's latency */
+  GRAM_CHUNK = 128, /* observations that are packed at a time */
+  PACKED_PITCH = GRAM_CHUNK + 2,
+  MAX_POLE_BLOCKS = KAIROS_MAX_POLES / POLE_BLOCK + 1
+};
+
+typedef enum {
+  PATH_UNOBSERVED, /* only scale */
+  PATH_DUAL,       /* few observations: reduce SSᵀ */
+  PATH_PRIMAL,     /* reduce SᵀS, and take each row through the reflections */
+  PATH_DENSE       /* many rows: reduce SᵀS, and form the transform once */
+} solution_path;
+
+typedef struct {
+  solution_path path;
+  int count;            /* of points; the lanes beyond it repeat the last one */
+  int64_t point[LANES]; /* on the dual path, by ascending number of observations */
+} point_group;
+
+/* LANES state rows of one field. Sets of lanes are bits. */
+typedef struct {
+  const kairos_solver_field *field;
+  int64_t offset[LANES];      /* of each row in the field, in elements; lanes without a row repeat another's */
+  int contiguous;             /* the offsets are consecutive */
+  unsigned present, writable; /* lanes that hold a row; those of them that the analysis may change */
+  unsigned control_writable;
+} row_panel;
+
+/* Row i of the factors LDLᵀ of a block of shifted systems. */
+typedef struct {
+  vec multiplier[POLE_BLOCK];    /* −L[i+1][i] */
+  vec inverse_pivot[POLE_BLOCK]; /* 1/D[i] */
+} factor_row;
+
+typedef struct {
+  int first, end; /* the slots that hold poles; slot 0 of block 0 holds I + J itself */
+  vec weight[POLE_BLOCK];
+  factor_row *rows;
+} pole_block;
+
+typedef struct {
+  const kairos_batch *batch;
+  const kairos_poles *poles;
+  int members, innovations;
+  int64_t dofs; /* summed over the batch's fields */
+  int64_t masked_rows;
+  size_t pitch; /* vectors from one row to the next, in every array of rows below but the triangles */
+
+  int order;                    /* of G */
+  vec *matrix;                  /* the lower triangle of G; after the reduction, row i holds reflection i */
+  vec *tau;                     /* reflection i is I − τvvᵀ, on the coordinates below i */
+  vec *diagonal, *off_diagonal; /* J[i][i] and J[i+1][i] */
+  vec *mean_weights; /* a row per innovation: Sᵀδ, or δ on the dual path; then (I + J)⁻¹Uᵀ times that */
+  vec root_inflation;
+  int pole_blocks;
+  pole_block blocks[MAX_POLE_BLOCKS];
+
+  vec *packed;           /* √(ρq)·s for a chunk of one point's observations: [member / LANES][PACKED_PITCH] */
+  vec *observed;         /* dual path: the rows of S */
+  vec *weak_innovations; /* dual path: a row per innovation; see dual.c */
+  vec *root;             /* dense path: the lower triangle of (I + SᵀS)^(−1/2) */
+  vec *transform;        /* dense path: one point's root, then its mean weights: [row / LANES][member] */
+
+  int tile_panels;
+  row_panel *panels;
+  vec *tile;      /* a row per panel: its members, then the control member */
+  vec *analysis;  /* a row per panel of a block: transformed anomalies, then an increment per innovation */
+  vec *projected; /* ROW_BLOCK rows */
+  vec *scratch;   /* POLE_BLOCK + 1 rows */
+} workspace;
+
+/* Rows of a triangle are padded to whole squares of LANES × LANES. */
+INLINE size_t triangle_offset(int row) {
+  const size_t block = (unsigned)row / LANES;
+  return (block + 1) * (block * (LANES * LANES / 2) + (size_t)((unsigned)row % LANES * LANES));
+}
+
+INLINE int64_t row_length(const kairos_batch *batch, int64_t point) {
+  return (int64_t)(batch->offsets[point + 1] - batch->offsets[point]);
+}
+
+INLINE const double *observation_row(const kairos_batch *batch, size_t entry) {
+  return batch->observations.rows + batch->columns[entry] * batch->observations.stride;
+}
+
+/* Points the arrays into `memory`, unless that is NULL. Returns the bytes that they take. */
+#define lay_out_workspace ISA_NAME(lay_out_workspace)
+size_t lay_out_workspace(workspace *work, const kairos_shape *shape, char *memory);
+
+#endif
