@@ -1,0 +1,61 @@
+#include "solver/gpu.h"
+
+#include <cuda.h>
+#include <cuda_runtime.h>
+#include <dlfcn.h>
+
+#include <algorithm>
+
+namespace {
+
+// A failed call's error is cleared, or Kokkos would take it for that of its own next launch.
+bool succeeded(cudaError_t status) {
+  if (status != cudaSuccess) cudaGetLastError();
+  return status == cudaSuccess;
+}
+
+bool runs_our_kernels(int device) {
+  int major = 0, minor = 0;
+  return succeeded(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, device)) &&
+         succeeded(cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, device)) &&
+         100 * major + 10 * minor >= std::min({__CUDA_ARCH_LIST__});
+}
+
+}  // namespace
+
+// Callers number the devices from 0, so the count ends at the first that is too old. CUDA lists the fastest first.
+int kairos_gpu_count(void) {
+  int present = 0, usable = 0;
+  if (!succeeded(cudaGetDeviceCount(&present))) return 0;
+  while (usable < present && runs_our_kernels(usable)) usable++;
+  return usable;
+}
+
+// The runtime would start the driver to answer. A process that has not done so holds no device memory, and the driver's
+// own query just fails in it.
+int kairos_gpu_holding(const void *pointer) {
+  void *driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+  if (!driver) return -1;
+  const auto query = reinterpret_cast<decltype(&cuPointerGetAttributes)>(dlsym(driver, "cuPointerGetAttributes"));
+  CUpointer_attribute attributes[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
+  int type = 0, device = -1;
+  void *answers[] = {&type, &device};
+  const bool known = query && query(2, attributes, answers, reinterpret_cast<CUdeviceptr>(pointer)) == CUDA_SUCCESS;
+  dlclose(driver);
+  return known && type == CU_MEMORYTYPE_DEVICE ? device : -1;
+}
+
+int kairos_gpu_select(int device) {
+  int previous = 0;
+  if (succeeded(cudaGetDevice(&previous)) && previous != device) succeeded(cudaSetDevice(device));
+  return previous;
+}
+
+// cudaMemcpy may return before the bytes are on the device, where the solvers' streams would not wait for them.
+const char *kairos_gpu_copy(void *to, const void *from, size_t bytes) {
+  if (bytes == 0) return nullptr;
+  cudaError_t status = cudaDeviceSynchronize();
+  if (status == cudaSuccess) status = cudaMemcpy(to, from, bytes, cudaMemcpyDefault);
+  if (status == cudaSuccess) status = cudaDeviceSynchronize();
+  return succeeded(status) ? nullptr : cudaGetErrorString(status);
+}

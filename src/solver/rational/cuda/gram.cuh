@@ -1,0 +1,239 @@
+// Gathers a point's observations and leaves M and the right-hand sides in the workspace.
+#ifndef KAIROS_CUDA_GRAM_CUH
+#define KAIROS_CUDA_GRAM_CUH
+
+#include "solver/rational/cuda/point.cuh"
+
+namespace Kairos::Cuda {
+
+// Both forms of M are sums over slabs, each eight terms deep: tile (i, j) gains weighted(tile(i))·tile(j)ᵀ.
+
+// Eight of the point's observations, as a column of tiles of Sᵀ. Those past the last repeat it, with weight 0.
+struct ObservationSlab {
+  const double *even, *odd;
+  Tile weight;
+
+  KAIROS_DEVICE ObservationSlab(const Job &job, const Point &point, int slab) {
+    const int k = 8 * slab + slot(), last = point.entries - 1;
+    const int32_t *columns = job.batch.columns + point.first_entry;
+    const double *weights = job.batch.weights + point.first_entry;
+    even = job.batch.observations.rows + __ldg(columns + min(k, last)) * job.batch.observations.stride;
+    odd = job.batch.observations.rows + __ldg(columns + min(k + 4, last)) * job.batch.observations.stride;
+    weight = {k <= last ? __ldg(weights + k) : 0, k + 4 <= last ? __ldg(weights + k + 4) : 0};
+  }
+
+  KAIROS_DEVICE Tile column(int index) const { return {__ldg(even + index), __ldg(odd + index)}; }
+  KAIROS_DEVICE Tile tile(int i) const { return column(8 * i + quad()); }
+  KAIROS_DEVICE Tile weighted(Tile a, double inflation) const { return entrywise(inflation * weight, a); }
+};
+
+// Eight members, as a column of tiles of S, once list_observations has run.
+struct MemberSlab {
+  const Workspace &space;
+  int members, slab;
+
+  KAIROS_DEVICE Tile tile(int i) const {
+    const int k = 8 * i + quad();
+    const double2 pair = __ldg(reinterpret_cast<const double2 *>(space.observations[k] + even_column(slab)));
+    return space.scales[k] * columns_before(members, {pair.x, pair.y}, slab);
+  }
+
+  // The columns past the last member are not zero, but finite.
+  KAIROS_DEVICE Tile transposed(int i) const {
+    const int k = even_column(i), member = 8 * slab + quad();
+    const Tile raw = {__ldg(space.observations[k] + member), __ldg(space.observations[k + 1] + member)};
+    return entrywise(load_pair(space.scales + k), raw);
+  }
+
+  KAIROS_DEVICE Tile weighted(Tile a, double) const { return a; }
+};
+
+// The padding of a normalised row holds δ, which must not get into M.
+KAIROS_DEVICE void set_gram_tile(const Workspace &space, int order, int i, int j, Tile a) {
+  space.matrix.set(i, j, columns_before(8 * i + quad() < order ? order : 0, a, j));
+}
+
+// The block of Side × Side tiles from tile (top, left) on.
+template <int Side, class SlabAt>
+KAIROS_DEVICE void gram_block(const Point &point, const Workspace &space, int top, int left, int slabs,
+                              SlabAt slab_at) {
+  Tile sums[Side][Side] = {};
+#pragma unroll(Side > 2 ? 1 : 4)
+  for (int s = 0; s < slabs; s++) {
+    const auto slab = slab_at(s);
+    Tile rows[Side], columns[Side];
+#pragma unroll
+    for (int k = 0; k < Side; k++) {
+      columns[k] = slab.tile(min(left + k, point.tiles - 1));
+      rows[k] = slab.weighted(top == left ? columns[k] : slab.tile(top + k), point.inflation);
+    }
+#pragma unroll
+    for (int j = 0; j < Side; j++) {
+#pragma unroll
+      for (int i = 0; i < Side; i += 2) add_products(sums[i][j], sums[i + 1][j], rows[i], rows[i + 1], columns[j]);
+    }
+  }
+#pragma unroll
+  for (int k = 0; k < Side * Side; k++) {
+    const int i = top + k / Side, j = left + k % Side;
+    if (i <= j && j < point.tiles) set_gram_tile(space, point.order, i, j, sums[k / Side][k % Side]);
+  }
+}
+
+// For any order: the warps take turns at the blocks.
+template <int Warps, int Side, class SlabAt>
+KAIROS_DEVICE void blocked_gram(const Point &point, const Workspace &space, int slabs, SlabAt slab_at) {
+  const int warp = Team<Warps>::warp();
+  for (int left = 0, turn = 0; left < point.tiles; left += Side) {
+    for (int top = 0; top <= left; top += Side, turn++) {
+      if (turn % Warps == warp) gram_block<Side>(point, space, top, left, slabs, slab_at);
+    }
+  }
+}
+
+template <int Warps>
+KAIROS_DEVICE void list_observations(const Job &job, const Point &point, const Workspace &space) {
+  for (int k = threadIdx.x; k < 8 * point.tiles; k += Team<Warps>::threads) {
+    const size_t at = point.first_entry + min(k, point.entries - 1);
+    const double *row = job.batch.observations.rows + job.batch.columns[at] * job.batch.observations.stride;
+    const double scale = k < point.entries ? sqrt(point.inflation * job.batch.weights[at]) : 0;
+    space.observations[k] = row;
+    space.scales[k] = scale;
+    for (int c = 0; c < job.innovations; c++) space.weights[c * space.length + k] = scale * row[job.members + c];
+  }
+}
+
+template <int Warps, int Side>
+KAIROS_DEVICE void dual_gram(const Job &job, const Point &point, const Workspace &space) {
+  list_observations<Warps>(job, point, space);
+  Team<Warps>::sync();
+  const auto slab_at = [&](int slab) { return MemberSlab{space, job.members, slab}; };
+  blocked_gram<Warps, Side>(point, space, tiles_for(job.members), slab_at);
+}
+
+template <int Warps>
+KAIROS_DEVICE void copy_gram(const Job &job, const Point &point, const Workspace &space) {
+  const int m = job.members, padded = 8 * point.tiles;
+  const auto given = [&](int row, int j) { return j < m ? point.inflation * job.batch.gram[size_t(row) * m + j] : 0; };
+#pragma unroll 1
+  for (int j = threadIdx.x; j < padded; j += Team<Warps>::threads) {
+    for (int i = 0; i <= (j | 7); i++) space.matrix.at(i, j) = i < m ? given(i, j) : 0;
+    for (int c = 0; c < job.innovations; c++) space.weights[c * space.length + j] = given(m + c, j);
+  }
+}
+
+// Adds the lanes' shares of tile i of Sᵀδ.
+KAIROS_DEVICE void set_right_side(const Point &point, const Workspace &space, int innovation, int i, double share) {
+  const int member = 8 * i + quad();
+  const double sum = quad_sum(share);
+  if (slot() == 0) space.weights[innovation * space.length + member] = member < point.order ? sum : 0;
+}
+
+template <int Warps>
+KAIROS_DEVICE void general_gram(const Job &job, const Point &point, const Workspace &space) {
+  const int slabs = tiles_for(point.entries);
+  blocked_gram<Warps, 4>(point, space, slabs, [&](int slab) { return ObservationSlab(job, point, slab); });
+  for (int task = Team<Warps>::warp(); task < job.innovations * point.tiles; task += Warps) {
+    const int innovation = task / point.tiles, i = task % point.tiles;
+    double share = 0;
+#pragma unroll 4
+    for (int s = 0; s < slabs; s++) {
+      const ObservationSlab slab(job, point, s);
+      share = add_dot(share, slab.weighted(slab.tile(i), point.inflation), slab.column(job.members + innovation));
+    }
+    set_right_side(point, space, innovation, i, share);
+  }
+}
+
+// SᵀS and Sᵀδ in one pass over the observations. A warp has `rows` rows of tiles. Of each it forms the tiles from the
+// diagonal on: to the edge if it is alone, else half way round the matrix, which gives all warps the same work.
+template <int Tiles, int Warps>
+class GramBand {
+ public:
+  KAIROS_DEVICE GramBand(const Job &job, const Point &point)
+      : job_(job), point_(point), top_(rows * Team<Warps>::warp()) {}
+
+  // A slab's indices are fetched two turns ahead, and its values one.
+  KAIROS_DEVICE void gather() {
+    ObservationSlab ahead(job_, point_, 1);
+    Operands current = fetch(ObservationSlab(job_, point_, 0));
+#pragma unroll 2
+    for (int s = 0; s < tiles_for(point_.entries); s++) {
+      const Operands next = fetch(ahead);
+      ahead = ObservationSlab(job_, point_, s + 2);
+      accumulate(current);
+      current = next;
+    }
+  }
+
+  KAIROS_DEVICE void write(const Workspace &space) const {
+#pragma unroll
+    for (int r = 0; r < rows; r++) {
+#pragma unroll
+      for (int d = 0; d < span; d++) {
+        const int i = top_ + r, j = (top_ + d) % Tiles;
+        const bool formed_twice = Warps > 1 && d - r == reach;
+        if (forms(r, d) && !(formed_twice && j < i)) set_gram_tile(space, point_.order, i, j, sums_[r][d]);
+      }
+      set_right_side(point_, space, 0, top_ + r, right_sides_[0][r]);
+      if (job_.innovations > 1) set_right_side(point_, space, 1, top_ + r, right_sides_[1][r]);
+    }
+  }
+
+ private:
+  static constexpr int rows = Tiles / Warps, reach = Warps == 1 ? Tiles : Tiles / 2;
+  static constexpr int span = Warps == 1 ? Tiles : rows + reach;
+  static_assert(rows * Warps == Tiles && (Warps == 1 || Tiles % 2 == 0));
+
+  struct Operands {
+    Tile tiles[span], weight, innovations[KAIROS_MAX_INNOVATIONS];
+  };
+
+  static KAIROS_DEVICE constexpr bool forms(int r, int d) { return r < rows && r <= d && d <= r + reach; }
+
+  // A lone warp's matrix has exactly Tiles tiles. Others may be smaller, and must not read past their rows.
+  KAIROS_DEVICE Operands fetch(const ObservationSlab &slab) const {
+    Operands operands;
+#pragma unroll
+    for (int d = 0; d < span; d++) {
+      operands.tiles[d] = slab.tile(Warps == 1 ? d : min((top_ + d) % Tiles, point_.tiles - 1));
+    }
+    operands.weight = slab.weight;
+    operands.innovations[0] = slab.column(job_.members);
+    operands.innovations[1] = job_.innovations > 1 ? slab.column(job_.members + 1) : Tile{};
+    return operands;
+  }
+
+  KAIROS_DEVICE void accumulate(const Operands &operands) {
+    Tile weighted[rows];
+#pragma unroll
+    for (int r = 0; r < rows; r++) {
+      weighted[r] = entrywise(point_.inflation * operands.weight, operands.tiles[r]);
+      right_sides_[0][r] = add_dot(right_sides_[0][r], weighted[r], operands.innovations[0]);
+      if (job_.innovations > 1) right_sides_[1][r] = add_dot(right_sides_[1][r], weighted[r], operands.innovations[1]);
+    }
+#pragma unroll
+    for (int d = 0; d < span; d++) {
+#pragma unroll
+      for (int r = 0; r < rows; r += 2) {
+        const int below = (r + 1) % rows;
+        if (forms(r, d) && forms(r + 1, d)) {
+          add_products(sums_[r][d], sums_[below][d], weighted[r], weighted[below], operands.tiles[d]);
+        } else if (forms(r, d) || forms(r + 1, d)) {
+          const int only = forms(r, d) ? r : below;
+          add_product(sums_[only][d], weighted[only], operands.tiles[d]);
+        }
+      }
+    }
+  }
+
+  const Job &job_;
+  const Point &point_;
+  const int top_;
+  Tile sums_[rows][span] = {};
+  double right_sides_[KAIROS_MAX_INNOVATIONS][rows] = {};
+};
+
+}  // namespace Kairos::Cuda
+
+#endif

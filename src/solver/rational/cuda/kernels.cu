@@ -1,0 +1,159 @@
+// Each kernel takes a point all the way: gather, Gram matrix, tridiagonal form, rows.
+#include "solver/rational/cuda/kernels.h"
+
+#include <array>
+#include <utility>
+
+#include "solver/rational/cuda/reduce_in_memory.cuh"
+#include "solver/rational/cuda/reduce_in_registers.cuh"
+#include "solver/rational/cuda/update.cuh"
+
+namespace Kairos::Cuda {
+namespace {
+
+// Up to six tiles a side fit the registers of one warp. Beyond that sizes go in twos, with a warp per two rows.
+constexpr int lone_tiles = 6, general_warps = 16, lone_teams = 4;
+
+__host__ __device__ constexpr int tiles_of(int queue) { return queue <= lone_tiles ? queue : 2 * queue - lone_tiles; }
+__host__ __device__ constexpr int queue_of(int tiles) {
+  return tiles <= lone_tiles ? tiles : (tiles + lone_tiles + 1) / 2;
+}
+__host__ __device__ constexpr int warps_of(int tiles) { return tiles <= lone_tiles ? 1 : tiles / 2; }
+__host__ __device__ constexpr int teams_of(int tiles) { return tiles <= lone_tiles ? lone_teams : 1; }
+
+// As many blocks as Hopper's shared memory holds: the compiler may use all the registers that this leaves.
+__host__ __device__ constexpr int blocks_of(int tiles) {
+  return tiles <= 3 || tiles == 8 ? 4 : tiles == 4 || tiles == 10 ? 3 : tiles <= 12 ? 2 : 1;
+}
+
+KAIROS_DEVICE int team_index() { return blockIdx.x * blockDim.y + threadIdx.y; }
+
+KAIROS_DEVICE int64_t queued_point(const Job &job, int queue, int64_t place) {
+  return job.first_point + job.queues[size_t(queue) * job.points + place];
+}
+
+KAIROS_DEVICE void report_masked(const Job &job, unsigned long long rows) {
+  if (rows > 0) atomicAdd(job.masked_rows, rows);
+}
+
+// Calls analyze(point, slice) for this team's share of a queue.
+template <int Warps, class Analyze>
+KAIROS_DEVICE void work_through(const Job &job, int queue, Analyze analyze) {
+  const int64_t slices = slices_for(job.dofs);
+  const int points = job.queued[queue];
+  unsigned long long masked = 0;
+  for (int64_t task = team_index(); task < points * slices; task += gridDim.x * blockDim.y) {
+    const int64_t place = slices == 1 ? task : task / slices;
+    masked += analyze(Point(job, queued_point(job, queue, place)), task - place * slices);
+    Team<Warps>::sync();
+  }
+  report_masked(job, masked);
+}
+
+template <int Tiles, int Warps = warps_of(Tiles)>
+__global__ void __launch_bounds__(32 * Warps * teams_of(Tiles), blocks_of(Tiles))
+    analyze_in_registers(const __grid_constant__ Job job, const __grid_constant__ Housing housing) {
+  extern __shared__ Tile shared[];
+  double *own = &shared->even + (Warps == 1 ? threadIdx.y * unsigned(housing.shared_size) : 0);
+  const Workspace space(Tiles, own, own + Triangle::size(Tiles));
+  work_through<Warps>(job, queue_of(Tiles), [&](Point point, int64_t slice) {
+    if (Warps == 1) point.tiles = Tiles;  // it is so already, but this lets the compiler know
+    if (job.batch.gram) {
+      copy_gram<Warps>(job, point, space);
+    } else if (point.dual) {
+      dual_gram<Warps, 2>(job, point, space);
+    } else {
+      GramBand<Tiles, Warps> band(job, point);
+      band.gather();
+      band.write(space);
+    }
+    Team<Warps>::sync();
+    RegisterReduction<Tiles, Warps>(point, space).run();
+    Team<Warps>::sync();
+    const Triangle scratch = {housing.scratch + team_index() * housing.scratch_size};
+    return update_rows<Warps>(job, point, space, slice, Warps == 1 ? 1 : housing.row_warps, scratch);
+  });
+}
+
+// What does not fit shared memory goes to the team's scratch, which has room for two matrices and the rest.
+__global__ void __launch_bounds__(32 * general_warps, 1)
+    analyze_in_memory(const __grid_constant__ Job job, const __grid_constant__ Housing housing) {
+  extern __shared__ Tile shared[];
+  double *scratch = housing.scratch + team_index() * housing.scratch_size;
+  work_through<general_warps>(job, general_queue, [&](const Point &point, int64_t slice) {
+    const size_t matrix = Triangle::size(point.tiles), room = housing.shared_size;
+    const bool matrix_fits = matrix + Workspace::size(point.tiles, 1) <= room;
+    const bool rest_fits = Workspace::size(point.tiles, 1) <= room;
+    const size_t before_rest = matrix_fits ? matrix : 0;
+    int row_warps = housing.row_warps;
+    while (rest_fits && before_rest + Workspace::size(point.tiles, row_warps) > room) row_warps--;
+    const Workspace space(point.tiles, matrix_fits ? &shared->even : scratch + matrix,
+                          rest_fits ? &shared->even + before_rest : scratch + 2 * matrix);
+    if (job.batch.gram) {
+      copy_gram<general_warps>(job, point, space);
+    } else if (point.dual) {
+      dual_gram<general_warps, 4>(job, point, space);
+    } else {
+      general_gram<general_warps>(job, point, space);
+    }
+    __syncthreads();
+    MemoryReduction<general_warps>(point, space).run();
+    return update_rows<general_warps>(job, point, space, slice, row_warps, {scratch});
+  });
+}
+
+// Here T = I/ρ, and a warp's eight rows may belong to several points.
+__global__ void __launch_bounds__(32 * lone_teams) inflate_unobserved(const __grid_constant__ Job job, Housing) {
+  const int64_t rows = job.queued[unobserved_queue] * job.dofs;
+  unsigned long long masked = 0;
+  for (int64_t top = 8 * team_index(); top < rows; top += 8 * gridDim.x * blockDim.y) {
+    const bool present = top + quad() < rows;
+    const int64_t own = present ? top + quad() : top, point = queued_point(job, unobserved_queue, own / job.dofs);
+    const double inflation = job.batch.inflation[point], root = sqrt(inflation);
+    StateRow row(job, point, own % job.dofs, present);
+    masked += row.masked() && slot() == 0;
+    if (kairos_is_untouched(&job.batch.relaxation, 0, inflation)) row.leave();
+    row.write(job.batch.relaxation, {}, true, [&](int, const TileGroup &forecast, TileGroup &analysis) {
+#pragma unroll
+      for (int k = 0; k < tile_group; k++) analysis[k] = root * forecast[k];
+    });
+  }
+  report_masked(job, masked);
+}
+
+template <int... Sizes>
+std::array<Kernel, queue_count> list_kernels(std::integer_sequence<int, Sizes...>) {
+  return {Kernel{inflate_unobserved, 0, 1, lone_teams},
+          Kernel{analyze_in_registers<tiles_of(Sizes + 1)>, tiles_of(Sizes + 1), warps_of(tiles_of(Sizes + 1)),
+                 teams_of(tiles_of(Sizes + 1))}...,
+          Kernel{analyze_in_memory, 0, general_warps, 1}};
+}
+
+}  // namespace
+
+// A warp's points stay together and in order: neighbours share observations and cache lines of the state.
+__global__ void sort_points(Job job) {
+  const int place = blockIdx.x * blockDim.x + threadIdx.x;
+  int queue = -1;
+  if (place < job.points) {
+    const Point point(job, job.first_point + place);
+    queue = point.tiles <= job.register_tiles ? queue_of(point.tiles) : general_queue;
+    if (job.batch.used[point.index] == 0) queue = unobserved_queue;
+    if (queue == unobserved_queue && job.batch.signal) job.batch.signal[point.index] = 0;
+  }
+  const unsigned peers = __match_any_sync(all_lanes, queue);
+  const int rank = __popc(peers & ((1U << lane()) - 1));
+  int first = queue >= 0 && rank == 0 ? atomicAdd(job.queued + queue, __popc(peers)) : 0;
+  first = __shfl_sync(all_lanes, first, __ffs(peers) - 1);
+  if (queue >= 0) job.queues[size_t(queue) * job.points + first + rank] = place;
+}
+
+const Kernel &kernel_for(int queue) {
+  static const auto kernels = list_kernels(std::make_integer_sequence<int, queue_count - 2>());
+  return kernels[queue];
+}
+
+size_t matrix_size(int tiles) { return Triangle::size(tiles); }
+size_t workspace_size(int tiles, int row_warps) { return Workspace::size(tiles, row_warps); }
+
+}  // namespace Kairos::Cuda

@@ -1,0 +1,29 @@
+// The kernels, as the host sees them.
+#ifndef KAIROS_CUDA_KERNELS_H
+#define KAIROS_CUDA_KERNELS_H
+
+#include "solver/rational/cuda/job.h"
+
+namespace Kairos::Cuda {
+
+// Works through one queue with however many teams it is launched with. A block is dim3(32·warps, teams).
+struct Kernel {
+  void (*function)(Job, Housing);
+  int tiles;  // of the largest matrix that it keeps in registers; 0 if none
+  int warps;
+  int most_teams;  // per block
+};
+
+const Kernel &kernel_for(int queue);
+
+// Doubles for a matrix of so many tiles a side, and for the rest of a team's workspace.
+size_t matrix_size(int tiles);
+size_t workspace_size(int tiles, int row_warps);
+
+// Fills the queues, whose lengths start at zero, with a thread per point.
+constexpr int sorting_threads = 256;
+__global__ void sort_points(Job job);
+
+}  // namespace Kairos::Cuda
+
+#endif

@@ -1,0 +1,246 @@
+// Applies F = Σ cⱼ(M + (1 + sⱼ)I)⁻¹ to strips of vectors, once M is tridiagonal.
+//
+// With the poles' shifts s and weights w, cⱼ = √ρ·wⱼ makes F = T^(−1/2). In the dual form cⱼ = −√ρ·wⱼ/(1 + sⱼ), and
+// T^(−1/2) = √ρ·I + SᵀFS.
+//
+// Let a shifted tridiagonal matrix have the pivots d, and rᵢ = −adjacentᵢ/dᵢ. Its inverse has the diagonal
+// gᵢ = 1/dᵢ + rᵢ²gᵢ₊₁, and gₖ·rᵢ⋯rₖ₋₁ at (i, k > i). So its two triangles are applied by two independent sweeps that
+// keep one number per pole, where elimination would keep a vector. The table holds the pairs (rᵢ, cⱼgᵢ).
+#ifndef KAIROS_CUDA_ROOT_CUH
+#define KAIROS_CUDA_ROOT_CUH
+
+#include "solver/rational/cuda/reflector.cuh"
+
+namespace Kairos::Cuda {
+
+// The workspace's weights, as the first rows of a strip.
+struct WeightStrip {
+  double *row;
+  bool present;
+
+  KAIROS_DEVICE WeightStrip(const Job &job, const Workspace &space)
+      : row(space.weights + quad() % KAIROS_MAX_INNOVATIONS * space.length), present(quad() < job.innovations) {}
+
+  KAIROS_DEVICE Tile get(int j) const { return present ? load_pair(row + even_column(j)) : Tile{}; }
+  KAIROS_DEVICE void set(int j, Tile a) const {
+    if (present) store_pair(row + even_column(j), a);
+  }
+};
+
+// What a row's mean and its control member gain.
+struct Increments {
+  double mean, control;
+};
+
+// Each slot gets the quad's sum of the share with its number.
+KAIROS_DEVICE double scatter_sums(const double (&shares)[4]) {
+  const bool odd = slot() & 1, high = slot() & 2;
+  const double low_pair = (odd ? shares[1] : shares[0]) + __shfl_xor_sync(all_lanes, odd ? shares[0] : shares[1], 1);
+  const double high_pair = (odd ? shares[3] : shares[2]) + __shfl_xor_sync(all_lanes, odd ? shares[2] : shares[3], 1);
+  return (high ? high_pair : low_pair) + __shfl_xor_sync(all_lanes, high ? low_pair : high_pair, 2);
+}
+
+// The whole team calls the public functions. A warp that is `busy` has vectors in input(), and gets output().
+template <int Warps>
+class Root {
+ public:
+  KAIROS_DEVICE Root(const Job &job, const Point &point, const Workspace &space, double *signal)
+      : job_(job), point_(point), space_(space), warp_(Team<Warps>::warp()), length_((point.order + 3) / 4 * 4) {
+    range_ = kairos_pole_range(1 + point.inflation * job.batch.trace[point.index]);
+    poles_ = job.poles->count[range_];
+    for (int block = warp_; block < point.tiles; block += Warps) couple_reflectors(space, point.tiles, block);
+    Team<Warps>::sync();
+    if (warp_ != factoring_warp) return;
+    change_basis<Basis::tridiagonal>(space, point.tiles, WeightStrip(job, space));
+    __syncwarp();
+    const double sum = factor(0, job.innovations);
+    if (signal && lane() == pole_group) *signal = length_ - sum;
+  }
+
+  KAIROS_DEVICE Strip input() const { return space_.strip(2 * warp_); }
+  KAIROS_DEVICE Strip output() const { return space_.strip(2 * warp_ + 1); }
+
+  // Through the reflectors and the poles. Leaves the input in the basis that the weights are in.
+  KAIROS_DEVICE void apply(bool busy) {
+    if (busy) {
+      change_basis<Basis::tridiagonal>(space_, point_.tiles, input());
+      for (int j = 0; j < point_.tiles; j++) output().set(j, {});
+    }
+#pragma unroll 1
+    for (int first = 0; first < poles_; first += pole_group) {
+      Team<Warps>::sync();
+      if (first != factored_) {
+        if (warp_ == factoring_warp) factor(first, 0);
+        factored_ = first;
+        Team<Warps>::sync();
+      }
+      if (busy) sweep(poles_ - first);
+    }
+    __syncwarp();
+    if (busy) change_basis<Basis::original>(space_, point_.tiles, output());
+  }
+
+  // Replaces the reflectors by F, by way of `scratch`. From then on `multiply` stands for `apply`.
+  KAIROS_DEVICE void form(int row_warps, Triangle scratch) {
+    for (int first = 0; first < point_.tiles; first += row_warps) {
+      const int i = first + warp_;
+      const bool busy = warp_ < row_warps && i < point_.tiles;
+      for (int j = 0; busy && j < point_.tiles; j++) input().set(j, i == j ? identity() : Tile{});
+      apply(busy);
+      for (int j = i; busy && j < point_.tiles; j++) scratch.set(i, j, output().get(j));
+    }
+    if (warp_ == factoring_warp) change_basis<Basis::original>(space_, point_.tiles, WeightStrip(job_, space_));
+    Team<Warps>::sync();
+#pragma unroll 4
+    for (size_t k = 2 * threadIdx.x; k < Triangle::size(point_.tiles); k += 2 * Team<Warps>::threads) {
+      store_pair(space_.matrix.data + k, load_pair(scratch.data + k));
+    }
+    Team<Warps>::sync();
+  }
+
+  // For one warp. The result is formed transposed, so that two tiles of F share a product.
+  KAIROS_DEVICE void multiply() const {
+    const int last = point_.tiles - 1;
+    __syncwarp();
+#pragma unroll 1
+    for (int top = 0; top <= last; top += 4) {
+      Tile sums[4] = {};
+#pragma unroll 1
+      for (int j = 0; j <= last; j++) {
+        const Tile x = input().get(j);
+        const auto tile = [&](int k) { return space_.matrix.get(min(top + k, last), j); };
+        add_products(sums[0], sums[1], tile(0), tile(1), x);
+        if (top + 2 <= last) add_products(sums[2], sums[3], tile(2), tile(3), x);
+      }
+#pragma unroll
+      for (int k = 0; k < 4; k++) {
+        if (top + k <= last) store_transposed(output().tile(top + k), sums[k]);
+      }
+    }
+    __syncwarp();
+  }
+
+  // For one warp, after `apply` or `multiply`.
+  KAIROS_DEVICE Increments increments() const {
+    double mean = 0, control = 0;
+#pragma unroll 2
+    for (int j = 0; j < point_.tiles; j++) {
+      const Tile x = input().get(j);
+      mean = add_dot(mean, x, load_pair(space_.weights + even_column(j)));
+      if (job_.innovations > 1)
+        control = add_dot(control, x, load_pair(space_.weights + space_.length + even_column(j)));
+    }
+    const double scale = reciprocal_root(job_.members - 1);
+    Tile means{}, controls{};
+    mma(means, controls, mean, control, scale);
+    return {means.even, controls.even};
+  }
+
+ private:
+  static constexpr int factoring_warp = Warps - 1;  // the likeliest to have no rows to load meanwhile
+
+  // A lane per pole from `first` on. The next lane has the shift 0 and returns trace (I + M)⁻¹; the `solves` lanes
+  // after it share its ratios and turn the right-hand sides into the weights, which takes nearly the same recurrences.
+  KAIROS_DEVICE double factor(int first, int solves) const {
+    const int pole = first + lane(), solved = lane() - pole_group - 1;
+    double shift = 1, coefficient = lane() == pole_group;
+    if (lane() < pole_group && pole < poles_) {
+      shift += job_.poles->shift[range_][pole];
+      coefficient = sqrt(point_.inflation) * job_.poles->weight[range_][pole] * (point_.dual ? -reciprocal(shift) : 1);
+    }
+    double *ratios = space_.table + 2 * min(lane(), pole_group);
+    const bool solving = solved >= 0, active = solved < solves;
+    const Column column = {ratios, solving ? space_.weights + solved * space_.length : ratios + 1,
+                           solving ? 1 : table_width, solving};
+    if (active) eliminate(column, shift, coefficient);
+    __syncwarp();
+    return active ? substitute(column) : 0;
+  }
+
+  struct Column {
+    double *ratios, *values;
+    int stride;  // of the values
+    bool solving;
+  };
+
+  // Here and below, four steps load before any stores, which keeps memory's latency out of the recurrence.
+  KAIROS_DEVICE void eliminate(const Column &column, double shift, double coefficient) const {
+    double adjacent = 0, inverse = 0, carried = 0;
+#pragma unroll 1
+    for (int first = 0; first < length_; first += 4) {
+      double ratios[4], values[4];
+#pragma unroll
+      for (int k = 0; k < 4; k++) {
+        const double value = column.solving ? column.values[first + k] + carried : coefficient;
+        inverse = reciprocal(fma(-adjacent * adjacent, inverse, space_.diagonal[first + k] + shift));
+        adjacent = space_.adjacent[first + k];
+        ratios[k] = -adjacent * inverse;
+        values[k] = value * inverse;
+        carried = ratios[k] * value;
+      }
+#pragma unroll
+      for (int k = 0; k < 4; k++) {
+        if (!column.solving) column.ratios[(first + k) * table_width] = ratios[k];
+        column.values[(first + k) * column.stride] = values[k];
+      }
+    }
+  }
+
+  KAIROS_DEVICE double substitute(const Column &column) const {
+    double value = 0, sum = 0;
+#pragma unroll 1
+    for (int first = length_ - 4; first >= 0; first -= 4) {
+      double values[4];
+#pragma unroll
+      for (int k = 3; k >= 0; k--) {
+        const double ratio = column.ratios[(first + k) * table_width];
+        values[k] = value =
+            fma(column.solving ? ratio : ratio * ratio, value, column.values[(first + k) * column.stride]);
+        sum += value;
+      }
+#pragma unroll
+      for (int k = 0; k < 4; k++) column.values[(first + k) * column.stride] = values[k];
+    }
+    return sum;
+  }
+
+  KAIROS_DEVICE void sweep(int poles) const {
+    if (poles <= 12) {
+      sweep_triangle<3, true>(), sweep_triangle<3, false>();
+    } else {
+      sweep_triangle<4, true>(), sweep_triangle<4, false>();
+    }
+  }
+
+  // A quad has a vector, and each of its lanes Poles poles. The forward sweep includes the diagonal.
+  template <int Poles, bool Forward>
+  KAIROS_DEVICE void sweep_triangle() const {
+    double carried[Poles] = {};
+#pragma unroll 1
+    for (int done = 0; done < length_; done += 4) {
+      const int first = Forward ? done : length_ - 4 - done, at = first / 8 * tile_size + entry(quad(), first % 8);
+      const Tile low = load_pair(input().data + at), high = load_pair(input().data + at + 2);
+      const double x[4] = {low.even, low.odd, high.even, high.odd};
+      double shares[4] = {};
+#pragma unroll
+      for (int step = 0; step < 4 * Poles; step++) {
+        const int k = Forward ? step / Poles : 3 - step / Poles, p = step % Poles;
+        const auto [ratio, diagonal] = load_pair(space_.table + (first + k) * table_width + even_column(p));
+        const double reached = Forward ? carried[p] + x[k] : ratio * carried[p];
+        shares[k] = Forward ? fma(diagonal, reached, shares[k]) : shares[k] + reached;
+        carried[p] = Forward ? ratio * reached : fma(diagonal, x[k], reached);
+      }
+      output().data[at + slot()] += scatter_sums(shares);
+    }
+  }
+
+  const Job &job_;
+  const Point &point_;
+  const Workspace &space_;
+  const int warp_, length_;
+  int range_, poles_, factored_ = 0;
+};
+
+}  // namespace Kairos::Cuda
+
+#endif

@@ -1,0 +1,30 @@
+// The rates are those of an H100 and its 16-core AVX-512 Xeon host, each rounded in the processor's favour.
+#include <algorithm>
+#include <cmath>
+
+#include "solver/gpu.h"
+
+namespace {
+
+constexpr double start_seconds = 0.4;  // for CUDA's context and the pinned buffers
+constexpr double core_rate = 20e9;     // multiply-adds a second
+constexpr double margin = 1.5;         // for lesser cards, and ranks that share one
+
+// Matrices beyond 128 rows leave the registers.
+double device_rate(double order) { return order <= 128 ? 2e12 : 0.5e12; }
+
+// Bytes a second that the host's threads pack and unpack.
+double packing_rate(double threads) { return std::min(4e9 * std::pow(threads, 0.6), 20e9); }
+
+}  // namespace
+
+int kairos_gpu_staging_pays(const kairos_shape *shape, int64_t entries) {
+  if (shape->points == 0) return 0;
+  const double points = shape->points, members = shape->members, dofs = shape->dofs;
+  const double threads = std::max(shape->threads, 1), row = entries / points, order = std::min(row, members);
+  const double gram = row * members * order / 2, reduction = 2 * order * order * order / 3;
+  const double work = points * (gram + reduction + 2 * dofs * members * order);
+  const double bytes = 12.0 * entries + 8 * members * (2 * points * dofs + shape->observations);
+  const double staged = std::max(work / device_rate(order), bytes / packing_rate(threads));
+  return start_seconds + margin * staged < work / (threads * core_rate);
+}

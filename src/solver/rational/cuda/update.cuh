@@ -1,0 +1,100 @@
+// Updates a point's rows, once its M is tridiagonal.
+#ifndef KAIROS_CUDA_UPDATE_CUH
+#define KAIROS_CUDA_UPDATE_CUH
+
+#include "solver/rational/cuda/gram.cuh"
+#include "solver/rational/cuda/state_row.cuh"
+
+namespace Kairos::Cuda {
+
+KAIROS_DEVICE void copy_anomalies(const Point &point, const StateRow &row, Strip to) {
+#pragma unroll 1
+  for (int first = 0; first < point.tiles; first += tile_group) {
+    TileGroup group;
+    row.anomalies(first, group);
+#pragma unroll
+    for (int k = 0; k < tile_group; k++) {
+      if (first + k < point.tiles) to.set(first + k, group[k]);
+    }
+  }
+}
+
+// The dual form's vectors, fSᵀ.
+KAIROS_DEVICE void project_anomalies(const Job &job, const Point &point, const Workspace &space, const StateRow &row,
+                                     Strip to) {
+  const int last = tiles_for(job.members) - 1;
+#pragma unroll 1
+  for (int first = 0; first <= last; first += tile_group) {
+    TileGroup group;
+    row.anomalies(first, group);
+#pragma unroll 1
+    for (int i = 0; i < point.tiles; i++) {
+      TileGroup s;
+#pragma unroll
+      for (int k = 0; k < tile_group; k++) s[k] = MemberSlab{space, job.members, min(first + k, last)}.tile(i);
+      Tile sum = first > 0 ? to.get(i) : Tile{};
+#pragma unroll
+      for (int k = 0; k < tile_group; k++) add_product(sum, group[k], s[k]);
+      to.set(i, sum);
+    }
+  }
+}
+
+// A group of the dual form's transformed anomalies, √ρ·f + yS.
+KAIROS_DEVICE void expand(const Job &job, const Point &point, const Workspace &space, Strip y, int first,
+                          const TileGroup &forecast, TileGroup &analysis) {
+  const int last = tiles_for(job.members) - 1;
+  const double root = sqrt(point.inflation);
+#pragma unroll
+  for (int k = 0; k < tile_group; k++) analysis[k] = root * forecast[k];
+#pragma unroll 1
+  for (int i = 0; i < point.tiles; i++) {
+    TileGroup s;
+#pragma unroll
+    for (int k = 0; k < tile_group; k++) s[k] = MemberSlab{space, job.members, min(first + k, last)}.transposed(i);
+#pragma unroll
+    for (int k = 0; k < tile_group; k++) add_product(analysis[k], y.get(i), s[k]);
+  }
+}
+
+KAIROS_DEVICE void write_analysis(const Job &job, const Point &point, const Workspace &space, const StateRow &row,
+                                  Strip y, Increments increments) {
+  row.write(job.batch.relaxation, increments, point.dual,
+            [&](int first, const TileGroup &forecast, TileGroup &analysis) {
+              if (point.dual) return expand(job, point, space, y, first, forecast, analysis);
+#pragma unroll
+              for (int k = 0; k < tile_group; k++) analysis[k] = first + k < point.tiles ? y.get(first + k) : Tile{};
+            });
+}
+
+// Returns this thread's count of masked rows.
+template <int Warps>
+KAIROS_DEVICE int update_rows(const Job &job, const Point &point, const Workspace &space, int64_t slice, int row_warps,
+                              Triangle scratch) {
+  Root<Warps> root(job, point, space, job.batch.signal && slice == 0 ? job.batch.signal + point.index : nullptr);
+  const bool formed = forming_pays(job.dofs, point.tiles);
+  if (formed) root.form(row_warps, scratch);
+
+  const int64_t first_dof = slice * slice_rows;
+  const int warp = Team<Warps>::warp(), rows = job.dofs - first_dof < slice_rows ? job.dofs - first_dof : slice_rows;
+  int masked = 0;
+#pragma unroll 1
+  for (int first = 0; first < rows; first += 8 * row_warps) {
+    const int top = first + 8 * warp;
+    const bool busy = warp < row_warps && top < rows;
+    StateRow row;
+    if (busy) {
+      row = StateRow(job, point.index, first_dof + top + quad(), top + quad() < rows);
+      masked += row.masked() && slot() == 0;
+      point.dual ? project_anomalies(job, point, space, row, root.input()) : copy_anomalies(point, row, root.input());
+    }
+    if (!formed) root.apply(busy);
+    if (formed && busy) root.multiply();
+    if (busy) write_analysis(job, point, space, row, root.output(), root.increments());
+  }
+  return masked;
+}
+
+}  // namespace Kairos::Cuda
+
+#endif
