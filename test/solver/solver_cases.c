@@ -21,9 +21,10 @@ typedef struct {
   int layout;           /* of the first field; see shape_field */
   int longest_row;      /* if 0, about twice the members */
   int distinct;         /* if not 0, the observations repeat after this many, which bounds the rank */
+  int site_size;        /* if not 0, about this many observations in a row share each weight */
   double condition;     /* the largest ρ·trace; if 0, 300 */
   int graded;           /* singular values spread over many decades */
-  int degenerate;       /* unused and zero-spread observations; zero and vanishing weights */
+  int degenerate;       /* unused observations; zero-spread ones, far off; zero and vanishing weights */
   int masks, bounds, control, gram, no_signal;
   kairos_relaxation relaxation; /* if all 0, the defaults */
 } recipe;
@@ -57,7 +58,7 @@ static void make_observation(const recipe *r, int id, double *row) {
   for (int j = 0; j < m; j++) row[j] -= mean;
   /* Innovations are those of a truth like the members, with noise no larger than the largest weights imply. */
   for (int i = 0; i <= r->control; i++) {
-    row[m + i] = test_normal(&seed) * fmin(1, sqrt(m / r->condition));
+    row[m + i] = test_normal(&seed) * (row[0] == 0 ? 1e4 : fmin(1, sqrt(m / r->condition)));
     for (int j = 0; j < m; j++) row[m + i] += row[j] * test_normal(&truth_seed);
   }
 }
@@ -65,6 +66,7 @@ static void make_observation(const recipe *r, int id, double *row) {
 static int row_length(const recipe *r, int id, uint64_t *seed) {
   const int m = r->members, longest = r->longest_row;
   const int lengths[] = {longest, m / 4 + 1, 0, m, 1, m - 1, m / 2, m + 1, 2, 3 * m / 4, 0};
+  if (r->site_size && id > 2) return longest - (int)(longest * test_uniform(seed) / 4);
   const int length = id < COUNT(lengths) ? lengths[id] : (int)pow(longest + 1, test_uniform(seed));
   return length < longest ? length : longest;
 }
@@ -76,11 +78,14 @@ static void make_point(problem *p, int point, int id) {
   const int row_id = r->gram ? 0 : id;
   uint64_t seed = 50000 + row_id;
   const size_t begin = p->offsets[point], end = begin + row_length(r, row_id, &seed);
-  const int first = (int)(test_uniform(&seed) * (p->observations - (end - begin)));
+  const int first = (int)(test_uniform(&seed) * (p->observations - 1 - (end - begin)));
+  const int left_out = (int)(test_uniform(&seed) * p->observations);
   double trace = 0;
   for (size_t k = begin; k < end; k++) {
-    const int column = p->columns[k] = first + (int)(k - begin);
-    p->weights[k] = test_uniform(&seed) * (r->degenerate && column % 5 == 1 ? vanishing[column / 5 % 4] : 1);
+    const int place = first + (int)(k - begin), column = p->columns[k] = place + (place >= left_out);
+    const int same_site = r->site_size && k > begin && column % r->site_size != 0 && column % 17 != 0;
+    const double size = r->degenerate && column % 5 == 1 ? vanishing[column / 5 % 4] : 1;
+    p->weights[k] = same_site ? p->weights[k - 1] : size * test_uniform(&seed);
     for (int j = 0; j < r->members; j++) trace += p->weights[k] * pow(p->rows[column * p->stride + j], 2);
   }
   p->inflation[point] = inflations[id % COUNT(inflations)];
@@ -283,7 +288,7 @@ static transform expected_transform(const problem *p, int point) {
   for (int i = 0; i <= p->recipe.control; i++) {
     int count = 0;
     for (int k = 0; k < distinct; k++) {
-      if (q[k] == 0) continue;
+      if (q[k] == 0 || p->rows[k * p->stride] == 0) continue; /* no weight, or no spread */
       for (int j = 0; j < m; j++) s[count * m + j] = sqrt(q[k]) * p->rows[k * p->stride + j];
       delta[count++] = sqrt(q[k]) * p->rows[k * p->stride + m + i];
     }
@@ -406,6 +411,7 @@ static void run_sizes(const solver_harness *harness) {
   run(harness, (recipe){"large with many rows", 129, 2, .dofs = {150}});
   run(harness, (recipe){"larger", 203, 5, .dofs = {2, 1}, .distinct = 90, .control = 1});
   run(harness, (recipe){"largest", 1024, 2, .dofs = {2}, .longest_row = 1100, .distinct = 24});
+  run(harness, (recipe){"many sites", 128, 20, .dofs = {1}, .longest_row = 2000, .distinct = 30, .site_size = 6});
   run(harness, (recipe){"long columns", 12, 5, .dofs = {700, 333}, .masks = 1});
   run(harness, (recipe){"many points", 6, 1100, .dofs = {1}, .no_signal = 1});
   run(harness, (recipe){"no points", 5, 0, .dofs = {2}});
@@ -423,6 +429,8 @@ static void run_features(const solver_harness *harness, int m, int dofs) {
       {"duplicates", m, n, .dofs = {dofs}, .distinct = 3, .condition = 1e9},
       {"rank one", m, n, .dofs = {dofs}, .distinct = 1, .condition = 1e4},
       {"degenerate", m, 24, .dofs = {dofs}, .degenerate = 1, .control = 1},
+      {"shared sites", m, n, .dofs = {dofs}, .longest_row = 160, .distinct = 50, .site_size = 12, .degenerate = 1,
+       .control = dofs != 4},
       {"masks", m, n, .dofs = {dofs, 3, 2}, .masks = 1, .control = 1, .relaxation = rtps},
       {"RTPP", m, n, .dofs = {2, dofs}, .layout = 3, .relaxation = rtpp},
       {"all at once", m, n, .dofs = {1, 4, dofs}, .layout = 1, .degenerate = 1, .masks = 1, .bounds = 1, .control = 1,

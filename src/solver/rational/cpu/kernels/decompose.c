@@ -2,6 +2,7 @@
 #include "solver/rational/cpu/kernels/gram.h"
 #include "solver/rational/cpu/kernels/householder.h"
 #include "solver/rational/cpu/kernels/paths.h"
+#include "solver/rational/cpu/kernels/reflections.h"
 #include "solver/rational/cpu/kernels/shifted.h"
 
 static void decompose_observed(workspace *work, const point_group *group) {

@@ -2,6 +2,7 @@
 #include "solver/rational/cpu/kernels/householder.h"
 #include "solver/rational/cpu/kernels/paths.h"
 #include "solver/rational/cpu/kernels/product.h"
+#include "solver/rational/cpu/kernels/reflections.h"
 #include "solver/rational/cpu/kernels/rows.h"
 #include "solver/rational/cpu/kernels/shifted.h"
 #include "solver/rational/cpu/kernels/tile.h"

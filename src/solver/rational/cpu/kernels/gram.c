@@ -10,19 +10,19 @@ typedef struct {
   int count;
   const double *rows[GRAM_CHUNK];
   union {
-    double scale[GRAM_CHUNK]; /* √(ρq) */
+    double scale[GRAM_CHUNK]; /* √q */
     vec scale_vectors[GRAM_CHUNK / LANES];
   };
 } chunk;
 
-static void find_observations(chunk *into, const kairos_batch *batch, size_t first, double root_inflation) {
+static void find_observations(chunk *into, const kairos_batch *batch, size_t first) {
   const double *weights = batch->weights + first;
   const int count = into->count;
   int k = 0;
   for (; k + LANES <= count; k += LANES) {
-    into->scale_vectors[k / LANES] = root_inflation * square_root(load_unaligned(weights + k));
+    into->scale_vectors[k / LANES] = square_root(load_unaligned(weights + k));
   }
-  for (; k < count; k++) into->scale[k] = root_inflation * sqrt(weights[k]);
+  for (; k < count; k++) into->scale[k] = sqrt(weights[k]);
   for (k = 0; k < count; k++) into->rows[k] = observation_row(batch, first + k);
 }
 
@@ -73,31 +73,40 @@ static void multiply_packed(workspace *work, int depth, int lane, int accumulate
 static void sum_observations(workspace *work, int64_t point, int lane) {
   const kairos_batch *batch = work->batch;
   const size_t begin = batch->offsets[point], end = batch->offsets[point + 1];
+  /* Short chunks of a small ensemble stay in the first-level cache; a large one's would not, and gains from long ones.
+   */
+  const int longest = work->members <= 64 ? GRAM_CHUNK * 3 / 8 : GRAM_CHUNK;
   chunk observations;
   for (size_t first = begin; first < end; first += observations.count) {
-    observations.count = next_piece((int)(end - first), GRAM_CHUNK);
-    find_observations(&observations, batch, first, work->root_inflation[lane]);
+    observations.count = next_piece((int)(end - first), longest);
+    find_observations(&observations, batch, first);
     pack(work, &observations, lane);
     multiply_packed(work, observations.count, lane, first > begin);
   }
 }
 
 /* The slots of lanes without a point are never read: those lanes repeat the last point. */
-static void transpose_squares(vec *squares, size_t slots, int lanes) {
-  for (vec *square = squares; square < squares + slots; square += LANES) {
+static void transpose_squares(vec *to, const vec *from, size_t slots, int lanes, vec scale) {
+  for (size_t first = 0; first < slots; first += LANES) {
     vec rows[LANES];
-    UNROLLED for (int lane = 0; lane < LANES; lane++) rows[lane] = square[smaller(lane, lanes - 1)];
+    UNROLLED for (int lane = 0; lane < LANES; lane++) rows[lane] = from[first + smaller(lane, lanes - 1)];
     transpose(rows);
-    UNROLLED for (int j = 0; j < LANES; j++) square[j] = rows[j];
+    UNROLLED for (int j = 0; j < LANES; j++) to[first + j] = scale * rows[j];
   }
 }
 
 void form_gram(workspace *work, const point_group *group) {
   const int m = work->order = work->members;
-  memset(work->mean_weights, 0, work->innovations * work->pitch * sizeof(vec));
-  for (int lane = 0; lane < group->count; lane++) sum_observations(work, group->point[lane], lane);
-  transpose_squares(work->matrix, triangle_offset(m), group->count);
-  for (int i = 0; i < work->innovations; i++) transpose_squares(work->mean_weights + i * work->pitch, m, group->count);
+  const vec *sums = group->sums, inflation = work->root_inflation * work->root_inflation;
+  if (!sums) {
+    memset(work->mean_weights, 0, work->innovations * work->pitch * sizeof(vec));
+    for (int lane = 0; lane < group->count; lane++) sum_observations(work, group->point[lane], lane);
+  }
+  transpose_squares(work->matrix, sums ? sums : work->matrix, triangle_offset(m), group->count, inflation);
+  for (int i = 0; i < work->innovations; i++) {
+    vec *row = work->mean_weights + i * work->pitch;
+    transpose_squares(row, sums ? sums + sums_offset(work, m + i) : row, m, group->count, inflation);
+  }
 }
 
 void copy_gram(workspace *work) {

@@ -1,8 +1,8 @@
 /* The paths that never form a transform: each row is reflected, solved for and reflected back, a point in each lane. */
 #include "solver/rational/cpu/kernels/dual.h"
-#include "solver/rational/cpu/kernels/householder.h"
 #include "solver/rational/cpu/kernels/paths.h"
 #include "solver/rational/cpu/kernels/product.h"
+#include "solver/rational/cpu/kernels/reflections.h"
 #include "solver/rational/cpu/kernels/rows.h"
 #include "solver/rational/cpu/kernels/shifted.h"
 #include "solver/rational/cpu/kernels/tile.h"

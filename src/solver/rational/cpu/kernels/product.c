@@ -9,9 +9,11 @@ INLINE void panel_tile(const int rows, const int width, const panel_product *p, 
   vec *out = p->out + first * panel_step, sum[LANES][WIDEST];
   UNROLLED for (int r = 0; r < rows; r++) { UNROLLED for (int c = 0; c < width; c++) sum[r][c] = splat(0); }
   for (const vec *end = panels + p->depth; panels < end; panels++, scalars += LANES) {
+    vec column[WIDEST];
+    UNROLLED for (int c = 0; c < width; c++) column[c] = in_register(panels[c * pitch]);
     UNROLLED for (int r = 0; r < rows; r++) {
       const vec scalar = splat(scalars[r]);
-      UNROLLED for (int c = 0; c < width; c++) sum[r][c] = add_product(sum[r][c], scalar, panels[c * pitch]);
+      UNROLLED for (int c = 0; c < width; c++) sum[r][c] = add_product(sum[r][c], scalar, column[c]);
     }
   }
   if (p->accumulate) {
@@ -25,7 +27,7 @@ INLINE void panel_tile(const int rows, const int width, const panel_product *p, 
 }
 
 INLINE void panel_strip(const int rows, const panel_product *p) {
-  const int widest = 2 * rows <= LANES ? WIDEST : PRODUCT_PANELS;
+  const int widest = 4 * rows <= LANES ? WIDEST : 2 * rows <= LANES ? larger(4, PRODUCT_PANELS) : PRODUCT_PANELS;
   for (int first = 0, width; first < p->panel_count; first += width) {
     width = next_piece(p->panel_count - first, widest);
     WITH_CONSTANT(constant, width, widest, panel_tile(rows, constant, p, first));
@@ -44,9 +46,11 @@ INLINE void lane_tile(const int rows, const int width, const lane_product *p, in
     UNROLLED for (int c = 0; c < width; c++) sum[r][c] = start ? start[r * pitch + first + c] : splat(0);
   }
   for (const vec *end = left + p->depth; left < end; left++, right += depth_step) {
+    vec column[WIDEST];
+    UNROLLED for (int c = 0; c < width; c++) column[c] = in_register(right[c * column_step]);
     UNROLLED for (int r = 0; r < rows; r++) {
-      const vec factor = left[r * pitch];
-      UNROLLED for (int c = 0; c < width; c++) sum[r][c] = add_product(sum[r][c], factor, right[c * column_step]);
+      const vec factor = in_register(left[r * pitch]);
+      UNROLLED for (int c = 0; c < width; c++) sum[r][c] = add_product(sum[r][c], factor, column[c]);
     }
   }
   UNROLLED for (int r = 0; r < rows; r++) {

@@ -1,8 +1,9 @@
 /* Threads claim windows of consecutive points. Each point takes its cheapest path, and a window's points are grouped
  * with others of the same path and a similar size. */
 #include "solver/rational/cpu/kernels/paths.h"
+#include "solver/rational/cpu/kernels/sites.h"
 
-enum { WINDOW = 128, PATHS = PATH_DENSE + 1, TYPICAL_POLES = 12 };
+enum { PATHS = PATH_DENSE + 1, TYPICAL_POLES = 12 };
 
 /* Costs are in multiply-adds of a matrix product; reflections and solves weigh more, as they store more. */
 static double reduction_cost(double order) { return 0.9 * order * order * order; }
@@ -34,27 +35,40 @@ static void sort_by_row_length(const kairos_batch *batch, int64_t *points, int c
 /* Returns the number of groups. */
 static int form_groups(solution_path path, const int64_t *points, int count, point_group *groups) {
   for (int first = 0; first < count; first += LANES, groups++) {
-    groups->path = path, groups->count = smaller(LANES, count - first);
+    groups->path = path, groups->sums = NULL, groups->count = smaller(LANES, count - first);
     for (int lane = 0; lane < LANES; lane++) groups->point[lane] = points[smaller(first + lane, count - 1)];
   }
   return vectors_for(count);
 }
 
+static void analyze_groups(workspace *work, const point_group *groups, int count) {
+  int by_lanes = 0;
+  while (by_lanes < count && groups[by_lanes].path != PATH_DENSE) by_lanes++;
+  analyze_by_lanes(work, groups, by_lanes);
+  for (int g = by_lanes; g < count; g++) analyze_densely(work, &groups[g]);
+}
+
+/* Points are listed by their path, and apart from those if they are summed by sites. */
 static void analyze_window(workspace *work, int64_t first, int count) {
-  int64_t points[PATHS][WINDOW];
-  int counts[PATHS] = {0}, group_count = 0;
-  point_group groups[WINDOW / LANES + PATHS];
+  int64_t points[2][PATHS][WINDOW];
+  int counts[2][PATHS] = {{0}};
   for (int64_t point = first; point < first + count; point++) {
     const solution_path path = choose_path(work, point);
-    points[path][counts[path]++] = point;
+    const int by_sites = path >= PATH_PRIMAL && sums_by_sites(work, point);
+    points[by_sites][path][counts[by_sites][path]++] = point;
   }
-  sort_by_row_length(work->batch, points[PATH_DUAL], counts[PATH_DUAL]);
-  for (solution_path path = 0; path < PATH_DENSE; path++) {
-    group_count += form_groups(path, points[path], counts[path], groups + group_count);
+  sort_by_row_length(work->batch, points[0][PATH_DUAL], counts[0][PATH_DUAL]);
+  for (int by_sites = 0; by_sites < 2; by_sites++) {
+    point_group groups[WINDOW / LANES + PATHS];
+    int total = 0;
+    for (solution_path path = 0; path <= PATH_DENSE; path++) {
+      total += form_groups(path, points[by_sites][path], counts[by_sites][path], groups + total);
+    }
+    for (int done = 0, ready; done < total; done += ready) {
+      ready = by_sites ? sum_sites(work, groups + done, total - done) : total;
+      analyze_groups(work, groups + done, ready);
+    }
   }
-  analyze_by_lanes(work, groups, group_count);
-  group_count = form_groups(PATH_DENSE, points[PATH_DENSE], counts[PATH_DENSE], groups);
-  for (int g = 0; g < group_count; g++) analyze_densely(work, &groups[g]);
 }
 
 /* With a ready Gram matrix. Returns what analyze_globally last did. */

@@ -87,11 +87,17 @@ INLINE vec load_unaligned(const double *from) {
 #ifdef INTRINSIC
 INLINE vec add_product(vec sum, vec a, vec b) { return INTRINSIC(fmadd)(a, b, sum); }
 INLINE vec subtract_product(vec sum, vec a, vec b) { return INTRINSIC(fnmadd)(a, b, sum); }
+/* Keeps the compiler from loading a value anew for each of its uses. */
+INLINE vec in_register(vec x) {
+  __asm__("" : "+v"(x));
+  return x;
+}
 INLINE vec square_root(vec x) { return INTRINSIC(sqrt)(x); }
 INLINE vec clamp(vec x, vec lower, vec upper) { return INTRINSIC(min)(upper, INTRINSIC(max)(lower, x)); }
 #else
 INLINE vec add_product(vec sum, vec a, vec b) { return sum + a * b; }
 INLINE vec subtract_product(vec sum, vec a, vec b) { return sum - a * b; }
+INLINE vec in_register(vec x) { return x; }
 INLINE vec square_root(vec x) {
   for (int lane = 0; lane < LANES; lane++) x[lane] = sqrt(x[lane]);
   return x;
@@ -116,22 +122,53 @@ INLINE unsigned lane_bits(mask where) {
 /* One stage of a transposition: swaps the off-diagonal blocks of side SIDE in each square of twice that side. */
 #define FIRST_OF_PAIR(lane) ((lane)&SIDE ? LANES + (lane)-SIDE : (lane))
 #define SECOND_OF_PAIR(lane) ((lane)&SIDE ? LANES + (lane) : (lane) + SIDE)
-#define SWAP_BLOCKS(rows, side)                                                                 \
-  UNROLLED for (int i = 0; i < LANES; i++) {                                                    \
+#define SWAP_BLOCKS(rows, count, side)                                                          \
+  UNROLLED for (int i = 0; i < (count); i++) {                                                  \
     enum { SIDE = (side) };                                                                     \
     if (i & SIDE) continue;                                                                     \
     const vec a = (rows)[i], b = (rows)[i + SIDE];                                              \
     (rows)[i] = SHUFFLE(a, b, FIRST_OF_PAIR), (rows)[i + SIDE] = SHUFFLE(a, b, SECOND_OF_PAIR); \
   }
 
+INLINE void transpose_pairs(vec rows[2]){SWAP_BLOCKS(rows, 2, 1)}
+
 INLINE void transpose(vec rows[LANES]) {
-  SWAP_BLOCKS(rows, 1)
+  SWAP_BLOCKS(rows, LANES, 1)
 #if LANES > 2
-  SWAP_BLOCKS(rows, 2)
+  SWAP_BLOCKS(rows, LANES, 2)
 #endif
 #if LANES > 4
-  SWAP_BLOCKS(rows, 4)
+  SWAP_BLOCKS(rows, LANES, 4)
 #endif
+}
+
+/* Two neighbouring doubles at base + offset[2i], for each pair i of lanes. */
+#if defined(INTRINSIC) && LANES == 4
+INLINE vec load_pairs(const double *base, const int64_t *offset) {
+  return _mm256_insertf128_pd(_mm256_castpd128_pd256(_mm_loadu_pd(base + offset[0])), _mm_loadu_pd(base + offset[2]),
+                              1);
+}
+#elif defined(INTRINSIC)
+INLINE vec load_pairs(const double *base, const int64_t *offset) {
+  __m512d pairs = _mm512_broadcast_f64x2(_mm_loadu_pd(base + offset[0]));
+  UNROLLED for (int lane = 2; lane < LANES; lane += 2) {
+    pairs = _mm512_mask_broadcast_f64x2(pairs, (__mmask8)(3 << lane), _mm_loadu_pd(base + offset[lane]));
+  }
+  return pairs;
+}
+#else
+INLINE vec load_pairs(const double *base, const int64_t *offset) {
+#define LOAD_HALF_PAIR(lane) base[offset[(lane) & ~1] + ((lane)&1)]
+  return (vec){EACH_LANE(LOAD_HALF_PAIR)};
+}
+#endif
+
+INLINE void store_pairs(double *base, const int64_t *offset, vec pairs) {
+  const union {
+    vec whole;
+    double __attribute__((vector_size(16))) pair[LANES / 2];
+  } parts = {in_register(pairs)};
+  UNROLLED for (int i = 0; i < LANES / 2; i++) memcpy(base + offset[2 * i], &parts.pair[i], sizeof parts.pair[i]);
 }
 
 /* Results below 10⁻³⁰⁸ cost x86 processors a hundred cycles each. */

@@ -68,11 +68,34 @@ INLINE void move(const int store, const row_panel *panel, unsigned lanes, void *
   }
 }
 
+/* Two panels at once, with half the loads or stores. */
+INLINE void move_pair(const int store, const row_panel *panel, int first, int count, vec *values, size_t pitch) {
+  const int64_t step = panel->field->member_stride;
+  double *member = (double *)panel->field->data + first * step;
+  int64_t offset[LANES];
+  UNROLLED for (int lane = 0; lane < LANES; lane++) offset[lane] = panel->offset[lane];
+  for (int j = 0; j < count; j++, member += step) {
+    vec rows[2] = {store ? values[j] : load_pairs(member, offset),
+                   store ? values[pitch + j] : load_pairs(member, offset + 1)};
+    transpose_pairs(rows);
+    if (store) {
+      store_pairs(member, offset, rows[0]), store_pairs(member, offset + 1, rows[1]);
+    } else {
+      values[j] = rows[0], values[pitch + j] = rows[1];
+    }
+  }
+}
+
 INLINE void move_members(const int store, const workspace *work, int panels, int first, int count) {
   const size_t pitch = work->pitch;
   vec *values = work->tile + first;
   for (const row_panel *panel = work->panels, *end = panel + panels; panel < end; panel++, values += pitch) {
-    move(store, panel, store ? panel->writable : ALL_LANES, panel->field->data, first, count, values);
+    if (panel->paired && (!store || (panel[0].writable & panel[1].writable) == ALL_LANES)) {
+      move_pair(store, panel, first, count, values, pitch);
+      panel++, values += pitch;
+    } else {
+      move(store, panel, store ? panel->writable : ALL_LANES, panel->field->data, first, count, values);
+    }
   }
 }
 
@@ -90,9 +113,12 @@ INLINE void move_tile(const int store, const workspace *work, int panels) {
 }
 
 void load_tile(workspace *work, int count) {
-  for (row_panel *panel = work->panels; panel < work->panels + count; panel++) {
+  for (row_panel *panel = work->panels, *last = panel + count - 1; panel <= last; panel++) {
     panel->contiguous = 1;
     for (int lane = 1; lane < LANES; lane++) panel->contiguous &= panel->offset[lane] == panel->offset[0] + lane;
+    panel->paired = panel < last && panel[1].field == panel->field && !panel->field->is_float;
+    for (int lane = 0; lane < LANES && panel->paired; lane++)
+      panel->paired = panel[1].offset[lane] == panel->offset[lane] + 1;
   }
   move_tile(0, work, count);
 }

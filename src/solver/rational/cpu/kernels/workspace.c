@@ -1,8 +1,11 @@
 #include "solver/rational/cpu/kernels/workspace.h"
 
 #include "solver/rational/cpu/kernels/product.h"
+#include "solver/rational/cpu/kernels/sites.h"
 
 enum { TILE_BYTES = 160 << 10 }; /* stays in the second-level cache beside a group's matrices */
+
+enum { SITE_SUMS_BYTES = 8 << 20 }; /* the more points share the sites' products the better */
 
 typedef struct {
   char *memory;
@@ -17,6 +20,25 @@ static void *take(arena *from, size_t count, size_t size) {
 
 static vec *take_vectors(arena *from, size_t count) { return take(from, count, sizeof(vec)); }
 
+static void lay_out_sites(workspace *work, const kairos_shape *shape, arena *all) {
+  site_table *table = &work->sites;
+  const int m = shape->members;
+  const int longest = (int)(shape->longest_row < longest_sited_row(m) ? shape->longest_row : longest_sited_row(m));
+  table->sums_pitch = sums_offset(work, m + KAIROS_MAX_INNOVATIONS);
+  table->groups = smaller(WINDOW / LANES, 1 + (int)(SITE_SUMS_BYTES / (table->sums_pitch * sizeof(vec))));
+  table->capacity = LANES * smaller(table->groups * longest, longest_sited_row(m));
+  const size_t points = (size_t)table->groups * LANES, terms = points * (longest / 2 + 2), sites = table->capacity;
+  table->sites = take(all, sites, sizeof *table->sites);
+  table->buckets = take(all, 2 * (size_t)table->capacity, sizeof *table->buckets);
+  table->sorted = take(all, sites, sizeof *table->sorted);
+  table->term_ends = take(all, points, sizeof *table->term_ends);
+  table->term_sites = take(all, terms, sizeof *table->term_sites);
+  table->term_weights = take(all, terms, sizeof *table->term_weights);
+  table->products = take_vectors(all, sites * SITE_ROWS);
+  table->sums = take_vectors(all, table->groups * table->sums_pitch);
+  table->packed = take_vectors(all, vectors_for(m + KAIROS_MAX_INNOVATIONS) * site_panel_pitch(table->capacity));
+}
+
 size_t lay_out_workspace(workspace *work, const kairos_shape *shape, char *memory) {
   const int m = shape->members;
   const size_t pitch = (size_t)vectors_for(m) * LANES + KAIROS_MAX_INNOVATIONS;
@@ -28,7 +50,8 @@ size_t lay_out_workspace(workspace *work, const kairos_shape *shape, char *memor
 
   work->members = m, work->innovations = shape->innovations, work->pitch = pitch;
   work->tile_panels = larger(tile_blocks, 1) * ROW_BLOCK * PRODUCT_PANELS;
-  work->tau = take_vectors(&all, m);
+  work->tau = take_vectors(&all, m + 1);
+  work->overlap = take_vectors(&all, m);
   work->diagonal = take_vectors(&all, m);
   work->off_diagonal = take_vectors(&all, m);
   work->mean_weights = take_vectors(&all, KAIROS_MAX_INNOVATIONS * pitch);
@@ -41,6 +64,7 @@ size_t lay_out_workspace(workspace *work, const kairos_shape *shape, char *memor
   work->tile = take_vectors(&all, work->tile_panels * pitch);
   work->transform = take_vectors(&all, (size_t)vectors_for(m + KAIROS_MAX_INNOVATIONS) * m);
   work->root = work->observed = take_vectors(&all, triangle > dual_order * pitch ? triangle : dual_order * pitch);
+  lay_out_sites(work, shape, &all);
 
   /* G is complete before the first system is factored, so the two stages share their cache lines. */
   arena shared = all;

@@ -12,10 +12,12 @@
 #include "solver/rational/cpu/kernels/simd.h"
 
 enum {
-  ROW_BLOCK = 4,    /* panels of state rows that are transformed together */
-  POLE_BLOCK = 6,   /* shifted systems that are solved together, to hide each one's latency */
-  GRAM_CHUNK = 128, /* observations that are packed at a time */
-  PACKED_PITCH = GRAM_CHUNK + 2,
+  ROW_BLOCK = 4,                     /* panels of state rows that are transformed together */
+  POLE_BLOCK = 6,                    /* shifted systems that are solved together, to hide each one's latency */
+  GRAM_CHUNK = 128,                  /* observations that are packed at a time */
+  PACKED_PITCH = GRAM_CHUNK + 18,    /* spreads the panels over the cache's sets */
+  WINDOW = 128,                      /* consecutive points that a thread claims and groups */
+  SITE_ROWS = LANES < 4 ? LANES : 4, /* rows of SᵀS that are summed over sites together */
   MAX_POLE_BLOCKS = KAIROS_MAX_POLES / POLE_BLOCK + 1
 };
 
@@ -29,6 +31,7 @@ typedef enum {
 typedef struct {
   solution_path path;
   int count;            /* of points; the lanes beyond it repeat the last one */
+  const vec *sums;      /* from sites.h, or NULL */
   int64_t point[LANES]; /* on the dual path, by ascending number of observations */
 } point_group;
 
@@ -37,6 +40,7 @@ typedef struct {
   const kairos_solver_field *field;
   int64_t offset[LANES];      /* of each row in the field, in elements; lanes without a row repeat another's */
   int contiguous;             /* the offsets are consecutive */
+  int paired;                 /* each row is of doubles, and directly followed by that of the next panel */
   unsigned present, writable; /* lanes that hold a row; those of them that the analysis may change */
   unsigned control_writable;
 } row_panel;
@@ -54,6 +58,26 @@ typedef struct {
 } pole_block;
 
 typedef struct {
+  const int32_t *columns;
+  int length;
+} site;
+
+/* The distinct sites of some groups, and each point's terms qO; see sites.h. */
+typedef struct {
+  int capacity, groups;    /* the most observations and groups */
+  int count, observations; /* of the sites in the table */
+  site *sites;
+  int *buckets;                /* [2·capacity]: a hash table of the sites' indices plus one */
+  int *sorted;                 /* the sites' indices in the order of `packed` */
+  int *term_ends, *term_sites; /* per point; per term, its site's place in `products` */
+  double *term_weights;
+  vec *packed;   /* the sites' observations: [member / LANES][site_panel_pitch] */
+  vec *products; /* [site][SITE_ROWS] */
+  vec *sums;     /* per group, SᵀS and Sᵀδ before they are transposed; see sums_offset and gram.c */
+  size_t sums_pitch;
+} site_table;
+
+typedef struct {
   const kairos_batch *batch;
   const kairos_poles *poles;
   int members, innovations;
@@ -64,17 +88,20 @@ typedef struct {
   int order;                    /* of G */
   vec *matrix;                  /* the lower triangle of G; after the reduction, row i holds reflection i */
   vec *tau;                     /* reflection i is I − τvvᵀ, on the coordinates below i */
+  vec *overlap;                 /* at even i, the product of the vectors of reflections i and i + 1 */
   vec *diagonal, *off_diagonal; /* J[i][i] and J[i+1][i] */
   vec *mean_weights; /* a row per innovation: Sᵀδ, or δ on the dual path; then (I + J)⁻¹Uᵀ times that */
   vec root_inflation;
   int pole_blocks;
   pole_block blocks[MAX_POLE_BLOCKS];
 
-  vec *packed;           /* √(ρq)·s for a chunk of one point's observations: [member / LANES][PACKED_PITCH] */
+  vec *packed;           /* √q·s for a chunk of one point's observations: [member / LANES][PACKED_PITCH] */
   vec *observed;         /* dual path: the rows of S */
   vec *weak_innovations; /* dual path: a row per innovation; see dual.c */
   vec *root;             /* dense path: the lower triangle of (I + SᵀS)^(−1/2) */
   vec *transform;        /* dense path: one point's root, then its mean weights: [row / LANES][member] */
+
+  site_table sites;
 
   int tile_panels;
   row_panel *panels;
@@ -88,6 +115,18 @@ typedef struct {
 INLINE size_t triangle_offset(int row) {
   const size_t block = (unsigned)row / LANES;
   return (block + 1) * (block * (LANES * LANES / 2) + (size_t)((unsigned)row % LANES * LANES));
+}
+
+/* A group's sums are a triangle, then a row per innovation. */
+INLINE size_t sums_offset(const workspace *work, int row) {
+  const int m = work->members;
+  return row < m ? triangle_offset(row) : triangle_offset(m) + (row - m) * work->pitch;
+}
+
+/* An odd number of cache lines, so that the panels fall into different sets. */
+INLINE size_t site_panel_pitch(int observations) {
+  const size_t per_line = KAIROS_CACHE_LINE / sizeof(vec);
+  return ((observations + per_line - 1) / per_line | 1) * per_line;
 }
 
 INLINE int64_t row_length(const kairos_batch *batch, int64_t point) {

@@ -1,0 +1,121 @@
+/* Stores bound the speed of a reflection, so they are applied in pairs: an even i with i + 1. One pass over a row
+ * makes one pair's update and takes the row's products with the next pair. */
+#include "solver/rational/cpu/kernels/reflections.h"
+
+enum { ROWS = LANES == 8 ? 4 : 3 }; /* as many as have their sums and amounts in registers */
+
+INLINE vec dot(const vec *a, const vec *b, int length) {
+  vec sum[4] = {{0}};
+  int j = 0;
+  for (; j + 4 <= length; j += 4) {
+    UNROLLED for (int i = 0; i < 4; i++) sum[i] = add_product(sum[i], a[j + i], b[j + i]);
+  }
+  UNROLLED for (int i = 0; i < 3; i++) {
+    if (j + i < length) sum[i] = add_product(sum[i], a[j + i], b[j + i]);
+  }
+  return (sum[0] + sum[1]) + (sum[2] + sum[3]);
+}
+
+void pair_reflections(workspace *work) {
+  const int order = work->order;
+  if (order % 2) {
+    memset(work->matrix + triangle_offset(order), 0, (order + 1) * sizeof(vec));
+    work->tau[order] = splat(0);
+  }
+  for (int i = 2; i < order; i += 2) {
+    work->overlap[i] = dot(work->matrix + triangle_offset(i), work->matrix + triangle_offset(i + 1), i);
+  }
+}
+
+typedef struct {
+  vec *x;
+  size_t pitch;
+  const vec *v[2], *u[2]; /* the pair of the update, and that of the products */
+  vec amount[ROWS][2], sum[ROWS][2];
+} pass;
+
+INLINE void reflect_column(const int parts, const int count, pass *p, ptrdiff_t j) {
+  vec v[2], u[2];
+  UNROLLED for (int h = 0; h < 2; h++) v[h] = parts & UPDATE ? p->v[h][j] : splat(0),
+                                       u[h] = parts & PRODUCT ? p->u[h][j] : splat(0);
+  UNROLLED for (int r = 0; r < count; r++) {
+    vec *x = p->x + r * p->pitch + j, entry = *x;
+    if (parts & UPDATE) {
+      *x = entry = subtract_product(subtract_product(entry, p->amount[r][0], v[0]), p->amount[r][1], v[1]);
+    }
+    if (parts & PRODUCT) {
+      UNROLLED for (int h = 0; h < 2; h++) p->sum[r][h] = add_product(p->sum[r][h], entry, u[h]);
+    }
+  }
+}
+
+INLINE void reflect_columns(const int parts, const int count, pass *p, int first, int end) {
+  for (ptrdiff_t j = first; j < end; j++) reflect_column(parts, count, p, j);
+}
+
+INLINE void begin_pair(const int count, pass *p, const workspace *work, int i) {
+  UNROLLED for (int h = 0; h < 2; h++) {
+    p->u[h] = work->matrix + triangle_offset(i + h);
+    UNROLLED for (int r = 0; r < count; r++) p->sum[r][h] = splat(0);
+  }
+}
+
+/* The products were both taken before either update; the overlap corrects that of the reflection that acts second. */
+INLINE void end_pair(const int ascending, const int count, pass *p, const workspace *work, int i) {
+  const int first = !ascending, second = ascending;
+  UNROLLED for (int r = 0; r < count; r++) {
+    const vec amount = p->amount[r][first] = work->tau[i + first] * p->sum[r][first];
+    p->amount[r][second] = work->tau[i + second] * subtract_product(p->sum[r][second], amount, work->overlap[i]);
+  }
+  p->v[0] = p->u[0], p->v[1] = p->u[1];
+}
+
+/* Pair i reaches the columns up to i. */
+INLINE void reflect_block(const int ascending, const int count, const workspace *work, vec *x, size_t pitch, int top) {
+  pass p = {.x = x, .pitch = pitch};
+  int i = ascending ? 2 : top;
+  begin_pair(count, &p, work, i);
+  reflect_columns(PRODUCT, count, &p, 0, i + 1);
+  end_pair(ascending, count, &p, work, i);
+  while (i != (ascending ? top : 2)) {
+    i += ascending ? 2 : -2;
+    const int shared = ascending ? i - 1 : i + 1;
+    begin_pair(count, &p, work, i);
+    reflect_columns(UPDATE | PRODUCT, count, &p, 0, shared);
+    UNROLLED for (int j = 0; j < 2; j++) reflect_column(ascending ? PRODUCT : UPDATE, count, &p, shared + j);
+    end_pair(ascending, count, &p, work, i);
+  }
+  reflect_columns(UPDATE, count, &p, 0, i + 1);
+}
+
+INLINE void reflect_rows(const int ascending, const workspace *work, vec *rows, size_t pitch, int count, int top) {
+  for (int block; count > 0 && top >= 2; count -= block, rows += block * pitch) {
+    block = next_piece(count, ROWS);
+    WITH_CONSTANT(constant, block, ROWS, reflect_block(ascending, constant, work, rows, pitch, top));
+  }
+}
+
+static void reflect_ascending(const workspace *work, vec *rows, size_t pitch, int count, int top) {
+  reflect_rows(1, work, rows, pitch, count, top);
+}
+
+INLINE int top_pair(const workspace *work) { return (work->order - 1) / 2 * 2; }
+
+void reflect_forward(const workspace *work, vec *rows, int count) {
+  reflect_rows(0, work, rows, work->pitch, count, top_pair(work));
+}
+
+void reflect_back(const workspace *work, vec *rows, int count) {
+  reflect_ascending(work, rows, work->pitch, count, top_pair(work));
+}
+
+/* Rows i − 1 and i share the pairs below an even i, and row i takes half of the next pair. */
+void reflect_triangle_rows(const workspace *work, vec *triangle) {
+  for (int i = 2; i <= work->order; i += 2) {
+    vec *above = triangle + triangle_offset(i - 1), *row = triangle + triangle_offset(i);
+    reflect_ascending(work, above, row - above, i < work->order ? 2 : 1, i - 2);
+    if (i == work->order) break;
+    const vec *v = work->matrix + triangle_offset(i), amount = work->tau[i] * dot(row, v, i);
+    for (int j = 0; j < i; j++) row[j] = subtract_product(row[j], amount, v[j]);
+  }
+}
