@@ -52,8 +52,10 @@ static bool read_inputs(struct analysis *analysis, bool dry_run) {
   if (!read_observations(&analysis->table) || !match_observations(analysis) || !agree(check_names(analysis)))
     return false;
   begin_phase("dividing the work");
-  if (!divide_grids(analysis, dry_run)) return false;
+  place_variables(analysis);
+  divide_grids(analysis);
   if (dry_run) print_memory_estimate(analysis);
+  if (!agree(check_memory(analysis->largest_share, "a rank's share of the ensemble"))) return false;
   send_observations(analysis);
   begin_phase("reading the ensemble");
   return read_ensemble(&analysis->ensemble);

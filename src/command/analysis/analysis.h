@@ -1,4 +1,4 @@
-/* One analysis: what its steps share, and the steps, in their order. All are collective. */
+/* One analysis: what its steps share, and the steps. All are collective. */
 #ifndef KAIROS_COMMAND_ANALYSIS_H
 #define KAIROS_COMMAND_ANALYSIS_H
 
@@ -72,7 +72,7 @@ const struct kind *kind_of(const struct analysis *analysis, const struct observa
 bool fail_on_observation(const struct analysis *analysis, const struct observation *observation);
 
 /* partition.c: divides each grid's cells among the ranks by estimated cost. */
-bool divide_grids(struct analysis *analysis, bool estimate_anyway);
+void divide_grids(struct analysis *analysis);
 
 /* sites.c */
 void send_observations(struct analysis *analysis);
@@ -82,7 +82,9 @@ double *return_to_table(const struct analysis *analysis, const double *values, d
 const struct grid *grid_of(const struct analysis *analysis, const struct observation *observation);
 void free_sites(struct sites *sites);
 
-/* points.c: gives the filter its points, sites and fields. */
+/* points.c. The first finds the point sets, before the grids are divided; the second gives the filter its points, sites
+ * and fields. */
+void place_variables(struct analysis *analysis);
 bool set_points(struct analysis *analysis);
 /* The global number of a set's point. */
 int64_t point_number(const struct point_set *set, int64_t layer, int64_t cell);

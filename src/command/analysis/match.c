@@ -141,7 +141,8 @@ static void warn_of_missing_levels(const struct analysis *analysis) {
 bool match_observations(struct analysis *analysis) {
   struct table *table = &analysis->table;
   struct treatment *treatments = lasting(table->kind_count, sizeof *treatments);
-  for (struct kind *kind = table->kinds; kind && kind < table->kinds + table->kind_count; kind++) {
+  for (int32_t k = 0; k < table->kind_count; k++) {
+    struct kind *kind = &table->kinds[k];
     number_type(table, kind);
     if (!find_observed_variable(analysis, kind)) return fail_at(kind->source, kind->place);
     analysis->site_points |= kind->source->has_predictions;

@@ -1,11 +1,10 @@
 /* Each rank gets consecutive cells of each grid, which it can read in few pieces. To find where to cut, a grid is
- * divided into stretches; the ranks count the wet values in each, and their own observations around one of its cells.
+ * divided into stretches; the ranks count their own observations around one cell of each.
  */
 #include <math.h>
 #include <stdlib.h>
 
 #include "command/analysis/analysis.h"
-#include "command/ensemble/read.h"
 #include "command/grid/stencil.h"
 #include "command/support/random.h"
 #include "command/support/ranks.h"
@@ -15,12 +14,13 @@ enum { LEAST_STRETCHES = 8192, STRETCHES_PER_RANK = 512, MOST_SAMPLED = 20000 };
 struct stretch {
   int64_t nearby; /* observations within their cutoff of one cell */
   int64_t sites;  /* that become points */
-  int64_t wet_points, wet_rows;
 };
 
 struct survey {
   struct grid *grid;
-  int64_t count, levels; /* the levels of all its variables */
+  double levels, layers; /* the rows and the points in a cell, over all variables */
+  double most_observations;
+  int64_t count;
   struct stretch *stretches;
 };
 
@@ -79,36 +79,17 @@ static void count_observations(const struct analysis *analysis, struct survey *s
   }
 }
 
-/* From the first member alone. Variables may share points, so the variable with the most stands for all. */
-static bool count_wet(const struct analysis *analysis, const struct variable *variable, struct survey *survey) {
-  struct field member = new_field(survey->grid, 1, variable->level_count, KAIROS_FLOAT);
-  int64_t *points = allocate(survey->count, sizeof *points);
-  bool ok = read_members(&analysis->ensemble, variable, &member);
-  for (int64_t cell = member.first; ok && cell < member.first + member.count; cell++) {
-    struct stretch *stretch = stretch_of(survey, cell);
-    int64_t wet = 0;
-    for (int64_t level = 0; level < member.levels; level++) wet += is_wet(&member, level, cell);
-    stretch->wet_rows += wet;
-    points[stretch - survey->stretches] += analysis->vertical ? wet : wet > 0;
-  }
-  for (int64_t s = 0; s < survey->count; s++)
-    survey->stretches[s].wet_points = larger(survey->stretches[s].wet_points, points[s]);
-  free(points);
-  free(member.data);
-  return ok;
-}
-
-/* In floating-point operations, or what takes as long. A point with n observations is solved in k = min(n, members)
- * dimensions: it is searched, forms and reduces a Gram matrix, and transforms its rows. All values are checked. */
+/* In floating-point operations, or what takes as long. A point with n observations is searched for, forms and reduces a
+ * Gram matrix of order k = min(n, members), and transforms its rows, singly or by a matrix. Land costs what the sea
+ * does, given its observations; and every value is read, checked and written. */
 static double cost_of(const struct analysis *analysis, const struct survey *survey, int64_t s) {
   const struct stretch *stretch = &survey->stretches[s];
-  double m = (double)analysis->ensemble.members;
-  double n =
-      fmin((double)stretch->nearby, setting_number(analysis->settings, "Localization/Max Observations", INFINITY));
+  double m = (double)analysis->ensemble.members, n = fmin((double)stretch->nearby, survey->most_observations);
   double k = fmin(n, m), point = n * (m * k + 400) + 2 * k * k * k, row = k * (4 * m + 100);
-  double values = m * (double)(survey->levels * (stretch_start(survey, s + 1) - stretch_start(survey, s)));
-  return (double)(stretch->wet_points + stretch->sites) * point + (double)(stretch->wet_rows + stretch->sites) * row +
-         20 * values;
+  double cells = (double)(stretch_start(survey, s + 1) - stretch_start(survey, s)),
+         dofs = survey->levels / survey->layers;
+  double rows = fmin(dofs * row, m * row + 2 * m * m * dofs);
+  return cells * (survey->layers * (point + rows) + 20 * m * survey->levels) + (double)stretch->sites * (point + row);
 }
 
 static void cut(const struct analysis *analysis, const struct survey *survey) {
@@ -124,23 +105,25 @@ static void cut(const struct analysis *analysis, const struct survey *survey) {
   free(costs);
 }
 
-static bool divide_by_cost(struct analysis *analysis, struct grid *grid) {
-  struct survey survey = {grid, smaller(grid->cells, larger(LEAST_STRETCHES, (int64_t)STRETCHES_PER_RANK * rank_count)),
-                          0, NULL};
-  survey.stretches = lasting(survey.count, sizeof *survey.stretches);
+static void divide_by_cost(struct analysis *analysis, struct grid *grid) {
+  struct survey survey = {.grid = grid};
+  survey.count = smaller(grid->cells, larger(LEAST_STRETCHES, (int64_t)STRETCHES_PER_RANK * rank_count));
+  survey.stretches = allocate(survey.count, sizeof *survey.stretches);
+  survey.most_observations = setting_number(analysis->settings, "Localization/Max Observations", INFINITY);
   for (int64_t v = 0; v < analysis->ensemble.variable_count; v++) {
     const struct variable *variable = analysis->ensemble.variables[v];
+    const struct point_set *set = analysis->points.placements[v].set;
     if (variable->grid != grid) continue;
-    survey.levels += variable->level_count;
-    if (!agree(count_wet(analysis, variable, &survey))) return false;
+    survey.levels += (double)variable->level_count;
+    survey.layers += set->variable == variable ? (double)set->layers : 0;
   }
   count_observations(analysis, &survey);
   sum_over_ranks((int64_t *)survey.stretches, survey.count * (int64_t)(sizeof(struct stretch) / sizeof(int64_t)));
-  for (const struct stretch *s = survey.stretches; s < survey.stretches + survey.count; s++)
-    analysis->pairs += (double)s->nearby * (double)(s->wet_points + s->sites);
+  double points = survey.layers * (double)grid->cells / (double)survey.count;
+  for (int64_t s = 0; s < survey.count; s++)
+    analysis->pairs += (double)survey.stretches[s].nearby * (points + (double)survey.stretches[s].sites);
   cut(analysis, &survey);
-  release(survey.stretches);
-  return true;
+  free(survey.stretches);
 }
 
 static double state_bytes(const struct ensemble *ensemble, int rank) {
@@ -153,16 +136,13 @@ static double state_bytes(const struct ensemble *ensemble, int rank) {
   return bytes;
 }
 
-bool divide_grids(struct analysis *analysis, bool estimate_anyway) {
+void divide_grids(struct analysis *analysis) {
   for (int64_t g = 0; g < analysis->ensemble.grid_count; g++) {
     struct grid *grid = analysis->ensemble.grids[g];
     grid->starts = lasting(rank_count + 1, sizeof *grid->starts);
-    for (int r = 0; r <= rank_count; r++) grid->starts[r] = grid->cells * r / rank_count;
+    grid->starts[rank_count] = grid->cells;
+    divide_by_cost(analysis, grid);
   }
-  if (!agree(check_memory(state_bytes(&analysis->ensemble, this_rank), "a rank's share of the ensemble"))) return false;
-  for (int64_t g = 0; g < analysis->ensemble.grid_count && (rank_count > 1 || estimate_anyway); g++)
-    if (!divide_by_cost(analysis, analysis->ensemble.grids[g])) return false;
   for (int r = 0; r < rank_count; r++)
     analysis->largest_share = fmax(analysis->largest_share, state_bytes(&analysis->ensemble, r));
-  return true;
 }

@@ -29,7 +29,7 @@ static bool share_points(const struct analysis *analysis, const struct variable 
          memcmp(a->levels, b->levels, a->level_count * sizeof *a->levels) == 0;
 }
 
-static void place_variables(struct analysis *analysis) {
+void place_variables(struct analysis *analysis) {
   struct points *points = &analysis->points;
   points->sets = lasting(analysis->ensemble.variable_count, sizeof *points->sets);
   points->placements = lasting(analysis->ensemble.variable_count, sizeof *points->placements);
@@ -38,15 +38,15 @@ static void place_variables(struct analysis *analysis) {
     struct point_set *set = points->sets;
     while (set->variable && !share_points(analysis, set->variable, variable)) set++;
     if (!set->variable) {
-      *set = (struct point_set){variable, analysis->vertical ? variable->level_count : 1, points->on_grids,
+      *set = (struct point_set){variable, analysis->vertical ? variable->level_count : 1, 0,
                                 lasting(rank_count, sizeof *set->firsts)};
-      points->on_grids += set->layers * cells_on(set, this_rank);
+
       points->set_count++;
     }
     points->placements[v] = (struct placement){set, points->dofs};
     points->dofs += variable->level_count / set->layers;
   }
-  points->at_sites = analysis->site_points ? analysis->sites.prediction_count : 0;
+
   points->dofs += analysis->site_points;
   points->axes = analysis->ensemble.grids[0]->axes + analysis->vertical;
 }
@@ -58,6 +58,9 @@ static void number_points(struct points *points) {
     for (struct point_set *set = points->sets; set < points->sets + points->set_count; set++) {
       set->firsts[r] = number;
       number += set->layers * cells_on(set, r);
+      if (r != this_rank) continue;
+      set->first = points->on_grids;
+      points->on_grids += set->layers * cells_on(set, r);
     }
     number += at_sites[r];
   }
@@ -99,7 +102,8 @@ static bool give_points(const struct analysis *analysis) {
 static bool check_logarithms(const struct analysis *analysis) {
   const struct table *table = &analysis->table;
   if (!analysis->vertical || !is_logarithmic(analysis, NULL)) return true;
-  for (const struct observation *o = table->observations; o && o < table->observations + table->count; o++) {
+  for (int64_t i = 0; i < table->count; i++) {
+    const struct observation *o = &table->observations[i];
     if (o->flag || !(o->numbers[OBS_LEVEL] <= 0)) continue;
     record_failure("the level is %g, but Localization/Vertical Scale is Logarithmic", o->numbers[OBS_LEVEL]);
     return fail_on_observation(analysis, o);
@@ -151,7 +155,7 @@ static bool make_fields(struct analysis *analysis) {
 }
 
 bool set_points(struct analysis *analysis) {
-  place_variables(analysis);
+  analysis->points.at_sites = analysis->site_points ? analysis->sites.prediction_count : 0;
   number_points(&analysis->points);
   return agree(check_logarithms(analysis)) && give_points(analysis) && give_sites(analysis) &&
          agree(make_fields(analysis));

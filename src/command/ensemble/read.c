@@ -35,7 +35,7 @@ static bool read_array(const struct array *array, const struct layout *layout, c
   struct encoding encoding;
   if (!read_encoding(array, &encoding)) return false;
   struct tiling tiling = plan_stored_tiles(array, layout);
-  tiling.extent[MEMBER] = smaller(tiling.extent[MEMBER], field->members - reading->first_member);
+
   double *raw = allocate(largest_tile(&tiling), sizeof *raw);
   bool ok = true;
   struct tile tile;
@@ -117,7 +117,7 @@ static bool read_mask(const struct ensemble *ensemble, const struct variable *va
   return ok;
 }
 
-bool read_members(const struct ensemble *ensemble, const struct variable *variable, const struct field *field) {
+static bool read_members(const struct ensemble *ensemble, const struct variable *variable, const struct field *field) {
   double missing = setting_number(ensemble->settings, "Missing Value", NAN);
   if (!read_files(variable, (struct reading){.field = field, .missing = missing})) return false;
   const char *mask = setting_text(ensemble->settings, variable_key(variable->name, "Mask"));

@@ -4,9 +4,6 @@
 
 #include "command/ensemble/ensemble.h"
 
-/* As many of a variable's members as `field` has, with NaN where they are masked. */
-bool read_members(const struct ensemble *ensemble, const struct variable *variable, const struct field *field);
-
 /* Subtracts the members in the files from the variable's state. */
 bool subtract_members(const struct variable *variable);
 
@@ -16,7 +13,7 @@ bool read_field(const struct array *array, const struct layout *layout, const st
 /* The variable's state in `Ensemble/Center Files`. */
 bool read_center(const struct ensemble *ensemble, const struct variable *variable, const struct field *center);
 
-/* Collective: fills every variable's state. */
+/* Collective: fills every variable's state, with NaN where it is masked. */
 bool read_ensemble(const struct ensemble *ensemble);
 
 /* Whether no member is masked there. */

@@ -9,7 +9,8 @@
 #include "command/observations/readers.h"
 #include "command/support/ranks.h"
 
-enum { MAX_FIELD_BYTES = 1 << 16, MAX_ROW_BYTES = 1 << 22, MAX_TITLE_LINES = 200, MAX_TITLE_BYTES = 1 << 22 };
+enum { MAX_FIELD_BYTES = 1 << 16, MAX_ROW_BYTES = 1 << 22, MAX_COLUMNS = 1 << 17 };
+enum { MAX_TITLE_LINES = 200, MAX_TITLE_BYTES = 1 << 20 };
 
 /* Where a decimal mark was first met, and whether any number shows that it does not group thousands. */
 struct mark_evidence {
@@ -178,8 +179,8 @@ static void end_field(void *bytes, size_t length, void *context) {
   struct reader *reader = context;
   if (reader->stopped) return;
   char *field = reader->text + reader->used;
-  if (reader->used + length >= MAX_ROW_BYTES) {
-    record_failure("the row is longer than the limit of %d bytes", MAX_ROW_BYTES);
+  if (reader->used + length >= MAX_ROW_BYTES || reader->row.count == MAX_COLUMNS) {
+    record_failure("the row is beyond the limits of %d bytes and %d fields", MAX_ROW_BYTES, MAX_COLUMNS);
     stop(reader);
     return;
   }
@@ -236,8 +237,10 @@ static void parse(FILE *file, struct reader *reader) {
 }
 
 static void read_with(FILE *file, struct reader *reader) {
-  reader->text = allocate(MAX_ROW_BYTES, 1);
-  reader->row.items = allocate(MAX_ROW_BYTES, sizeof *reader->row.items);
+  static char text[MAX_ROW_BYTES];
+  static const char *fields[MAX_COLUMNS];
+  reader->text = text;
+  reader->row.items = fields;
   csv_init(&reader->parser, CSV_REPALL_NL);
   csv_set_delim(&reader->parser, reader->delimiter);
   csv_set_space_func(&reader->parser, is_blank);
@@ -245,8 +248,6 @@ static void read_with(FILE *file, struct reader *reader) {
   rewind(file);
   parse(file, reader);
   csv_free(&reader->parser);
-  free(reader->row.items);
-  free(reader->text);
 }
 
 bool read_csv(FILE *file, struct source *source, struct table *table) {

@@ -85,7 +85,8 @@ static int compare_types(const void *a, const void *b) {
 
 static bool read_types(struct reader *reader) {
   double count, number;
-  if (!next_line(reader) || !next_line(reader)) return false;
+  if (!next_line(reader)) return false; /* obs_sequence, by which the format was known */
+  if (!next_line(reader)) return false;
   if (!is_one_of(reader->text, "obs_type_definitions|obs_kind_definitions"))
     return unexpected(reader, "obs_type_definitions");
   if (!expect(reader, "0", "the number of types", &count) || !check_count(count, MAX_TYPES, "types")) return false;

@@ -67,7 +67,7 @@ static struct matches match(const struct table *table, struct names row, struct 
   const char *bare_mapped = mapped ? bare_names((struct names){1, &mapped}).items[0] : NULL;
   struct matches found = {0};
   for (int tier = mapped ? 0 : 2; tier < 4 && !found.count; tier++)
-    for (int64_t c = 0; c < row.count && found.count < 2; c++) {
+    for (int64_t c = 0; c < bare.count && found.count < 2; c++) {
       bool matched = tier == 0   ? same_text(row.items[c], mapped)
                      : tier == 1 ? same_text(bare.items[c], bare_mapped)
                                  : is_one_of(bare.items[c], tier == 2 ? column->usual : column->others);

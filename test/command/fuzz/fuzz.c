@@ -124,13 +124,13 @@ static void fuzz_ioda(struct recipe *recipe) {
   free_table(&table);
 }
 
-static void read_and_interpolate(struct recipe *recipe, const struct ensemble *ensemble, struct variable *variable) {
+static void read_and_interpolate(struct recipe *recipe, struct variable *variable) {
   struct grid *grid = variable->grid;
   int64_t starts[] = {draw(recipe, (int)grid->cells), grid->cells};
   grid->starts = starts;
-  add_name(&variable->files, path);
+
   struct field field = new_field(grid, variable->tiling.extent[MEMBER], variable->level_count, variable->element);
-  read_members(ensemble, variable, &field);
+  read_field(&variable->array, &variable->layout, &field);
   free(field.data);
   grid->starts = NULL;
   double position[2] = {draw_number(recipe), draw_number(recipe)};
@@ -155,7 +155,7 @@ static void fuzz_ensemble(struct recipe *recipe) {
   struct array array;
   if (!open_dataset(path, &dataset)) abort(); /* a whole file was taken for one cut short */
   if (find_array(dataset, "state", &array) && describe_variable(&ensemble, &array, &variable))
-    read_and_interpolate(recipe, &ensemble, &variable);
+    read_and_interpolate(recipe, &variable);
   close_dataset(dataset, true);
 }
 

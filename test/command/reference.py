@@ -1,0 +1,57 @@
+"""The filter in dense NumPy, by an SVD, sharing nothing with Kairos."""
+
+import numpy as np
+
+
+def gaspari_cohn(distance, cutoff):
+    r = np.maximum(2 * np.abs(distance) / cutoff, 1e-30)
+    inner = 1 - 5 / 3 * r**2 + 5 / 8 * r**3 + r**4 / 2 - r**5 / 4
+    outer = 4 - 5 * r + 5 / 3 * r**2 + 5 / 8 * r**3 - r**4 / 2 + r**5 / 12 - 2 / (3 * r)
+    return np.where(r <= 1, inner, np.where(r < 2, np.maximum(outer, 0), 0))
+
+
+def unit_vectors(lon, lat):
+    lon, lat = np.radians(lon), np.radians(lat)
+    return np.stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)], axis=-1)
+
+
+def great_circles(lon, lat, site_lon, site_lat):
+    """In km, with the sites along a new last axis."""
+    chords = np.linalg.norm(unit_vectors(lon, lat)[..., None, :] - unit_vectors(site_lon, site_lat), axis=-1)
+    return 2 * 6371 * np.arcsin(np.minimum(chords / 2, 1))
+
+
+def analyze(state, weights, predicted, values, errors, inflation=1.0):
+    """state is (members, ...); weights broadcasts to (..., observations); predicted is (members, observations)."""
+    members = len(state)
+    used = np.isfinite(predicted).all(axis=0) & np.isfinite(values)
+    mean = predicted[:, used].mean(axis=0)
+    anomalies, departures = (predicted[:, used] - mean) / errors[used], (values[used] - mean) / errors[used]
+    weights = np.broadcast_to(weights, (*state.shape[1:], len(values)))
+    inflation = np.broadcast_to(inflation, state.shape[1:])
+    result = state.copy()
+    for index in np.ndindex(state.shape[1:]):
+        row = state[(slice(None), *index)]
+        if not np.isfinite(row).all():
+            continue
+        root = np.sqrt(weights[index][used])
+        s = np.vstack([(anomalies * root).T[root > 0] / np.sqrt(members - 1), np.zeros((members, members))])
+        _, singular, vt = np.linalg.svd(s, full_matrices=False)
+        spectrum = 1 / inflation[index] + singular**2
+        shift = vt.T @ (vt @ (anomalies @ (root**2 * departures)) / spectrum) / (members - 1)
+        transform = shift[:, None] + vt.T @ (vt / np.sqrt(spectrum)[:, None])
+        result[(slice(None), *index)] = row.mean() + (row - row.mean()) @ transform
+    return result
+
+
+def axis_weights(axis, value, period=None):
+    order = np.argsort(axis)
+    return np.array([np.interp(value, axis[order], unit[order], period=period) for unit in np.eye(len(axis))])
+
+
+def interpolate(state, axes, position, period=360):
+    """Multilinear along the state's last axes, of which the very last may be periodic. NaN if it touches a NaN."""
+    weights = np.ones(())
+    for n, (axis, value) in enumerate(zip(axes, position, strict=True)):
+        weights = np.multiply.outer(weights, axis_weights(axis, value, period if n == len(axes) - 1 else None))
+    return state[:, weights > 0] @ weights[weights > 0]

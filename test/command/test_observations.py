@@ -1,0 +1,258 @@
+"""The clean case's observations, in other formats and as people save them."""
+
+import numpy as np
+import pytest
+from cases import COUNT, MEMBERS, Array, assert_close, csv_rows, csv_text, write_netcdf
+
+JEDI_MISSING = -3.3687953e38
+
+
+def replace_cells(rows, old, new):
+    return [[cell.replace(old, new) for cell in row] for row in rows]
+
+
+def spreadsheet(rows):
+    header = ["Var", "LON", " Lat ", "Level (hPa)", "Value", "Error", "", ""]
+    body = [[*row, "", ""] for row in replace_cells(replace_cells(rows[1:], ".", ","), "nan", "")]
+    return "\ufeff" + csv_text([["sep=", ""], ['"Buoys; 5"" gauges"'], [""] * 8, header, *body, [""] * 8], ";", "\r\n")
+
+
+def quoted(rows):
+    rows = [
+        [f'"{cell}"' for cell in (*row[::-1], 'a ""note"",\non two lines' if n else "remark")]
+        for n, row in enumerate(rows)
+    ]
+    return csv_text(rows).rstrip()
+
+
+def typed(rows):
+    rows = replace_cells(rows, "nan", "NA")
+    return 'A "title\n\n# ' + csv_text(rows[:300], ", ") + "\n# more\n" + csv_text(rows[300:], ", ")
+
+
+SAVED = {
+    "spreadsheet": spreadsheet,
+    "quoted": quoted,
+    "typed": typed,
+    "tabs-and-returns": lambda rows: csv_text(replace_cells(rows, "nan", ""), "\t", "\r"),
+    "joined": lambda rows: csv_text([*rows[:100], rows[0], *rows[100:]]),
+}
+
+
+def run_with_text(case, text, **options):
+    (case.folder / "observations.csv").write_bytes(text.encode())
+    case.columns = None
+    return case.run(**options)
+
+
+@pytest.mark.parametrize("form", SAVED)
+def test_csv_as_people_save_it(case, clean, ranks, form):
+    done = run_with_text(case, SAVED[form](csv_rows(case.columns)), ranks=ranks)
+    assert f"{COUNT} read" in done.stdout
+    assert_close(case.result("t"), clean["t"])
+
+
+def test_mapped_columns_and_units(case, clean, ranks):
+    columns, of_t = case.columns, case.columns["variable"] == "t"
+    case.columns = {
+        "value": np.zeros(COUNT),
+        "what": columns["variable"],
+        "lon [degrees_west]": -columns["longitude"],
+        "lat (°N)": columns["latitude"],
+        "p (Pa)": columns["level"] * 100,
+        "Reading": np.where(of_t, (columns["value"] - 273.15) * 1.8 + 32, columns["value"] * 100),
+        "sigma": columns["error"] * np.where(of_t, 1.8, 100),
+        "units": np.where(of_t, "degF", "Pa"),
+    }
+    mapping = {"Variable": "what", "Level": "p", "Value": "reading"}
+    case.settings |= {f"Observations/Columns/{key}": title for key, title in mapping.items()}
+    case.run(ranks=ranks)
+    assert_close(case.result("t"), clean["t"])
+
+
+def test_rows_that_are_left_out_are_counted(case, clean):
+    rows = [[*row, "0" if n else "qc"] for n, row in enumerate(csv_rows(case.columns))]
+    extra = "t,0,0,900,,1,0\nt,0,0,900,NaN,,0\nt,0,99,900,5,-1,3\nt,,0,900,5,1,0\nt,0,0,,5,1,0\n,0,0,900,5,1,\n"
+    summary = run_with_text(case, csv_text(rows) + extra).stdout
+    for part in ("no value: 2", "failed qc: 1", "no position: 1", "no usable level: 1", "no variable: 1"):
+        assert part in summary
+    assert_close(case.result("t"), clean["t"])
+    assert list(case.diagnostic("observations/place")[-2:]) == [COUNT + 6, COUNT + 7]
+
+
+def test_a_run_that_skips_nearly_all_says_why(case):
+    case.columns["level"] *= 100
+    case.columns["variable"][50:] = "t"
+    case.columns["level"][np.isnan(case.columns["level"])] = 85000
+    errors = case.run().stderr
+    assert "WARNING" in errors and "outside the grid" in errors and "units of the levels" in errors
+
+
+def test_no_observations_at_all(case, ranks):
+    assert "no observations" in run_with_text(case, "variable,lon,lat,value,error\n", ranks=ranks).stderr
+    assert_close(case.result("t"), case.t, 0)
+
+
+HEADER = "variable,lon,lat,level,value,error\n"
+GOOD = "t,10,0,700,280.5,1\n"
+BAD_CSV = {
+    "word": (HEADER + GOOD + "t,10,0,700,28o,1\n", "line 3", "'28o' in the column value"),
+    "hexadecimal": (HEADER + "t,0x10,0,700,280,1\n", "'0x10'"),
+    "short-row": (HEADER + GOOD + "t,10,0,280,1", "line 3", "5 fields"),
+    "bare-decimal-comma": (HEADER + "t,10,0,700,280,5,1\n", "7 fields", "quotes"),
+    "open-quote": (HEADER + '"t,10,0,700,280,1\n' + GOOD, "line 2", "quote"),
+    "two-marks": ((HEADER + GOOD).replace(",", ";") + "t;10;0;700;280,5;1\n", "line 3", "decimal marks"),
+    "thousands": (HEADER.replace(",", "\t") + "ps\t10\t0\t\t1,002\t1\n", "line 2", "Observations/Decimal Mark"),
+    "no-error-column": ("variable,lon,lat,value\nt,1,2,3\n", "no error column", "Observations/Columns/Error"),
+    "two-longitudes": ("variable,lon,long,lat,value,error\n", "'lon' and 'long'"),
+    "no-header": (GOOD, "no header"),
+    "header-below": (GOOD + HEADER + GOOD, "line 2", "after a row of numbers"),
+    "no-variable": ("lon,lat,value,error\n1,2,3,4\n", "no variable column"),
+    "no-level": ("variable,lon,lat,depth,value,error\nt,1,2,3,4,5\n", "Observations/Columns/Level"),
+    "unknown-variable": (HEADER + GOOD + "T,10,0,700,280,1\n", "line 3", "no variable 'T'"),
+    "plane": ("variable,x,y,value,error\nps,1,2,3,4\n", "x and y"),
+    "swapped": (HEADER + "t,0,120,700,280,1\n", "line 2", "swapped"),
+    "infinite": (HEADER + "t,10,0,700,inf,1\n", "line 2", "infinite"),
+    "missing-error": (HEADER + "t,10,0,700,280,\n", "line 2", "error is missing"),
+    "units": (HEADER.replace("value", "value (m/s)") + GOOD, "cannot convert 'm/s' to 'K'"),
+    "level-units": (HEADER.replace("level", "level (m)") + GOOD, "cannot convert 'm' to 'hPa'"),
+    "few-predictions": ("lon,lat,value,error,hofx_1,hofx_2\n", "2 members", f"has {MEMBERS}"),
+    "predictions-from-0": ("lon,lat,value,error,hofx_0,hofx_1\n", "'hofx_0'"),
+    "long-field": (HEADER + "t" * 100_000, "limit"),
+    "utf-16": ((HEADER + GOOD).encode("utf-16").decode("latin-1"), "UTF-8"),
+}
+
+
+@pytest.mark.parametrize("fault", BAD_CSV)
+def test_a_faulty_csv_is_refused(case, fault):
+    text, *phrases = BAD_CSV[fault]
+    (case.folder / "observations.csv").write_bytes(text.encode("latin-1"))
+    case.columns = None
+    case.refuse("observations.csv", *phrases)
+
+
+def test_the_decimal_mark_can_be_set(case):
+    case.settings["Observations/Decimal Mark"] = "comma"
+    run_with_text(case, "variable\tlon\tlat\tvalue\terror\nps\t10\t0\t999,125\t1\n")
+    assert list(case.diagnostic("observations/value")) == [999.125]
+
+
+@pytest.mark.parametrize(
+    ("column", "cell", "phrase"), [("value", "?", "not a number"), ("error", "-1", "is -1"), ("value", "1e20", "")]
+)
+def test_the_first_faulty_line_is_named_on_any_ranks(case, ranks, column, cell, phrase):
+    case.columns["variable"][[600, 650]] = "ps"
+    case.columns[column] = case.columns[column].astype(str)
+    case.columns[column][[600, 650] if phrase else 600] = cell
+    case.refuse("observations.csv, line 602", phrase, ranks=ranks)
+
+
+def obs_seq(columns, predicted=None):
+    """With one more observation that fails its QC, and extra lines in every third."""
+    count, members = len(columns["value"]), 0 if predicted is None else len(predicted)
+    copies = ["NCEP BUFR observation", "truth"]
+    copies += [f"{when} ensemble member {m + 1:6}" for m in range(members) for when in ("prior", "posterior")]
+    flags = ["Data QC", "DART quality control"] if members else ["NCEP QC index"]
+    lines = [" obs_sequence", "obs_kind_definitions", "2", " 5 SONDE_T", " 70 SHIP_P"]
+    lines += [f" num_copies: {len(copies)}  num_qc: {len(flags)}", f" num_obs: {count + 1}  max_num_obs: {count + 1}"]
+    lines += [*copies, *flags, f" first: 1  last: {count + 1}"]
+    for n, k in enumerate([*range(count), 0]):
+        of_t = columns["variable"][k] == "t"
+        lines += [f" OBS {n + 1}", f"{columns['value'][k]:.16E}".replace("E", "D"), "0.0"]
+        lines += [x for m in range(members) for x in (np.nan_to_num(predicted[m, k], nan=-888888), 1)]
+        lines += [*[9] * (len(flags) - 1), 7.0 * (n == count), f"{n or -1} {n + 2} -1", "obdef", "loc3d"]
+        lon, lat = np.radians([columns["longitude"][k] % 360, columns["latitude"][k]])
+        lines += [f"{lon} {lat} {columns['level'][k] * 100} 2" if of_t else f"{lon} {lat} 12.0\n -1"]
+        lines += ["kind", 5 if of_t else 70, *(["platform", "3 4", "2.5"] if n % 3 == 0 else []), "0 153005"]
+        lines += [columns["error"][k] ** 2]
+    return "".join(f"{line}\n" for line in lines)
+
+
+def ioda(columns, names, predicted=None):
+    """Every location has every variable, mostly missing; one more has values that fail their QC."""
+
+    def along(values, attributes=None):
+        return Array(("Location",), np.nan_to_num(np.append(values, values[0]), nan=JEDI_MISSING), attributes or {})
+
+    arrays = {
+        "MetaData/longitude": along(columns["longitude"], {"units": "degrees_east"}),
+        "MetaData/latitude": along(columns["latitude"], {"units": "degrees_north"}),
+        "MetaData/pressure": along(columns["level"] * 100, {"units": "Pa"}),
+    }
+    for variable, name in names.items():
+        factor, units = (1, "K") if variable == "t" else (100, "Pa")
+        values = np.where(columns["variable"] == variable, columns["value"], np.nan)
+        arrays[f"ObsValue/{name}"] = along(values * factor, {"units": units, "_FillValue": JEDI_MISSING})
+        arrays[f"ObsError/{name}"] = along(columns["error"] * factor)
+        arrays[f"PreQC/{name}"] = Array(("Location",), np.int32([2] * len(values) + [9]))
+        for m, row in enumerate([] if predicted is None else predicted):
+            arrays[f"hofx0_{m + 1}/{name}"] = along(row * factor)
+    return arrays
+
+
+@pytest.mark.parametrize("with_predictions", [False, True])
+def test_a_mix_of_csv_dart_and_ioda(case, clean, ranks, with_predictions):
+    parts = [{name: values[start::3] for name, values in case.columns.items()} for start in range(3)]
+    predicted = [clean["predicted"][:, start::3] if with_predictions else None for start in range(3)]
+    (case.folder / "obs_seq").write_text(obs_seq(parts[0], predicted[0]))
+    names = {"t": "airTemperature", "ps": "stationPressure"}
+    write_netcdf(case.folder / "sondes.nc4", ioda(parts[1], names, predicted[1]))
+    case.columns = parts[2]
+    case.settings |= {"Observations/Files": ["obs_seq", "*.nc4", "observations.csv"], "Observations/Max QC": 3}
+    for name, variable in {"SONDE_T": "t", "SHIP_P": "ps", "airTemperature": "t", "stationPressure": "ps"}.items():
+        case.settings[f"Observation Types/{name}/Variable"] = variable
+    assert "failed qc: 2" in case.run(ranks=ranks).stdout
+    assert_close(case.result("t"), clean["t"])
+
+
+def test_ioda_channels_and_jedis_own_qc(case, clean, ranks):
+    for name in ("longitude", "latitude"):
+        case.columns[name] = np.repeat(case.columns[name][::2], 2)
+    qc = np.arange(COUNT, dtype="i4") % 5 // 4
+    groups = {"ObsValue": case.columns["value"], "ObsError": np.ones(COUNT), "EffectiveError0": case.columns["error"]}
+    groups |= {"PreQC": 1 - qc, "EffectiveQC0": qc} | {
+        f"hofx0_{m + 1}": row for m, row in enumerate(clean["predicted"])
+    }
+    arrays = {f"{group}/tb": Array(("nlocs", "Channel"), values.reshape(-1, 2)) for group, values in groups.items()}
+    arrays |= {f"MetaData/{name}": Array(("nlocs",), case.columns[name][::2]) for name in ("longitude", "latitude")}
+    write_netcdf(case.folder / "radiances.nc", arrays | {"Channel": Array(("Channel",), np.int32([7, 9]))})
+    case.settings["Observations/Files"] = "radiances.nc"
+    case.run(ranks=ranks)
+    assert list(case.diagnostic("types/name")) == ["tb_7", "tb_9"]
+    assert_close(case.result("t"), case.expect(case.t, case.weights() * (qc == 0), clean["predicted"]))
+
+
+def test_dart_heights_are_not_taken_for_pressures(case):
+    (case.folder / "obs_seq").write_text(obs_seq(case.columns).replace(" 2\nkind", " 3\nkind"))
+    case.settings |= {"Observations/Files": "obs_seq", "Observation Types/SONDE_T/Variable": "t"}
+    case.run()
+    assert list(case.diagnostic("observations/flag")[:-1]) == list(np.where(case.columns["variable"] == "t", 19, 20))
+
+
+BAD_DART = {
+    "cut-inside": (lambda text: text[: text.rindex("0 153005")], "time and error variance"),
+    "cut-between": (lambda text: text[: text.rindex(" OBS")], f"{COUNT} of its {COUNT + 1}"),
+    "huge": (lambda text: text.replace("num_copies: 2", "num_copies: 99999999999"), "limit"),
+    "unknown-type": (lambda text: text.replace("kind\n5\n", "kind\n6\n"), "type 6"),
+    "lost-line": (lambda text: text.replace("\n0.0\n", "\n", 1), "line 15"),
+    "binary": (lambda text: "\x0c\0\0\0obs_sequence\x0c\0\0\0", "obs_sequence_tool"),
+}
+
+
+@pytest.mark.parametrize("fault", BAD_DART)
+def test_a_faulty_obs_seq_is_refused(case, fault):
+    spoil, phrase = BAD_DART[fault]
+    (case.folder / "obs_seq").write_text(spoil(obs_seq(case.columns)))
+    case.settings["Observations/Files"] = "obs_seq"
+    case.refuse("obs_seq", phrase)
+
+
+@pytest.mark.parametrize(
+    ("change", "phrase"),
+    [({"ObsError/t": None}, "no ObsError/t"), ({"MetaData/latitude": Array(("n",), np.zeros(3))}, "does not fit")],
+)
+def test_a_faulty_ioda_file_is_refused(case, change, phrase):
+    arrays = ioda(case.columns, {"t": "t"}) | change
+    write_netcdf(case.folder / "ioda.nc", {name: array for name, array in arrays.items() if array})
+    case.settings["Observations/Files"] = "ioda.nc"
+    case.refuse("ioda.nc", phrase)
