@@ -22,10 +22,10 @@ typedef struct {
   int longest_row;      /* if 0, about twice the members */
   int distinct;         /* if not 0, the observations repeat after this many, which bounds the rank */
   int site_size;        /* if not 0, about this many observations in a row share each weight */
-  double condition;     /* the largest ρ·trace; if 0, 300 */
   int graded;           /* singular values spread over many decades */
   int degenerate;       /* unused observations; zero-spread ones, far off; zero and vanishing weights */
   int masks, bounds, control, gram, no_signal;
+  double condition;             /* the largest ρ·trace; if 0, 300 */
   kairos_relaxation relaxation; /* if all 0, the defaults */
 } recipe;
 

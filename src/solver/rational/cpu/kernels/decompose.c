@@ -15,7 +15,7 @@ static void decompose_observed(workspace *work, const point_group *group) {
     form_gram(work, group);
   }
   tridiagonalize(work);
-  factor_shifted(work, group);
+  factor_shifted(work, group->path);
   reflect_forward(work, work->mean_weights, work->innovations);
   for (int i = 0; i < work->innovations; i++) solve_unshifted(work, work->mean_weights + i * work->pitch);
   flush_underflows(0);

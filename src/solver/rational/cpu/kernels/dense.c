@@ -18,11 +18,25 @@ static void form_transforms(workspace *work, const point_group *group) {
 
 static void extract_transform(workspace *work, int lane) {
   const int m = work->members;
-  for (int i = 0; i < m + work->innovations; i++) {
-    const vec *row = i < m ? work->root + triangle_offset(i) : work->mean_weights + (i - m) * work->pitch;
-    vec *block = work->transform + (size_t)(i / LANES) * m;
-    for (int j = 0; j <= smaller(i, m - 1); j++) block[j][i % LANES] = row[j][lane];
-    for (int j = 0; j < i && i < m; j++) work->transform[(size_t)(j / LANES) * m + i][j % LANES] = row[j][lane];
+  for (int top = 0; top < m + work->innovations; top += LANES) {
+    const vec *rows[LANES];
+    for (int r = 0; r < LANES; r++) {
+      const int i = smaller(top + r, m + work->innovations - 1);
+      rows[r] = i < m ? work->root + triangle_offset(i) : work->mean_weights + (i - m) * work->pitch;
+    }
+    vec *block = work->transform + top / LANES * work->pitch;
+    for (int left = 0; left < top; left += LANES) {
+      vec square[LANES];
+#define ENTRY_OF_ROW(r) rows[r][left + c][lane]
+      UNROLLED for (int c = 0; c < LANES; c++) block[left + c] = square[c] = (vec){EACH_LANE(ENTRY_OF_ROW)};
+      if (top >= m) continue;
+      transpose(square);
+      vec *mirror = work->transform + left / LANES * work->pitch + top;
+      UNROLLED for (int r = 0; r < LANES; r++) mirror[r] = square[r];
+    }
+    for (int c = 0; c < smaller(LANES, m - top); c++) {
+      for (int r = 0; r < LANES; r++) block[top + c][r] = r < c ? rows[c][top + r][lane] : rows[r][top + c][lane];
+    }
   }
 }
 
@@ -43,7 +57,7 @@ static void analyze_block(workspace *work, int first, int count, vec root_inflat
                            .out_panel_step = work->pitch};
   for (int row = 0; row < outputs; row += LANES) {
     product.rows = smaller(LANES, outputs - row);
-    product.scalars = work->transform + (size_t)(row / LANES) * m;
+    product.scalars = work->transform + row / LANES * work->pitch;
     product.out = work->analysis + row;
     multiply_panels(&product);
   }

@@ -18,8 +18,7 @@ void analyze_densely(workspace *work, const point_group *group);
 
 /* For two points of a batch with a ready Gram matrix. */
 INLINE int share_transform(const kairos_batch *batch, int64_t a, int64_t b) {
-  return batch->inflation[a] == batch->inflation[b] && batch->trace[a] == batch->trace[b] &&
-         (batch->used[a] > 0) == (batch->used[b] > 0);
+  return batch->inflation[a] == batch->inflation[b] && (batch->used[a] > 0) == (batch->used[b] > 0);
 }
 
 /* The dense path for consecutive points that share a transform. `formed` is a

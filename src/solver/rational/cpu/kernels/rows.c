@@ -8,13 +8,13 @@ vec begin_rows(workspace *work, int index) {
   const int m = work->members;
   const vec origin = x[0], missing = splat(panel->field->missing);
   vec even = {0}, odd = {0};
-  mask masked = (mask)(origin == missing), difference_bits = {0};
+  mask masked = {0}, difference_bits = {0};
   for (int j = m % 2; j < m; j += 2) {
     const vec first = x[j] - origin, second = x[j + 1] - origin;
     even += first, odd += second;
-    masked |= (mask)(x[j] == missing) | (mask)(x[j + 1] == missing);
     difference_bits |= (mask)first | (mask)second;
   }
+  for (int j = 0; j < m && !isnan(panel->field->missing); j++) masked |= (mask)(x[j] == missing);
   /* Any member that is not finite shows in the sum. */
   const vec offset = (even + odd) / (double)m;
   const unsigned masked_lanes = lane_bits(masked | not_finite(offset)) & panel->present;
@@ -46,7 +46,8 @@ void finish_rows(workspace *work, int index, vec mean, vec root_inflation, vec *
   if (!panel->writable) return;
   const kairos_relaxation *relaxation = &work->batch->relaxation;
   const int m = work->members;
-  const vec lower = splat(panel->field->lower), upper = splat(panel->field->upper), per_member = splat(1 / sqrt(m - 1));
+  const vec lower = splat(panel->field->lower), upper = splat(panel->field->upper),
+            per_member = splat(work->weight_scale);
   vec *x = work->tile + index * work->pitch, scale = root_inflation * relaxation->posterior;
   const vec *anomalies = analysis ? analysis : x;
   if (relaxation->rtpp != 0 || relaxation->rtps != 0) {

@@ -50,7 +50,7 @@ static void analyze_groups(workspace *work, const point_group *groups, int count
 
 /* Points are listed by their path, and apart from those if they are summed by sites. */
 static void analyze_window(workspace *work, int64_t first, int count) {
-  int64_t points[2][PATHS][WINDOW];
+  int64_t points[2][PATHS][WINDOW] = {{{0}}};
   int counts[2][PATHS] = {{0}};
   for (int64_t point = first; point < first + count; point++) {
     const solution_path path = choose_path(work, point);

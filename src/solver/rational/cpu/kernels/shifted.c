@@ -13,13 +13,23 @@ INLINE void factor_block(const int count, const workspace *work, const vec *shif
   }
 }
 
+/* Above the largest eigenvalue of J. Gershgorin's discs usually give far less than the trace, and so fewer poles. */
+static vec spectral_bound(const workspace *work) {
+  vec trace = {0}, discs = {0}, above = {0};
+  for (int i = 0; i < work->order; i++) {
+    const vec below = (vec)((mask)work->off_diagonal[i] & INT64_MAX), reach = above + work->diagonal[i] + below;
+    trace += work->diagonal[i], discs = choose((mask)(reach > discs), reach, discs), above = below;
+  }
+  return choose((mask)(discs < trace), discs, trace);
+}
+
 /* Returns the most poles that any lane needs. */
-static int choose_ranges(const workspace *work, const point_group *group, int *range) {
+static int choose_ranges(const workspace *work, int *range) {
+  const vec bound = 1 + spectral_bound(work);
   int most = 0;
   for (int lane = 0; lane < LANES; lane++) {
-    const int64_t point = group->point[lane];
-    range[lane] = kairos_pole_range(1 + work->batch->inflation[point] * work->batch->trace[point]);
-    if (work->poles->count[range[lane]] > most) most = work->poles->count[range[lane]];
+    range[lane] = kairos_pole_range(bound[lane]);
+    most = larger(most, work->poles->count[range[lane]]);
   }
   return most;
 }
@@ -30,9 +40,9 @@ INLINE vec look_up(const double (*table)[KAIROS_MAX_POLES], const int *range, in
   return value;
 }
 
-void factor_shifted(workspace *work, const point_group *group) {
+void factor_shifted(workspace *work, solution_path path) {
   int range[LANES];
-  const int poles = choose_ranges(work, group, range);
+  const int poles = choose_ranges(work, range);
   work->pole_blocks = 0;
   for (int pole = 0; pole < poles;) {
     pole_block *block = &work->blocks[work->pole_blocks++];
@@ -42,7 +52,7 @@ void factor_shifted(workspace *work, const point_group *group) {
     for (int p = block->first; p < block->end; p++, pole++) {
       shift[p] = 1 + look_up(work->poles->shift, range, pole);
       block->weight[p] = look_up(work->poles->weight, range, pole);
-      if (group->path == PATH_DUAL) block->weight[p] /= -shift[p];
+      if (path == PATH_DUAL) block->weight[p] /= -shift[p];
     }
     WITH_CONSTANT(count, block->end, POLE_BLOCK, factor_block(count, work, shift, block->rows));
   }

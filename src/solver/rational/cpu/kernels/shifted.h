@@ -6,7 +6,7 @@
 #include "solver/rational/cpu/kernels/workspace.h"
 
 #define factor_shifted ISA_NAME(factor_shifted)
-void factor_shifted(workspace *work, const point_group *group);
+void factor_shifted(workspace *work, solution_path path);
 
 /* x ← (I + J)⁻¹x. */
 #define solve_unshifted ISA_NAME(solve_unshifted)

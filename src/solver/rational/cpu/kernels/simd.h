@@ -108,9 +108,15 @@ INLINE vec clamp(vec x, vec lower, vec upper) {
 #endif
 
 INLINE unsigned lane_bits(mask where) {
+#if defined(INTRINSIC) && LANES == 4
+  return (unsigned)_mm256_movemask_pd((__m256d)where);
+#elif defined(INTRINSIC)
+  return _mm512_movepi64_mask((__m512i)where);
+#else
   unsigned bits = 0;
   UNROLLED for (int lane = 0; lane < LANES; lane++) bits |= (unsigned)where[lane] & 1U << lane;
   return bits;
+#endif
 }
 
 #ifdef __clang__

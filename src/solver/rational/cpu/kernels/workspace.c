@@ -49,6 +49,7 @@ size_t lay_out_workspace(workspace *work, const kairos_shape *shape, char *memor
   arena all = {memory, 0};
 
   work->members = m, work->innovations = shape->innovations, work->pitch = pitch;
+  work->weight_scale = 1 / sqrt(m - 1);
   work->tile_panels = larger(tile_blocks, 1) * ROW_BLOCK * PRODUCT_PANELS;
   work->tau = take_vectors(&all, m + 1);
   work->overlap = take_vectors(&all, m);
@@ -62,7 +63,7 @@ size_t lay_out_workspace(workspace *work, const kairos_shape *shape, char *memor
   work->matrix = take_vectors(&all, triangle);
   work->panels = take(&all, work->tile_panels, sizeof(row_panel));
   work->tile = take_vectors(&all, work->tile_panels * pitch);
-  work->transform = take_vectors(&all, (size_t)vectors_for(m + KAIROS_MAX_INNOVATIONS) * m);
+  work->transform = take_vectors(&all, vectors_for(m + KAIROS_MAX_INNOVATIONS) * pitch);
   work->root = work->observed = take_vectors(&all, triangle > dual_order * pitch ? triangle : dual_order * pitch);
   lay_out_sites(work, shape, &all);
 

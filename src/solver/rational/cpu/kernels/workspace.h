@@ -81,7 +81,8 @@ typedef struct {
   const kairos_batch *batch;
   const kairos_poles *poles;
   int members, innovations;
-  int64_t dofs; /* summed over the batch's fields */
+  double weight_scale; /* 1/√(m−1) */
+  int64_t dofs;        /* summed over the batch's fields */
   int64_t masked_rows;
   size_t pitch; /* vectors from one row to the next, in every array of rows below but the triangles */
 
@@ -99,7 +100,7 @@ typedef struct {
   vec *observed;         /* dual path: the rows of S */
   vec *weak_innovations; /* dual path: a row per innovation; see dual.c */
   vec *root;             /* dense path: the lower triangle of (I + SᵀS)^(−1/2) */
-  vec *transform;        /* dense path: one point's root, then its mean weights: [row / LANES][member] */
+  vec *transform;        /* dense path: one point's root, then its mean weights: a row per LANES of theirs */
 
   site_table sites;
 
