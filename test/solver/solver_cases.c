@@ -24,7 +24,7 @@ typedef struct {
   int site_size;        /* if not 0, about this many observations in a row share each weight */
   int graded;           /* singular values spread over many decades */
   int degenerate;       /* unused observations; zero-spread ones, far off; zero and vanishing weights */
-  int masks, bounds, control, gram, no_signal;
+  int masks, bounds, control, gram, no_signal, unobserved;
   double condition;             /* the largest ρ·trace; if 0, 300 */
   kairos_relaxation relaxation; /* if all 0, the defaults */
 } recipe;
@@ -377,7 +377,7 @@ static int count_differences(const problem *a, const problem *b, int reversed) {
 static void run(const solver_harness *harness, recipe r) {
   if (harness->quick && (r.members > 70 || r.points > 100)) return;
   if (harness->quick && r.points > 12) r.points = 12;
-  if (r.longest_row == 0) r.longest_row = 2 * r.members + 5;
+  if (r.longest_row == 0 && !r.unobserved) r.longest_row = 2 * r.members + 5;
   if (r.distinct == 0) r.distinct = r.longest_row + 20;
   if (r.condition == 0) r.condition = 300;
   if (r.relaxation.posterior == 0) r.relaxation = (kairos_relaxation){.posterior = 1, .inflate_unobserved = 1};
@@ -415,6 +415,8 @@ static void run_sizes(const solver_harness *harness) {
   run(harness, (recipe){"long columns", 12, 5, .dofs = {700, 333}, .masks = 1});
   run(harness, (recipe){"many points", 6, 1100, .dofs = {1}, .no_signal = 1});
   run(harness, (recipe){"no points", 5, 0, .dofs = {2}});
+  run(harness, (recipe){"no observations", 7, 10, .dofs = {3}, .unobserved = 1, .masks = 1});
+  run(harness, (recipe){"a Gram matrix of none", 7, 10, .dofs = {3}, .unobserved = 1, .gram = 1});
   run(harness, (recipe){"no fields", 10, 12, .dofs = {0}});
 }
 

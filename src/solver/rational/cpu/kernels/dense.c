@@ -43,12 +43,7 @@ static void extract_transform(workspace *work, int lane) {
 static void analyze_block(workspace *work, int first, int count, vec root_inflation) {
   const int m = work->members, outputs = m + work->innovations;
   vec mean[PRODUCT_PANELS];
-  unsigned writable = 0;
-  for (int c = 0; c < count; c++) {
-    mean[c] = begin_rows(work, first + c);
-    writable |= work->panels[first + c].writable;
-  }
-  if (!writable) return;
+  if (!begin_rows(work, first, count, mean)) return;
   panel_product product = {.panel_count = count,
                            .depth = m,
                            .panels = work->tile + first * work->pitch,

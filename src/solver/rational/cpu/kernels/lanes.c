@@ -43,12 +43,7 @@ static void transform_rows(workspace *work, solution_path path, const vec *anoma
 
 static void analyze_block(workspace *work, solution_path path, int first, int count) {
   vec mean[ROW_BLOCK];
-  unsigned writable = 0;
-  for (int r = 0; r < count; r++) {
-    mean[r] = begin_rows(work, first + r);
-    writable |= work->panels[first + r].writable;
-  }
-  if (!writable) return;
+  if (!begin_rows(work, first, count, mean)) return;
   if (path != PATH_UNOBSERVED) transform_rows(work, path, work->tile + first * work->pitch, count);
   for (int r = 0; r < count; r++) {
     vec *analysis = path == PATH_UNOBSERVED ? NULL : work->analysis + r * work->pitch;

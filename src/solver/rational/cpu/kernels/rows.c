@@ -2,7 +2,7 @@
 
 INLINE mask not_finite(vec x) { return (mask)(x * 0 != 0); }
 
-vec begin_rows(workspace *work, int index) {
+static vec centre_panel(workspace *work, int index) {
   row_panel *panel = &work->panels[index];
   vec *x = work->tile + index * work->pitch;
   const int m = work->members;
@@ -23,6 +23,15 @@ vec begin_rows(workspace *work, int index) {
   panel->control_writable = 0;
   for (int j = 0; j < m && panel->writable; j++) x[j] = (x[j] - origin) - offset;
   return origin + offset;
+}
+
+int begin_rows(workspace *work, int first, int count, vec *means) {
+  unsigned writable = 0;
+  for (int i = 0; i < count; i++) {
+    means[i] = centre_panel(work, first + i);
+    writable |= work->panels[first + i].writable;
+  }
+  return writable != 0;
 }
 
 /* Leaves the relaxed anomalies in place of the forecast's, and returns their scale. */

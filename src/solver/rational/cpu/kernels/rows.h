@@ -1,13 +1,13 @@
-/* The steps of solver/epilogue.h for a panel of the tile. */
+/* The steps of solver/epilogue.h for panels of the tile. */
 #ifndef KAIROS_CPU_ROWS_H
 #define KAIROS_CPU_ROWS_H
 
 #include "solver/rational/cpu/kernels/workspace.h"
 
-/* Leaves the anomalies in the tile and returns the mean. Counts masked rows; they and constant ones become unwritable.
- */
+/* Leaves the anomalies of `count` panels in the tile, and gives their means. Counts masked rows; they and constant
+ * ones become unwritable. Returns whether any row is still writable. */
 #define begin_rows ISA_NAME(begin_rows)
-vec begin_rows(workspace *work, int index);
+int begin_rows(workspace *work, int first, int count, vec *means);
 
 /* Leaves the analysis in the tile. `analysis` is a row like the workspace's, or NULL without observations; its
  * anomalies still lack the factor √ρ. */

@@ -124,14 +124,16 @@ INLINE void add_inverses(const int count, const pole_block *block, int order, ve
     vec *row = triangle + triangle_offset(i);
     UNROLLED for (int p = 0; p < count; p++) {
       diagonal[p] = inverse_diagonal(&block->rows[i], first + p, diagonal[p]);
-      entry[p] = block->weight[first + p] * diagonal[p];
+      entry[p] = in_register(block->weight[first + p] * diagonal[p]);
+      row[i] += entry[p];
     }
-    for (int j = i;; j--) {
+    for (int j = i - 1; j >= 0; j--) {
       vec sum = row[j];
-      UNROLLED for (int p = 0; p < count; p++) sum += entry[p];
+      UNROLLED for (int p = 0; p < count; p++) {
+        entry[p] = in_register(entry[p] * block->rows[j].multiplier[first + p]);
+        sum += entry[p];
+      }
       row[j] = sum;
-      if (j == 0) break;
-      UNROLLED for (int p = 0; p < count; p++) entry[p] *= block->rows[j - 1].multiplier[first + p];
     }
   }
 }

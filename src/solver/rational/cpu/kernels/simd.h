@@ -69,7 +69,7 @@ INLINE int smaller(int a, int b) { return a < b ? a : b; }
 INLINE int larger(int a, int b) { return a > b ? a : b; }
 INLINE int vectors_for(int count) { return (count + LANES - 1) / LANES; }
 
-/* The next piece of `left` items, when they are cut as evenly as can be into pieces of at most `most`. */
+/* The next piece of `left` items, of at most `most`; the last two are evened out, so that neither is tiny. */
 INLINE int next_piece(int left, int most) {
   if (left <= most) return left;
   return left >= 2 * most - 1 ? most : (left + 1) / 2;
@@ -87,7 +87,7 @@ INLINE vec load_unaligned(const double *from) {
 #ifdef INTRINSIC
 INLINE vec add_product(vec sum, vec a, vec b) { return INTRINSIC(fmadd)(a, b, sum); }
 INLINE vec subtract_product(vec sum, vec a, vec b) { return INTRINSIC(fnmadd)(a, b, sum); }
-/* Keeps the compiler from loading a value anew for each of its uses. */
+/* Keeps the compiler from loading a value anew for each of its uses, and from fusing the product that made it. */
 INLINE vec in_register(vec x) {
   __asm__("" : "+v"(x));
   return x;
@@ -136,23 +136,23 @@ INLINE unsigned lane_bits(mask where) {
     (rows)[i] = SHUFFLE(a, b, FIRST_OF_PAIR), (rows)[i + SIDE] = SHUFFLE(a, b, SECOND_OF_PAIR); \
   }
 
-INLINE void transpose_pairs(vec rows[2]){SWAP_BLOCKS(rows, 2, 1)}
+INLINE void transpose_pairs(vec rows[2]) { SWAP_BLOCKS(rows, 2, 1); }
 
 INLINE void transpose(vec rows[LANES]) {
-  SWAP_BLOCKS(rows, LANES, 1)
+  SWAP_BLOCKS(rows, LANES, 1);
 #if LANES > 2
-  SWAP_BLOCKS(rows, LANES, 2)
+  SWAP_BLOCKS(rows, LANES, 2);
 #endif
 #if LANES > 4
-  SWAP_BLOCKS(rows, LANES, 4)
+  SWAP_BLOCKS(rows, LANES, 4);
 #endif
 }
 
 /* Two neighbouring doubles at base + offset[2i], for each pair i of lanes. */
 #if defined(INTRINSIC) && LANES == 4
 INLINE vec load_pairs(const double *base, const int64_t *offset) {
-  return _mm256_insertf128_pd(_mm256_castpd128_pd256(_mm_loadu_pd(base + offset[0])), _mm_loadu_pd(base + offset[2]),
-                              1);
+  const __m128d low = _mm_loadu_pd(base + offset[0]), high = _mm_loadu_pd(base + offset[2]);
+  return _mm256_insertf128_pd(_mm256_castpd128_pd256(low), high, 1);
 }
 #elif defined(INTRINSIC)
 INLINE vec load_pairs(const double *base, const int64_t *offset) {

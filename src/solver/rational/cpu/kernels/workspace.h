@@ -100,7 +100,7 @@ typedef struct {
   vec *observed;         /* dual path: the rows of S */
   vec *weak_innovations; /* dual path: a row per innovation; see dual.c */
   vec *root;             /* dense path: the lower triangle of (I + SᵀS)^(−1/2) */
-  vec *transform;        /* dense path: one point's root, then its mean weights: a row per LANES of theirs */
+  vec *transform;        /* dense path: one point's root, then its mean weights; LANES of their rows to a row */
 
   site_table sites;
 
