@@ -37,8 +37,8 @@
 /* Runs the statement with `name` a constant equal to `value`, which lies between 1 and `most`, itself at most 8. */
 #define CONSTANT_CASE(name, value, most, statement) \
   case value: {                                     \
-    const int name = smaller(value, most);          \
-    if ((value) <= (most)) statement;               \
+    const int(name) = smaller(value, most);         \
+    if ((value) <= (most)) (statement);             \
     break;                                          \
   }
 #define WITH_CONSTANT(name, value, most, statement) \

@@ -12,12 +12,12 @@
 #include "solver/rational/cpu/kernels/simd.h"
 
 enum {
-  ROW_BLOCK = 4,                     /* panels of state rows that are transformed together */
-  POLE_BLOCK = 6,                    /* shifted systems that are solved together, to hide each one's latency */
-  GRAM_CHUNK = 128,                  /* observations that are packed at a time */
-  PACKED_PITCH = GRAM_CHUNK + 18,    /* spreads the panels over the cache's sets */
-  WINDOW = 128,                      /* consecutive points that a thread claims and groups */
-  SITE_ROWS = LANES < 4 ? LANES : 4, /* rows of SᵀS that are summed over sites together */
+  ROW_BLOCK = 4,                  /* panels of state rows that are transformed together */
+  POLE_BLOCK = 6,                 /* shifted systems that are solved together, to hide each one's latency */
+  GRAM_CHUNK = 128,               /* observations that are packed at a time */
+  PACKED_PITCH = GRAM_CHUNK + 18, /* spreads the panels over the cache's sets */
+  WINDOW = 128,                   /* consecutive points that a thread claims and groups */
+  SITE_ROWS = LANES == 2 ? 2 : 4, /* rows of SᵀS that are summed over sites together */
   MAX_POLE_BLOCKS = KAIROS_MAX_POLES / POLE_BLOCK + 1
 };
 
@@ -53,8 +53,8 @@ typedef struct {
 
 typedef struct {
   int first, end; /* the slots that hold poles; slot 0 of block 0 holds I + J itself */
-  vec weight[POLE_BLOCK];
   factor_row *rows;
+  vec weight[POLE_BLOCK];
 } pole_block;
 
 typedef struct {
@@ -78,6 +78,10 @@ typedef struct {
 } site_table;
 
 typedef struct {
+  pole_block blocks[MAX_POLE_BLOCKS];
+  vec root_inflation;
+  int pole_blocks;
+
   const kairos_batch *batch;
   const kairos_poles *poles;
   int members, innovations;
@@ -92,9 +96,6 @@ typedef struct {
   vec *overlap;                 /* at even i, the product of the vectors of reflections i and i + 1 */
   vec *diagonal, *off_diagonal; /* J[i][i] and J[i+1][i] */
   vec *mean_weights; /* a row per innovation: Sᵀδ, or δ on the dual path; then (I + J)⁻¹Uᵀ times that */
-  vec root_inflation;
-  int pole_blocks;
-  pole_block blocks[MAX_POLE_BLOCKS];
 
   vec *packed;           /* √q·s for a chunk of one point's observations: [member / LANES][PACKED_PITCH] */
   vec *observed;         /* dual path: the rows of S */
