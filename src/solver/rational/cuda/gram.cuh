@@ -1,4 +1,6 @@
 // Gathers a point's observations and leaves M and the right-hand sides in the workspace.
+//
+// Both forms of M are sums over slabs, each eight terms deep: tile (i, j) gains weighted(tile(i))·tile(j)ᵀ.
 #ifndef KAIROS_CUDA_GRAM_CUH
 #define KAIROS_CUDA_GRAM_CUH
 
@@ -6,24 +8,35 @@
 
 namespace Kairos::Cuda {
 
-// Both forms of M are sums over slabs, each eight terms deep: tile (i, j) gains weighted(tile(i))·tile(j)ᵀ.
+// Eight of the point's entries of Q. Those past the last repeat it, with weight 0.
+struct SlabEntries {
+  unsigned even, odd;
+  Tile weight;
 
-// Eight of the point's observations, as a column of tiles of Sᵀ. Those past the last repeat it, with weight 0.
+  KAIROS_DEVICE SlabEntries(const Job &job, const Point &point, int slab) {
+    const unsigned k = 8 * slab + slot(), last = point.entries - 1;
+    const int32_t *columns = job.batch.columns + point.first_entry;
+    const double *weights = job.batch.weights + point.first_entry;
+    even = __ldg(columns + min(k, last));
+    odd = __ldg(columns + min(k + 4, last));
+    weight = {k <= last ? __ldg(weights + k) : 0, k + 4 <= last ? __ldg(weights + k + 4) : 0};
+  }
+};
+
+// Those observations, as a column of tiles of Sᵀ.
 struct ObservationSlab {
   const double *even, *odd;
   Tile weight;
 
-  KAIROS_DEVICE ObservationSlab(const Job &job, const Point &point, int slab) {
-    const int k = 8 * slab + slot(), last = point.entries - 1;
-    const int32_t *columns = job.batch.columns + point.first_entry;
-    const double *weights = job.batch.weights + point.first_entry;
-    even = job.batch.observations.rows + __ldg(columns + min(k, last)) * job.batch.observations.stride;
-    odd = job.batch.observations.rows + __ldg(columns + min(k + 4, last)) * job.batch.observations.stride;
-    weight = {k <= last ? __ldg(weights + k) : 0, k + 4 <= last ? __ldg(weights + k + 4) : 0};
+  KAIROS_DEVICE ObservationSlab(const Job &job, const SlabEntries &entries)
+      : even(row(job, entries.even)), odd(row(job, entries.odd)), weight(entries.weight) {}
+
+  static KAIROS_DEVICE const double *row(const Job &job, unsigned index) {
+    return opaque(job.batch.observations.rows + size_t(index) * unsigned(job.batch.observations.stride));
   }
 
-  KAIROS_DEVICE Tile column(int index) const { return {__ldg(even + index), __ldg(odd + index)}; }
-  KAIROS_DEVICE Tile tile(int i) const { return column(8 * i + quad()); }
+  KAIROS_DEVICE Tile column(unsigned index) const { return {__ldg(even + index), __ldg(odd + index)}; }
+  KAIROS_DEVICE Tile tile(int i) const { return {__ldg(even + quad() + 8 * i), __ldg(odd + quad() + 8 * i)}; }
   KAIROS_DEVICE Tile weighted(Tile a, double inflation) const { return entrywise(inflation * weight, a); }
 };
 
@@ -47,6 +60,15 @@ struct MemberSlab {
 
   KAIROS_DEVICE Tile weighted(Tile a, double) const { return a; }
 };
+
+// Q is read once, from device memory, and a few entries at a time.
+template <int Warps>
+KAIROS_DEVICE void prefetch_entries(const Job &job, const Point &point) {
+  for (int k = 4 * threadIdx.x; k < point.entries; k += 4 * Team<Warps>::threads) {
+    prefetch(job.batch.weights + point.first_entry + k);
+    prefetch(job.batch.columns + point.first_entry + k);
+  }
+}
 
 // The padding of a normalised row holds δ, which must not get into M.
 KAIROS_DEVICE void set_gram_tile(const Workspace &space, int order, int i, int j, Tile a) {
@@ -109,6 +131,12 @@ KAIROS_DEVICE void dual_gram(const Job &job, const Point &point, const Workspace
   Team<Warps>::sync();
   const auto slab_at = [&](int slab) { return MemberSlab{space, job.members, slab}; };
   blocked_gram<Warps, Side>(point, space, tiles_for(job.members), slab_at);
+  Team<Warps>::sync();
+  // An observation without spread adds nothing, but the reflectors would mix the rounding of its δ into the others'.
+  for (int k = threadIdx.x; k < point.order; k += Team<Warps>::threads) {
+    if (space.matrix.at(k, k) > 0) continue;
+    for (int c = 0; c < KAIROS_MAX_INNOVATIONS; c++) space.weights[c * space.length + k] = 0;
+  }
 }
 
 template <int Warps>
@@ -132,13 +160,13 @@ KAIROS_DEVICE void set_right_side(const Point &point, const Workspace &space, in
 template <int Warps>
 KAIROS_DEVICE void general_gram(const Job &job, const Point &point, const Workspace &space) {
   const int slabs = tiles_for(point.entries);
-  blocked_gram<Warps, 4>(point, space, slabs, [&](int slab) { return ObservationSlab(job, point, slab); });
+  blocked_gram<Warps, 4>(point, space, slabs, [&](int slab) { return ObservationSlab(job, {job, point, slab}); });
   for (int task = Team<Warps>::warp(); task < job.innovations * point.tiles; task += Warps) {
     const int innovation = task / point.tiles, i = task % point.tiles;
     double share = 0;
 #pragma unroll 4
     for (int s = 0; s < slabs; s++) {
-      const ObservationSlab slab(job, point, s);
+      const ObservationSlab slab(job, {job, point, s});
       share = add_dot(share, slab.weighted(slab.tile(i), point.inflation), slab.column(job.members + innovation));
     }
     set_right_side(point, space, innovation, i, share);
@@ -151,16 +179,22 @@ template <int Tiles, int Warps>
 class GramBand {
  public:
   KAIROS_DEVICE GramBand(const Job &job, const Point &point)
-      : job_(job), point_(point), top_(rows * Team<Warps>::warp()) {}
+      : job_(job), point_(point), top_(rows * Team<Warps>::warp()) {
+    // A lone warp's matrix has exactly Tiles tiles. Others may have one less, and must not read past their rows.
+#pragma unroll
+    for (int d = 0; d < span; d++) {
+      members_[d] = opaque(8 * min((top_ + d) % Tiles, tiles_for(job.members) - 1) + quad());
+    }
+  }
 
   // A slab's indices are fetched two turns ahead, and its values one.
   KAIROS_DEVICE void gather() {
-    ObservationSlab ahead(job_, point_, 1);
-    Operands current = fetch(ObservationSlab(job_, point_, 0));
-#pragma unroll 2
+    SlabEntries ahead(job_, point_, 1);
+    Operands current = fetch({job_, point_, 0});
+#pragma unroll 1
     for (int s = 0; s < tiles_for(point_.entries); s++) {
       const Operands next = fetch(ahead);
-      ahead = ObservationSlab(job_, point_, s + 2);
+      ahead = SlabEntries(job_, point_, s + 2);
       accumulate(current);
       current = next;
     }
@@ -191,13 +225,11 @@ class GramBand {
 
   static KAIROS_DEVICE constexpr bool forms(int r, int d) { return r < rows && r <= d && d <= r + reach; }
 
-  // A lone warp's matrix has exactly Tiles tiles. Others may be smaller, and must not read past their rows.
-  KAIROS_DEVICE Operands fetch(const ObservationSlab &slab) const {
+  KAIROS_DEVICE Operands fetch(const SlabEntries &entries) const {
+    const ObservationSlab slab(job_, entries);
     Operands operands;
 #pragma unroll
-    for (int d = 0; d < span; d++) {
-      operands.tiles[d] = slab.tile(Warps == 1 ? d : min((top_ + d) % Tiles, point_.tiles - 1));
-    }
+    for (int d = 0; d < span; d++) operands.tiles[d] = Warps == 1 ? slab.tile(d) : slab.column(members_[d]);
     operands.weight = slab.weight;
     operands.innovations[0] = slab.column(job_.members);
     operands.innovations[1] = job_.innovations > 1 ? slab.column(job_.members + 1) : Tile{};
@@ -230,6 +262,7 @@ class GramBand {
   const Job &job_;
   const Point &point_;
   const int top_;
+  unsigned members_[span];  // that this lane reads
   Tile sums_[rows][span] = {};
   double right_sides_[KAIROS_MAX_INNOVATIONS][rows] = {};
 };

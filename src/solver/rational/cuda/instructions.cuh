@@ -64,6 +64,19 @@ KAIROS_DEVICE double reciprocal_root(double x) {
   return fma(guess * error, fma(0.375, error, 0.5), guess);
 }
 
+KAIROS_DEVICE void prefetch(const void *address) { asm volatile("prefetch.global.L2 [%0];" : : "l"(address)); }
+
+// Hides where a value came from, or the compiler would work it out anew at each use.
+KAIROS_DEVICE unsigned opaque(unsigned value) {
+  asm volatile("" : "+r"(value));
+  return value;
+}
+
+KAIROS_DEVICE const double *opaque(const double *pointer) {
+  asm volatile("" : "+l"(pointer));
+  return pointer;
+}
+
 }  // namespace Kairos::Cuda
 
 #endif

@@ -12,7 +12,7 @@ namespace Kairos::Cuda {
 namespace {
 
 // Up to six tiles a side fit the registers of one warp. Beyond that sizes go in twos, with a warp per two rows.
-constexpr int lone_tiles = 6, general_warps = 16, lone_teams = 4;
+constexpr int lone_tiles = 6, general_warps = 8, lone_teams = 4;
 
 __host__ __device__ constexpr int tiles_of(int queue) { return queue <= lone_tiles ? queue : 2 * queue - lone_tiles; }
 __host__ __device__ constexpr int queue_of(int tiles) {
@@ -21,9 +21,10 @@ __host__ __device__ constexpr int queue_of(int tiles) {
 __host__ __device__ constexpr int warps_of(int tiles) { return tiles <= lone_tiles ? 1 : tiles / 2; }
 __host__ __device__ constexpr int teams_of(int tiles) { return tiles <= lone_tiles ? lone_teams : 1; }
 
-// As many blocks as Hopper's shared memory holds: the compiler may use all the registers that this leaves.
+// Blocks per multiprocessor, which caps the registers: as many as Hopper's shared memory holds, unless spills cost
+// more.
 __host__ __device__ constexpr int blocks_of(int tiles) {
-  return tiles <= 3 || tiles == 8 ? 4 : tiles == 4 || tiles == 10 ? 3 : tiles <= 12 ? 2 : 1;
+  return tiles <= 2 ? 4 : tiles <= 4 || tiles == 8 || tiles == 10 ? 3 : tiles <= 12 ? 2 : 1;
 }
 
 KAIROS_DEVICE int team_index() { return blockIdx.x * blockDim.y + threadIdx.y; }
@@ -44,35 +45,39 @@ KAIROS_DEVICE void work_through(const Job &job, int queue, Analyze analyze) {
   unsigned long long masked = 0;
   for (int64_t task = team_index(); task < points * slices; task += gridDim.x * blockDim.y) {
     const int64_t place = slices == 1 ? task : task / slices;
-    masked += analyze(Point(job, queued_point(job, queue, place)), task - place * slices);
+    const Point point(job, queued_point(job, queue, place));
+    prefetch_entries<Warps>(job, point);
+    masked += analyze(point, Slice(job, point.index, task - place * slices));
     Team<Warps>::sync();
   }
   report_masked(job, masked);
 }
 
+// Left to itself, the compiler makes the larger lambdas here functions, and loses the address spaces.
 template <int Tiles, int Warps = warps_of(Tiles)>
 __global__ void __launch_bounds__(32 * Warps * teams_of(Tiles), blocks_of(Tiles))
     analyze_in_registers(const __grid_constant__ Job job, const __grid_constant__ Housing housing) {
   extern __shared__ Tile shared[];
   double *own = &shared->even + (Warps == 1 ? threadIdx.y * unsigned(housing.shared_size) : 0);
   const Workspace space(Tiles, own, own + Triangle::size(Tiles));
-  work_through<Warps>(job, queue_of(Tiles), [&](Point point, int64_t slice) {
-    if (Warps == 1) point.tiles = Tiles;  // it is so already, but this lets the compiler know
-    if (job.batch.gram) {
-      copy_gram<Warps>(job, point, space);
-    } else if (point.dual) {
-      dual_gram<Warps, 2>(job, point, space);
-    } else {
-      GramBand<Tiles, Warps> band(job, point);
-      band.gather();
-      band.write(space);
-    }
-    Team<Warps>::sync();
-    RegisterReduction<Tiles, Warps>(point, space).run();
-    Team<Warps>::sync();
-    const Triangle scratch = {housing.scratch + team_index() * housing.scratch_size};
-    return update_rows<Warps>(job, point, space, slice, Warps == 1 ? 1 : housing.row_warps, scratch);
-  });
+  work_through<Warps>(
+      job, queue_of(Tiles), [&](Point point, const Slice &slice) __attribute__((always_inline)) {
+        point.tiles = Tiles;
+        if (job.batch.gram) {
+          copy_gram<Warps>(job, point, space);
+        } else if (point.dual) {
+          dual_gram<Warps, 2>(job, point, space);
+        } else {
+          GramBand<Tiles, Warps> band(job, point);
+          band.gather();
+          band.write(space);
+        }
+        Team<Warps>::sync();
+        RegisterReduction<Tiles, Warps>(point.order, space).run();
+        Team<Warps>::sync();
+        const Triangle scratch = {housing.scratch + team_index() * housing.scratch_size};
+        return update_rows<Tiles, Warps>(job, point, space, slice, Warps == 1 ? 1 : housing.row_warps, scratch);
+      });
 }
 
 // What does not fit shared memory goes to the team's scratch, which has room for two matrices and the rest.
@@ -80,26 +85,27 @@ __global__ void __launch_bounds__(32 * general_warps, 1)
     analyze_in_memory(const __grid_constant__ Job job, const __grid_constant__ Housing housing) {
   extern __shared__ Tile shared[];
   double *scratch = housing.scratch + team_index() * housing.scratch_size;
-  work_through<general_warps>(job, general_queue, [&](const Point &point, int64_t slice) {
-    const size_t matrix = Triangle::size(point.tiles), room = housing.shared_size;
-    const bool matrix_fits = matrix + Workspace::size(point.tiles, 1) <= room;
-    const bool rest_fits = Workspace::size(point.tiles, 1) <= room;
-    const size_t before_rest = matrix_fits ? matrix : 0;
-    int row_warps = housing.row_warps;
-    while (rest_fits && before_rest + Workspace::size(point.tiles, row_warps) > room) row_warps--;
-    const Workspace space(point.tiles, matrix_fits ? &shared->even : scratch + matrix,
-                          rest_fits ? &shared->even + before_rest : scratch + 2 * matrix);
-    if (job.batch.gram) {
-      copy_gram<general_warps>(job, point, space);
-    } else if (point.dual) {
-      dual_gram<general_warps, 4>(job, point, space);
-    } else {
-      general_gram<general_warps>(job, point, space);
-    }
-    __syncthreads();
-    MemoryReduction<general_warps>(point, space).run();
-    return update_rows<general_warps>(job, point, space, slice, row_warps, {scratch});
-  });
+  work_through<general_warps>(
+      job, general_queue, [&](const Point &point, const Slice &slice) __attribute__((always_inline)) {
+        const size_t matrix = Triangle::size(point.tiles), room = housing.shared_size;
+        const bool matrix_fits = matrix + Workspace::size(point.tiles, 1) <= room;
+        const bool rest_fits = Workspace::size(point.tiles, 1) <= room;
+        const size_t before_rest = matrix_fits ? matrix : 0;
+        int row_warps = housing.row_warps;
+        while (rest_fits && before_rest + Workspace::size(point.tiles, row_warps) > room) row_warps--;
+        const Workspace space(point.tiles, matrix_fits ? &shared->even : scratch + matrix,
+                              rest_fits ? &shared->even + before_rest : scratch + 2 * matrix);
+        if (job.batch.gram) {
+          copy_gram<general_warps>(job, point, space);
+        } else if (point.dual) {
+          dual_gram<general_warps, 4>(job, point, space);
+        } else {
+          general_gram<general_warps>(job, point, space);
+        }
+        __syncthreads();
+        MemoryReduction<general_warps>(point, space).run();
+        return update_rows<0, general_warps>(job, point, space, slice, row_warps, {scratch});
+      });
 }
 
 // Here T = I/ρ, and a warp's eight rows may belong to several points.
@@ -111,7 +117,7 @@ __global__ void __launch_bounds__(32 * lone_teams) inflate_unobserved(const __gr
     const int64_t own = present ? top + quad() : top, point = queued_point(job, unobserved_queue, own / job.dofs);
     const double inflation = job.batch.inflation[point], root = sqrt(inflation);
     StateRow row(job, point, own % job.dofs, present);
-    masked += row.masked() && slot() == 0;
+    masked += row.screen();
     if (kairos_is_untouched(&job.batch.relaxation, 0, inflation)) row.leave();
     row.write(job.batch.relaxation, {}, true, [&](int, const TileGroup &forecast, TileGroup &analysis) {
 #pragma unroll

@@ -66,7 +66,7 @@ Launcher::Launch Launcher::launch_in_registers(int queue, const kairos_shape &sh
   const size_t matrix = matrix_size(kernel.tiles);
   int row_warps = useful_row_warps(kernel, shape.dofs);
   while (row_warps > 1 && matrix + workspace_size(kernel.tiles, row_warps) > shared_limit_) row_warps--;
-  const size_t scratch = forming_pays(shape.dofs, kernel_for(queue - 1).tiles + 1) ? matrix : 0;
+  const size_t scratch = forming_pays(shape.dofs, kernel.tiles) ? matrix : 0;
   return fullest_launch(queue, {row_warps, matrix + workspace_size(kernel.tiles, row_warps), scratch, nullptr});
 }
 

@@ -25,7 +25,8 @@ struct Point {
   size_t first_entry;  // of Q
   int entries;
   bool dual;
-  int order, tiles;
+  int order;
+  int tiles;  // a kernel for a fixed size raises this to its own
 
   KAIROS_DEVICE Point(const Job &job, int64_t point) : index(point), inflation(job.batch.inflation[point]) {
     const kairos_batch &batch = job.batch;

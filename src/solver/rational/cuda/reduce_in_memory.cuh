@@ -49,7 +49,10 @@ class MemoryReduction {
     value = warp_sum(value);
     if (lane() == 0) totals_[warp_] = value;
     Team<Warps>::sync();
-    return warp_sum(lane() < Warps ? totals_[lane()] : 0);
+    double sums[2] = {};
+#pragma unroll
+    for (int warp = 0; warp < Warps; warp++) sums[warp % 2] += totals_[warp];
+    return sums[0] + sums[1];
   }
 
   // Moves the updated row to next_, and the reflector that waits into its place. Returns a share of the tail's squares.

@@ -11,16 +11,16 @@ namespace Kairos::Cuda {
 template <int Tiles, int Warps>
 class RegisterReduction {
  public:
-  KAIROS_DEVICE RegisterReduction(const Point &point, const Workspace &space)
-      : space_(space), order_(point.order), warp_(Team<Warps>::warp()) {
+  KAIROS_DEVICE RegisterReduction(int order, const Workspace &space)
+      : space_(space), order_(order), warp_(Team<Warps>::warp()) {
 #pragma unroll
     for (int k = 0; k < rows * Tiles; k++) {
       const int i = rows * warp_ + k / Tiles, j = k % Tiles;
-      tiles_[k / Tiles][j] = Warps == 1 || max(i, j) < point.tiles ? space.matrix.get(i, j) : Tile{};
+      tiles_[k / Tiles][j] = space.matrix.get(i, j);
     }
     Team<Warps>::sync();
     for (int k = warp_; k < Tiles * (Tiles + 1) / 2; k += Warps) store(space.matrix.data + k * tile_size, {});
-    for (int i = threadIdx.x; i < 8 * Tiles; i += Team<Warps>::threads) space.diagonal[i] = space.adjacent[i] = 0;
+    for (int i = threadIdx.x; i < 8 * Tiles; i += Team<Warps>::threads) space.adjacent[i] = 0;
     Team<Warps>::sync();
   }
 
@@ -28,11 +28,13 @@ class RegisterReduction {
   KAIROS_DEVICE void run() {
 #pragma unroll 1
     for (int h = 8 * Block; h < min(8 * Block + 8, order_); h++) {
-      if (h > 0 && h < order_ - 1) reflect<Block>(h);
-      publish<Block>(h);
+      if ((Block > 0 || h > 0) && h < order_ - 1) reflect<Block>(h);
+      if (unfinished(Block)) publish<Block>(h);
       Team<Warps>::sync();
-      if (threadIdx.x == 0) space_.diagonal[h] = published(h)[h];
     }
+    const Tile corner = tiles_[Block % rows][Block];
+    if (warp_ == Block / rows && slot() == quad() / 2)
+      space_.diagonal[8 * Block + quad()] = quad() % 2 ? corner.odd : corner.even;
     if constexpr (Block + 1 < Tiles) {
       run<Block + 1>();
     } else if (threadIdx.x == 0 && order_ > 1) {
@@ -55,26 +57,31 @@ class RegisterReduction {
   KAIROS_DEVICE int row_of(int r) const { return 8 * (rows * warp_ + r) + quad(); }
   static KAIROS_DEVICE constexpr int first_row(int block) { return Warps == 1 ? block : 0; }
 
+  KAIROS_DEVICE bool unfinished(int block) const { return Warps == 1 || warp_ >= block / rows; }
+
+  // The row is taken from the column of that number, of which every warp has a part.
   template <int Block>
   KAIROS_DEVICE void publish(int row) const {
-    if (warp_ != Block / rows || quad() != row % 8) return;
 #pragma unroll
-    for (int j = Block; j < Tiles; j++) store_pair(published(row) + even_column(j), tiles_[Block % rows][j]);
+    for (int r = first_row(Block); r < rows; r++) {
+      const double value = row % 2 ? tiles_[r][Block].odd : tiles_[r][Block].even;
+      if (slot() == (row & 7) / 2) published(row)[row_of(r)] = value;
+    }
   }
 
   template <int Block>
   KAIROS_DEVICE void reflect(int h) {
-    const bool unfinished = warp_ >= Block / rows;
-    Step step;
-    if (unfinished) multiply<Block>(h, step);
+    Step step = {};
+    if (unfinished(Block)) multiply<Block>(h, step);
     if constexpr (Warps > 1) {
-      if (unfinished) share(step);
+      if (unfinished(Block)) share(step);
       Team<Warps>::sync();
-      step.curvature = 0;
+      double sums[2] = {};
 #pragma unroll
-      for (int w = Block / rows; w < Warps; w++) step.curvature += curvatures()[w];
+      for (int w = Block / rows; w < Warps; w++) sums[w % 2] += curvatures()[w];
+      step.curvature = sums[0] + sums[1];
     }
-    if (unfinished) update<Block>(h, step);
+    if (unfinished(Block)) update<Block>(h, step);
   }
 
   // Only the first tile of u depends on the norm of the row, so the product with the others overlaps its square root.
@@ -124,7 +131,8 @@ class RegisterReduction {
 #pragma unroll
     for (int r = first_row(Block); r < rows; r++) {
       const int j = rows * warp_ + r;
-      if (slot() == 0 && j >= Block) space_.matrix.tile(Block, j)[entry(h % 8, quad())] = reflector.scale * step.u[r];
+      const double v = reflector.scale * step.u[r];
+      if (slot() == r % 4 && j >= Block) space_.matrix.tile(Block, j)[entry(h & 7, quad())] = v;
     }
     if (threadIdx.x == Team<Warps>::threads - 1) space_.adjacent[h - 1] = reflector.image;
   }
@@ -153,8 +161,8 @@ class RegisterReduction {
   template <int Block>
   KAIROS_DEVICE void update(int h, const Step &step) {
     constexpr int first = first_row(Block);
-    const double of_u = slot() == 0 ? -step.tau : slot() == 1 ? step.tau * step.tau * step.curvature : 0;
     const double of_p = slot() == 1 ? -step.tau : 0;
+    const double of_u = fma(-of_p * step.tau, step.curvature, slot() == 0 ? -step.tau : 0);
     double left[rows];
 #pragma unroll
     for (int r = first; r < rows; r++) left[r] = fma(of_u, step.u[r], of_p * step.p[r]);

@@ -18,7 +18,8 @@ struct Reflector {
     const double squares = negligible ? 1 : fma(first, first, tail_squares);
     const double norm = squares * reciprocal_root(squares);
     head = first + copysign(norm, first);
-    scale = negligible ? 0 : reciprocal_root(fma(norm, fabs(first), squares));
+    const double inverse_length = reciprocal_root(fma(norm, fabs(first), squares));
+    scale = negligible ? 0 : inverse_length;
     image = negligible ? first : -copysign(norm, first);
   }
 
@@ -28,12 +29,14 @@ struct Reflector {
 // Eight reflectors, the rows of V, multiply to I − VᵀCV. Here C = (I + N)⁻¹ with N the part of VVᵀ above the diagonal,
 // and as N⁸ = 0 that is (I − N)(I + N²)(I + N⁴). Stores −C.
 KAIROS_DEVICE void couple_reflectors(const Workspace &space, int tiles, int block) {
-  Tile overlaps{};
-#pragma unroll 2
+  Tile even{}, odd{};
+#pragma unroll
   for (int j = block; j < tiles; j++) {
     const Tile v = load(space.matrix.tile(block, j));
-    add_product(overlaps, v, v);
+    mma(even, v.even, v.even);
+    mma(odd, v.odd, v.odd);
   }
+  const Tile overlaps = even + odd;
   const Tile n = columns_from(quad() + 1, overlaps, 0), n_transposed = columns_before(quad(), overlaps, 0);
   const Tile square = product(n, n_transposed), square_transposed = product(n_transposed, n);
   const Tile first_factors = product(n + -1 * identity(), identity() + square_transposed);
@@ -42,14 +45,13 @@ KAIROS_DEVICE void couple_reflectors(const Workspace &space, int tiles, int bloc
 
 enum class Basis { tridiagonal, original };
 
-// Takes the rows of x to the given basis from the other: x ← xU or x ← xUᵀ.
 template <Basis To, class Vectors>
-KAIROS_DEVICE void change_basis(const Workspace &space, int tiles, Vectors x) {
-#pragma unroll 1
+KAIROS_DEVICE void reflect_blocks(const Workspace &space, int tiles, Vectors &x) {
+#pragma unroll
   for (int step = 0; step < tiles; step++) {
     const int block = To == Basis::tridiagonal ? step : tiles - 1 - step;
     Tile even{}, odd{};
-#pragma unroll 2
+#pragma unroll
     for (int j = block; j < tiles; j++) {
       const Tile a = x.get(j), v = load(space.matrix.tile(block, j));
       mma(even, a.even, v.even);
@@ -57,16 +59,31 @@ KAIROS_DEVICE void change_basis(const Workspace &space, int tiles, Vectors x) {
     }
     const double *coupling = space.couplings.tile(block);
     const Tile amounts = product(even + odd, To == Basis::tridiagonal ? load_transposed(coupling) : load(coupling));
-#pragma unroll 1
-    for (int j = block; j < tiles; j += 2) {
+    Tile v = load_transposed(space.matrix.tile(block, block)), a = x.get(block);
+#pragma unroll
+    for (int j = block; j < tiles; j++) {
       const int next = min(j + 1, tiles - 1);
-      Tile a = x.get(j), b = x.get(next);
-      const Tile v = load_transposed(space.matrix.tile(block, j)), w = load_transposed(space.matrix.tile(block, next));
+      const Tile next_v = load_transposed(space.matrix.tile(block, next)), next_a = x.get(next);
       add_product(a, amounts, v);
-      if (next > j) add_product(b, amounts, w);
       x.set(j, a);
-      if (next > j) x.set(next, b);
+      v = next_v, a = next_a;
     }
+  }
+}
+
+// Takes the rows of x to the given basis from the other: x ← xU or x ← xUᵀ. Tiles is `tiles`, or 0 for a loop in place
+// of code for that size.
+template <Basis To, int Tiles, class Vectors>
+KAIROS_DEVICE void change_basis(const Workspace &space, int tiles, Vectors x) {
+  if constexpr (Tiles == 0) {
+    reflect_blocks<To>(space, tiles, x);
+  } else {
+    HeldStrip<Tiles> held;
+#pragma unroll
+    for (int j = 0; j < Tiles; j++) held.set(j, x.get(j));
+    reflect_blocks<To>(space, Tiles, held);
+#pragma unroll
+    for (int j = 0; j < Tiles; j++) x.set(j, held.get(j));
   }
 }
 

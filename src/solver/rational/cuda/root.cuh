@@ -40,18 +40,20 @@ KAIROS_DEVICE double scatter_sums(const double (&shares)[4]) {
   return (high ? high_pair : low_pair) + __shfl_xor_sync(all_lanes, high ? low_pair : high_pair, 2);
 }
 
-// The whole team calls the public functions. A warp that is `busy` has vectors in input(), and gets output().
-template <int Warps>
+// Tiles is the size of the matrix, or 0 for any. The whole team calls the public functions unless they say otherwise.
+// A warp that is `busy` has vectors in input(), and gets output().
+template <int Tiles, int Warps>
 class Root {
  public:
   KAIROS_DEVICE Root(const Job &job, const Point &point, const Workspace &space, double *signal)
       : job_(job), point_(point), space_(space), warp_(Team<Warps>::warp()), length_((point.order + 3) / 4 * 4) {
     range_ = kairos_pole_range(1 + point.inflation * job.batch.trace[point.index]);
     poles_ = job.poles->count[range_];
-    for (int block = warp_; block < point.tiles; block += Warps) couple_reflectors(space, point.tiles, block);
+#pragma unroll(Warps == 1 ? Tiles : 1)
+    for (int block = warp_; block < tiles(); block += Warps) couple_reflectors(space, tiles(), block);
     Team<Warps>::sync();
     if (warp_ != factoring_warp) return;
-    change_basis<Basis::tridiagonal>(space, point.tiles, WeightStrip(job, space));
+    change_basis<Basis::tridiagonal, Tiles>(space, tiles(), WeightStrip(job, space));
     __syncwarp();
     const double sum = factor(0, job.innovations);
     if (signal && lane() == pole_group) *signal = length_ - sum;
@@ -63,8 +65,8 @@ class Root {
   // Through the reflectors and the poles. Leaves the input in the basis that the weights are in.
   KAIROS_DEVICE void apply(bool busy) {
     if (busy) {
-      change_basis<Basis::tridiagonal>(space_, point_.tiles, input());
-      for (int j = 0; j < point_.tiles; j++) output().set(j, {});
+      change_basis<Basis::tridiagonal, Tiles>(space_, tiles(), input());
+      for (int j = 0; j < tiles(); j++) output().set(j, {});
     }
 #pragma unroll 1
     for (int first = 0; first < poles_; first += pole_group) {
@@ -74,25 +76,25 @@ class Root {
         factored_ = first;
         Team<Warps>::sync();
       }
-      if (busy) sweep(poles_ - first);
+      if (busy) poles_ - first <= 12 ? sweep<3>() : sweep<4>();
     }
     __syncwarp();
-    if (busy) change_basis<Basis::original>(space_, point_.tiles, output());
+    if (busy) change_basis<Basis::original, Tiles>(space_, tiles(), output());
   }
 
   // Replaces the reflectors by F, by way of `scratch`. From then on `multiply` stands for `apply`.
   KAIROS_DEVICE void form(int row_warps, Triangle scratch) {
-    for (int first = 0; first < point_.tiles; first += row_warps) {
+    for (int first = 0; first < tiles(); first += row_warps) {
       const int i = first + warp_;
-      const bool busy = warp_ < row_warps && i < point_.tiles;
-      for (int j = 0; busy && j < point_.tiles; j++) input().set(j, i == j ? identity() : Tile{});
+      const bool busy = warp_ < row_warps && i < tiles();
+      for (int j = 0; busy && j < tiles(); j++) input().set(j, i == j ? identity() : Tile{});
       apply(busy);
-      for (int j = i; busy && j < point_.tiles; j++) scratch.set(i, j, output().get(j));
+      for (int j = i; busy && j < tiles(); j++) scratch.set(i, j, output().get(j));
     }
-    if (warp_ == factoring_warp) change_basis<Basis::original>(space_, point_.tiles, WeightStrip(job_, space_));
+    if (warp_ == factoring_warp) change_basis<Basis::original, 0>(space_, tiles(), WeightStrip(job_, space_));
     Team<Warps>::sync();
 #pragma unroll 4
-    for (size_t k = 2 * threadIdx.x; k < Triangle::size(point_.tiles); k += 2 * Team<Warps>::threads) {
+    for (size_t k = 2 * threadIdx.x; k < Triangle::size(tiles()); k += 2 * Team<Warps>::threads) {
       store_pair(space_.matrix.data + k, load_pair(scratch.data + k));
     }
     Team<Warps>::sync();
@@ -100,12 +102,12 @@ class Root {
 
   // For one warp. The result is formed transposed, so that two tiles of F share a product.
   KAIROS_DEVICE void multiply() const {
-    const int last = point_.tiles - 1;
+    const int last = tiles() - 1;
     __syncwarp();
-#pragma unroll 1
+#pragma unroll unrolled
     for (int top = 0; top <= last; top += 4) {
       Tile sums[4] = {};
-#pragma unroll 1
+#pragma unroll unrolled
       for (int j = 0; j <= last; j++) {
         const Tile x = input().get(j);
         const auto tile = [&](int k) { return space_.matrix.get(min(top + k, last), j); };
@@ -123,8 +125,8 @@ class Root {
   // For one warp, after `apply` or `multiply`.
   KAIROS_DEVICE Increments increments() const {
     double mean = 0, control = 0;
-#pragma unroll 2
-    for (int j = 0; j < point_.tiles; j++) {
+#pragma unroll
+    for (int j = 0; j < tiles(); j++) {
       const Tile x = input().get(j);
       mean = add_dot(mean, x, load_pair(space_.weights + even_column(j)));
       if (job_.innovations > 1)
@@ -137,7 +139,10 @@ class Root {
   }
 
  private:
+  static constexpr int unrolled = Tiles > 0 && Tiles <= 8 ? Tiles : 1;  // `multiply`; more is slow to compile
   static constexpr int factoring_warp = Warps - 1;  // the likeliest to have no rows to load meanwhile
+
+  KAIROS_DEVICE int tiles() const { return Tiles > 0 ? Tiles : point_.tiles; }
 
   // A lane per pole from `first` on. The next lane has the shift 0 and returns trace (I + M)⁻¹; the `solves` lanes
   // after it share its ratios and turn the right-hand sides into the weights, which takes nearly the same recurrences.
@@ -204,34 +209,38 @@ class Root {
     return sum;
   }
 
-  KAIROS_DEVICE void sweep(int poles) const {
-    if (poles <= 12) {
-      sweep_triangle<3, true>(), sweep_triangle<3, false>();
-    } else {
-      sweep_triangle<4, true>(), sweep_triangle<4, false>();
+  // A quad has a vector, and each of its lanes Poles poles. The sweeps run side by side, to hide each other's latency.
+  template <int Poles>
+  KAIROS_DEVICE void sweep() const {
+    double forward[Poles] = {}, backward[Poles] = {};
+#pragma unroll 1
+    for (int first = 0; first < length_; first += 4) {
+      const unsigned mirrored = length_ - 4 - first;
+      const double lower = sweep_four<true>(first, forward), upper = sweep_four<false>(mirrored, backward);
+      output().data[place(first) + slot()] += lower;
+      output().data[place(mirrored) + slot()] += upper;
     }
   }
 
-  // A quad has a vector, and each of its lanes Poles poles. The forward sweep includes the diagonal.
-  template <int Poles, bool Forward>
-  KAIROS_DEVICE void sweep_triangle() const {
-    double carried[Poles] = {};
-#pragma unroll 1
-    for (int done = 0; done < length_; done += 4) {
-      const int first = Forward ? done : length_ - 4 - done, at = first / 8 * tile_size + entry(quad(), first % 8);
-      const Tile low = load_pair(input().data + at), high = load_pair(input().data + at + 2);
-      const double x[4] = {low.even, low.odd, high.even, high.odd};
-      double shares[4] = {};
+  static KAIROS_DEVICE unsigned place(unsigned column) { return column / 8 * tile_size + entry(quad(), column % 8); }
+
+  // Returns what entry first + slot gains. The forward sweep includes the diagonal.
+  template <bool Forward, int Poles>
+  KAIROS_DEVICE double sweep_four(unsigned first, double (&carried)[Poles]) const {
+    const Tile low = load_pair(input().data + place(first)), high = load_pair(input().data + place(first) + 2);
+    const double x[4] = {low.even, low.odd, high.even, high.odd};
+    const double *table = space_.table + first * table_width + 2 * slot();
+    double shares[4];
 #pragma unroll
-      for (int step = 0; step < 4 * Poles; step++) {
-        const int k = Forward ? step / Poles : 3 - step / Poles, p = step % Poles;
-        const auto [ratio, diagonal] = load_pair(space_.table + (first + k) * table_width + even_column(p));
-        const double reached = Forward ? carried[p] + x[k] : ratio * carried[p];
-        shares[k] = Forward ? fma(diagonal, reached, shares[k]) : shares[k] + reached;
-        carried[p] = Forward ? ratio * reached : fma(diagonal, x[k], reached);
-      }
-      output().data[at + slot()] += scatter_sums(shares);
+    for (int step = 0; step < 4 * Poles; step++) {
+      const int k = Forward ? step / Poles : 3 - step / Poles, p = step % Poles;
+      const auto [ratio, diagonal] = load_pair(table + k * table_width + 8 * p);
+      const double reached = Forward ? carried[p] + x[k] : ratio * carried[p];
+      const double share = Forward ? diagonal * reached : reached;
+      shares[k] = p == 0 ? share : shares[k] + share;
+      carried[p] = Forward ? ratio * reached : fma(diagonal, x[k], reached);
     }
+    return scatter_sums(shares);
   }
 
   const Job &job_;

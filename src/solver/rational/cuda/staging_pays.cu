@@ -14,7 +14,7 @@ constexpr double margin = 1.5;         // for lesser cards, and ranks that share
 double device_rate(double order) { return order <= 128 ? 2e12 : 0.5e12; }
 
 // Bytes a second that the host's threads pack and unpack.
-double packing_rate(double threads) { return std::min(4e9 * std::pow(threads, 0.6), 20e9); }
+double packing_rate(double threads) { return std::min(2.3e9 * std::pow(threads, 2.0 / 3), 15e9); }
 
 }  // namespace
 

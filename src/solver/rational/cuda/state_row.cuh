@@ -14,7 +14,7 @@ class StateRow {
  public:
   StateRow() = default;
 
-  // `dof` counts through all fields. A row that is not `present` is not read, and its anomalies are zero.
+  // `dof` counts through all fields. A row that is not `present` is never touched, and its anomalies are zero.
   KAIROS_DEVICE StateRow(const Job &job, int64_t point, int64_t dof, bool present)
       : field_(job.batch.fields), members_(present ? job.members : 0), tiles_(tiles_for(job.members)) {
     while (present && dof >= field_->dofs) dof -= field_++->dofs;
@@ -22,10 +22,38 @@ class StateRow {
     is_float_ = field_->is_float;
     stride_ = field_->member_stride;
     offset_ = point * field_->point_stride + dof * field_->dof_stride;
-    screen();
   }
 
-  KAIROS_DEVICE bool masked() const { return masked_; }
+  KAIROS_DEVICE void prefetch_members() const {
+    const int size = is_float_ ? sizeof(float) : sizeof(double);
+    const char *address = static_cast<const char *>(data_) + index(slot()) * size;
+#pragma unroll 2
+    for (int member = slot(); member < members_; member += 4, address += 4 * size * stride_) prefetch(address);
+  }
+
+  // Finds the mean, and whether the row is to be left as it is. Returns 1 in one lane of a masked row, else 0.
+  KAIROS_DEVICE int screen() {
+    const double missing = field_->missing, origin = members_ > 0 ? kairos_load(data_, is_float_, offset_) : 0;
+    double sum = 0;
+    bool masked = false, varies = false;
+#pragma unroll 1
+    for (int first = 0; first < tiles_; first += tile_group) {
+      TileGroup group;
+      read(first, origin, group);
+#pragma unroll
+      for (const Tile &tile : group) {
+        masked |= kairos_is_masked(tile.even, missing) | kairos_is_masked(tile.odd, missing);
+        varies |= (tile.even != origin) | (tile.odd != origin);
+        sum += (tile.even - origin) + (tile.odd - origin);
+      }
+    }
+    sum = quad_sum(sum);
+    masked = quad_any(masked && members_ > 0);
+    if (!quad_any(varies) || masked) leave();
+    mean_ = members_ > 0 ? origin + sum * reciprocal(members_) : 0;
+    return masked && slot() == 0;
+  }
+
   KAIROS_DEVICE void leave() { members_ = 0; }
 
   KAIROS_DEVICE void anomalies(int first, TileGroup &group) const {
@@ -39,7 +67,7 @@ class StateRow {
   template <class Transform>
   KAIROS_DEVICE void write(const kairos_relaxation &relaxation, Increments increments, bool needs_forecast,
                            Transform transform) const {
-    const double lower = field_->lower, upper = field_->upper, mean = mean_ + increments.mean;
+    const double mean = mean_ + increments.mean;
     double scale = relaxation.posterior, forecast_squares = 0, analysis_squares = 0;
 #pragma unroll 1
     for (int writing = relaxation.rtps == 0; writing < 2; writing++) {
@@ -49,12 +77,15 @@ class StateRow {
         if (needs_forecast || relaxation.rtpp != 0 || !writing) anomalies(first, forecast);
         transform(first, forecast, analysis);
 #pragma unroll
-        for (int k = 0; k < 2 * tile_group; k++) {
-          const int member = even_column(first + k / 2) + k % 2;
-          const double f = half(forecast, k), b = KAIROS_RELAXED(relaxation.rtpp, half(analysis, k), f);
-          if (member >= members_) continue;
-          if (writing) kairos_store(data_, is_float_, index(member), kairos_bounded(mean + scale * b, lower, upper));
-          if (!writing) forecast_squares += f * f, analysis_squares += b * b;
+        for (int k = 0; k < tile_group; k++) {
+          analysis[k] = {KAIROS_RELAXED(relaxation.rtpp, analysis[k].even, forecast[k].even),
+                         KAIROS_RELAXED(relaxation.rtpp, analysis[k].odd, forecast[k].odd)};
+        }
+        if (writing) {
+          is_float_ ? write_as<float>(first, mean, scale, analysis) : write_as<double>(first, mean, scale, analysis);
+        } else {
+          forecast_squares += squares(first, forecast);
+          analysis_squares += squares(first, analysis);
         }
       }
       if (!writing) scale = kairos_anomaly_scale(&relaxation, quad_sum(forecast_squares), quad_sum(analysis_squares));
@@ -63,9 +94,6 @@ class StateRow {
   }
 
  private:
-  static KAIROS_DEVICE double half(const TileGroup &group, int k) {
-    return k % 2 ? group[k / 2].odd : group[k / 2].even;
-  }
   KAIROS_DEVICE int64_t index(int member) const { return offset_ + member * stride_; }
 
   template <class Element>
@@ -82,26 +110,27 @@ class StateRow {
     is_float_ ? read_as<float>(first, absent, group) : read_as<double>(first, absent, group);
   }
 
-  KAIROS_DEVICE void screen() {
-    const double missing = field_->missing, origin = members_ > 0 ? kairos_load(data_, is_float_, offset_) : 0;
+  KAIROS_DEVICE double squares(int first, const TileGroup &group) const {
     double sum = 0;
-    bool masked = false, varies = false;
-#pragma unroll 1
-    for (int first = 0; first < tiles_; first += tile_group) {
-      TileGroup group;
-      read(first, 0, group);
 #pragma unroll
-      for (int k = 0; k < 2 * tile_group; k++) {
-        if (even_column(first + k / 2) + k % 2 >= members_) continue;
-        masked |= kairos_is_masked(half(group, k), missing);
-        varies |= half(group, k) != origin;
-        sum += half(group, k) - origin;
-      }
+    for (int k = 0; k < tile_group; k++) {
+      const Tile tile = columns_before(members_, group[k], first + k);
+      sum = add_dot(sum, tile, tile);
     }
-    sum = quad_sum(sum);
-    masked_ = quad_any(masked);
-    if (!quad_any(varies) || masked_) leave();
-    mean_ = members_ > 0 ? origin + sum * reciprocal(members_) : 0;
+    return sum;
+  }
+
+  template <class Element>
+  KAIROS_DEVICE void write_as(int first, double mean, double scale, const TileGroup &group) const {
+    Element *values = static_cast<Element *>(data_) + index(even_column(first));
+    const double lower = field_->lower, upper = field_->upper;
+#pragma unroll
+    for (int k = 0; k < tile_group; k++, values += 8 * stride_) {
+      const Element even = kairos_bounded(mean + scale * group[k].even, lower, upper);
+      const Element odd = kairos_bounded(mean + scale * group[k].odd, lower, upper);
+      if (even_column(first + k) < members_) values[0] = even;
+      if (even_column(first + k) + 1 < members_) values[stride_] = odd;
+    }
   }
 
   KAIROS_DEVICE void write_control(double increment) const {
@@ -117,7 +146,7 @@ class StateRow {
   double mean_;
   int members_;  // 0 if the row is left as it is
   int tiles_;
-  bool is_float_, masked_;
+  bool is_float_;
 };
 
 }  // namespace Kairos::Cuda

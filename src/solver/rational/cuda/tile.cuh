@@ -91,6 +91,15 @@ struct Strip {
   KAIROS_DEVICE void set(int j, Tile a) const { store(tile(j), a); }
 };
 
+// The same in registers, for code that is unrolled.
+template <int Tiles>
+struct HeldStrip {
+  Tile tiles[Tiles];
+
+  KAIROS_DEVICE Tile get(int j) const { return tiles[j]; }
+  KAIROS_DEVICE void set(int j, Tile a) { tiles[j] = a; }
+};
+
 // The tiles (i, j ≥ i) of a matrix, column by column.
 struct Triangle {
   double *data;

@@ -67,25 +67,46 @@ KAIROS_DEVICE void write_analysis(const Job &job, const Point &point, const Work
             });
 }
 
+// The rows that a team updates at a point. A warp takes eight, from `top` on.
+struct Slice {
+  int64_t point, first_dof;
+  int rows;
+
+  KAIROS_DEVICE Slice(const Job &job, int64_t point, int64_t number)
+      : point(point),
+        first_dof(number * slice_rows),
+        rows(job.dofs - first_dof < slice_rows ? job.dofs - first_dof : slice_rows) {}
+
+  KAIROS_DEVICE StateRow row(const Job &job, int top) const {
+    return {job, point, first_dof + top + quad(), top + quad() < rows};
+  }
+
+  KAIROS_DEVICE void prefetch_rows(const Job &job, int top) const {
+    if (top < rows) row(job, top).prefetch_members();
+  }
+};
+
 // Returns this thread's count of masked rows.
-template <int Warps>
-KAIROS_DEVICE int update_rows(const Job &job, const Point &point, const Workspace &space, int64_t slice, int row_warps,
-                              Triangle scratch) {
-  Root<Warps> root(job, point, space, job.batch.signal && slice == 0 ? job.batch.signal + point.index : nullptr);
+template <int Tiles, int Warps>
+KAIROS_DEVICE int update_rows(const Job &job, const Point &point, const Workspace &space, const Slice &slice,
+                              int row_warps, Triangle scratch) {
+  const int warp = Team<Warps>::warp();
+  slice.prefetch_rows(job, 8 * warp);
+  Root<Tiles, Warps> root(job, point, space,
+                          job.batch.signal && slice.first_dof == 0 ? job.batch.signal + point.index : nullptr);
   const bool formed = forming_pays(job.dofs, point.tiles);
   if (formed) root.form(row_warps, scratch);
 
-  const int64_t first_dof = slice * slice_rows;
-  const int warp = Team<Warps>::warp(), rows = job.dofs - first_dof < slice_rows ? job.dofs - first_dof : slice_rows;
   int masked = 0;
 #pragma unroll 1
-  for (int first = 0; first < rows; first += 8 * row_warps) {
+  for (int first = 0; first < slice.rows; first += 8 * row_warps) {
     const int top = first + 8 * warp;
-    const bool busy = warp < row_warps && top < rows;
-    StateRow row;
+    const bool busy = warp < row_warps && top < slice.rows;
+    StateRow row = {};
     if (busy) {
-      row = StateRow(job, point.index, first_dof + top + quad(), top + quad() < rows);
-      masked += row.masked() && slot() == 0;
+      slice.prefetch_rows(job, top + 8 * row_warps);
+      row = slice.row(job, top);
+      masked += row.screen();
       point.dual ? project_anomalies(job, point, space, row, root.input()) : copy_anomalies(point, row, root.input());
     }
     if (!formed) root.apply(busy);
