@@ -165,7 +165,8 @@ KAIROS_EXPORT kairos_status kairos_set_mesh(kairos_filter *filter, const int64_t
 KAIROS_EXPORT kairos_status kairos_get_inflation(const kairos_filter *filter, double *inflation);
 KAIROS_EXPORT kairos_status kairos_set_inflation(kairos_filter *filter, const double *inflation);
 
-/* ---- The results of the last analysis. All but the counts, the flags and the timings need `Diagnostics: true`. ---- */
+/* ---- The results of the last analysis. All but the counts, the flags and the timings need `Diagnostics: true`. ----
+ */
 
 /* Local. */
 KAIROS_EXPORT kairos_status kairos_get_count(const kairos_filter *filter, kairos_count which, int64_t *count);

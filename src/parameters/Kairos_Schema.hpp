@@ -85,8 +85,12 @@ inline constexpr const char *anyName = "NAME";
 Teuchos::RCP<const ParameterList> schema();
 void addCommandSections(Section root);
 
-inline const Rule &ruleOf(const Teuchos::ParameterEntry &entry) { return static_cast<const Rule &>(*entry.validator()); }
-inline const ParameterList &listOf(const Teuchos::ParameterEntry &entry) { return Teuchos::getValue<ParameterList>(entry); }
+inline const Rule &ruleOf(const Teuchos::ParameterEntry &entry) {
+  return static_cast<const Rule &>(*entry.validator());
+}
+inline const ParameterList &listOf(const Teuchos::ParameterEntry &entry) {
+  return Teuchos::getValue<ParameterList>(entry);
+}
 
 }  // namespace Kairos::Details
 

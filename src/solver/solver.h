@@ -85,7 +85,7 @@ typedef struct {
 
 typedef struct {
   int64_t masked_rows;  /* of all the batch's points, those left untouched too */
-  int64_t failed_point; /* the first whose decomposition failed and whose rows were left as they were, or −1 */
+  int64_t failed_point; /* the first whose decomposition failed, which ends the batch; or −1 */
 } kairos_outcome;
 
 /* `reserve` and `solve` return NULL, or the cause of their failure, which lasts until the solver's next call. */

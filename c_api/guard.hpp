@@ -1,0 +1,39 @@
+#ifndef KAIROS_GUARD_HPP
+#define KAIROS_GUARD_HPP
+
+#include <Teuchos_ParameterList.hpp>
+#include <set>
+
+#include "core/Kairos_Fault.hpp"
+#include "core/Kairos_Threads.hpp"
+
+struct kairos_parameters {
+  Teuchos::ParameterList list;
+  mutable std::set<std::string> texts;  ///< those that calls have returned
+};
+
+namespace Kairos::Details {
+
+/// Keeps the message of the exception being handled for kairos_last_error, and returns its status.
+kairos_status recordError() noexcept;
+
+/// Runs a call of kairos.h, so that no exception and no floating-point trap escapes it.
+template <class Work>
+kairos_status guarded(const Work &work) noexcept {
+  const CallScope scope(1);
+  try {
+    work();
+    return KAIROS_OK;
+  } catch (...) {
+    return recordError();
+  }
+}
+
+bool mpiIsRunning();
+inline void requireMpi() {
+  require(mpiIsRunning(), "MPI is not running: call Kairos between MPI_Init and MPI_Finalize");
+}
+
+}  // namespace Kairos::Details
+
+#endif

@@ -1,0 +1,99 @@
+#include "Kairos_Parameters.hpp"
+#include "guard.hpp"
+#include "kairos.h"
+#include "parameters/Kairos_Keys.hpp"
+
+using namespace Kairos;
+using namespace Kairos::Details;
+
+namespace {
+
+template <class Read>
+kairos_status create(kairos_parameters **parameters, const Read &read) {
+  return guarded([&] {
+    require(parameters != nullptr, "the address of the parameters' handle is NULL");
+    *parameters = nullptr;
+    *parameters = new kairos_parameters{*read(), {}};
+  });
+}
+
+Key keyIn(const kairos_parameters *parameters, const char *key) {
+  require(parameters && key, "the parameters or the key is NULL");
+  return Key(key);
+}
+
+std::string textAt(const kairos_parameters *parameters, const char *key, int64_t index) {
+  const Key found = keyIn(parameters, key);
+  const Strings texts = found.texts(parameters->list);
+  if (texts.empty()) fail(KAIROS_ERROR_PARAMETER, key, " is not set");
+  require(index >= 0 && size_t(index) < texts.size(), key, " has ", texts.size(), " values, and none at index ", index);
+  return texts[index];
+}
+
+}  // namespace
+
+kairos_status kairos_parameters_parse(const char *text, kairos_parameters **parameters) {
+  return create(parameters, [&] { return parseParameters(text ? text : ""); });
+}
+
+kairos_status kairos_parameters_read(const char *path, kairos_parameters **parameters) {
+  return create(parameters, [&] {
+    require(path != nullptr, "the path is NULL");
+    return readParameters(path);
+  });
+}
+
+void kairos_parameters_destroy(kairos_parameters **parameters) {
+  if (parameters) delete std::exchange(*parameters, nullptr);
+}
+
+kairos_status kairos_parameters_set(kairos_parameters *parameters, const char *key, const char *value) {
+  return guarded([&] {
+    const Key found = keyIn(parameters, key);
+    value ? setFromYaml(parameters->list, found, value) : found.remove(parameters->list);
+  });
+}
+
+kairos_status kairos_parameters_count(const kairos_parameters *parameters, const char *key, int64_t *count) {
+  return guarded([&] {
+    require(count != nullptr, "the address of the count is NULL");
+    const Key found = keyIn(parameters, key);
+    *count = int64_t(found.texts(parameters->list).size());
+  });
+}
+
+kairos_status kairos_parameters_get_text(const kairos_parameters *parameters, const char *key, int64_t index,
+                                         const char **text) {
+  return guarded([&] {
+    require(text != nullptr, "the address of the text is NULL");
+    const std::string value = textAt(parameters, key, index);
+    *text = parameters->texts.insert(value).first->c_str();
+  });
+}
+
+kairos_status kairos_parameters_get_number(const kairos_parameters *parameters, const char *key, int64_t index,
+                                           double *number) {
+  return guarded([&] {
+    require(number != nullptr, "the address of the number is NULL");
+    const std::string value = textAt(parameters, key, index);
+    try {
+      *number = value == "true"    ? 1
+                : value == "false" ? 0
+                                   : Teuchos::any_cast<double>(Rule(Rule::Kind::Real).parse({value}));
+    } catch (const Error &error) {
+      fail(KAIROS_ERROR_ARGUMENT, key, ": ", error.what());
+    }
+  });
+}
+
+kairos_status kairos_parameters_describe(const kairos_parameters *parameters, const char **text) {
+  return guarded([&] {
+    require(text != nullptr, "the address of the text is NULL");
+    if (parameters) {
+      *text = parameters->texts.insert(describeAsYaml(parameters->list)).first->c_str();
+    } else {
+      static const std::string reference = describeSchema();
+      *text = reference.c_str();
+    }
+  });
+}

@@ -1,0 +1,20 @@
+# An install names nothing of the checkout, and can be moved.
+include(CMakePackageConfigHelpers)
+set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/Kairos)
+
+install(FILES ${KAIROS_PUBLIC_HEADERS} TYPE INCLUDE)
+install(TARGETS kairos EXPORT KairosTargets)
+install(EXPORT KairosTargets NAMESPACE Kairos:: DESTINATION ${package_dir})
+if(KAIROS_BUILD_COMMAND)
+  install(TARGETS kairos_command)
+  install(PROGRAMS src/command/kairos-plot TYPE BIN)
+endif()
+
+configure_file(cmake/KairosConfig.cmake.in KairosConfig.cmake @ONLY)
+write_basic_package_version_file(KairosConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${PROJECT_BINARY_DIR}/KairosConfig.cmake ${PROJECT_BINARY_DIR}/KairosConfigVersion.cmake
+              cmake/KairosTrilinos.cmake DESTINATION ${package_dir})
+
+file(RELATIVE_PATH include_from_library ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+configure_file(cmake/kairos.pc.in kairos.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/kairos.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

@@ -1,0 +1,52 @@
+// A MultiVector of either precision as plain memory, so that only this thin layer is a template.
+#ifndef KAIROS_COLUMNS_HPP
+#define KAIROS_COLUMNS_HPP
+
+#include <Tpetra_Access.hpp>
+#include <memory>
+#include <type_traits>
+
+#include "Kairos_Views.hpp"
+
+namespace Kairos::Details {
+
+struct Columns {
+  Teuchos::RCP<const Map> map;
+  kairos_element element = KAIROS_DOUBLE;
+  void *data = nullptr;  ///< in the memory of Trilinos' execution space
+  int64_t count = 0, stride = 0;
+  std::shared_ptr<void> copy;  ///< owns `data` if the vector's own columns are not evenly spaced
+};
+
+template <class Scalar, class Access>
+Columns columnsOf(Tpetra::MultiVector<Scalar> vector, Access access) {
+  static_assert(std::is_same_v<Scalar, double> || std::is_same_v<Scalar, float>, "Kairos takes double or float");
+  std::shared_ptr<Tpetra::MultiVector<Scalar>> copy;
+  if (!vector.isConstantStride()) {
+    copy = std::make_shared<Tpetra::MultiVector<Scalar>>(vector.getMap(), vector.getNumVectors());
+    copy->assign(vector);
+    vector = *copy;
+  }
+  const auto view = vector.getLocalViewDevice(access);
+  return {vector.getMap(),
+          std::is_same_v<Scalar, float> ? KAIROS_FLOAT : KAIROS_DOUBLE,
+          const_cast<Scalar *>(view.data()),
+          int64_t(vector.getNumVectors()),
+          int64_t(view.stride(1)),
+          copy};
+}
+
+/// Calls use(columns), which may change them.
+template <class Scalar, class Use>
+void modifyColumns(Tpetra::MultiVector<Scalar> &vector, const Use &use) {
+  const Columns columns = columnsOf(vector, Tpetra::Access::ReadWrite);
+  use(columns);
+  if (columns.copy) vector.assign(*static_cast<Tpetra::MultiVector<Scalar> *>(columns.copy.get()));
+}
+
+/// One field, whose rows are the dofs of `points`. Collective.
+KAIROS_EXPORT EnsembleView ensembleOf(const Columns &columns, const Teuchos::RCP<const Map> &points);
+
+}  // namespace Kairos::Details
+
+#endif

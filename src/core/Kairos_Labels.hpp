@@ -1,0 +1,49 @@
+#ifndef KAIROS_LABELS_HPP
+#define KAIROS_LABELS_HPP
+
+#include "Kairos_Views.hpp"
+#include "core/Kairos_TpetraAccess.hpp"
+
+namespace Kairos::Details {
+
+/// The caller's labels on a map of observations, with the defaults where there are none.
+class Labels {
+ public:
+  Labels(const ObservationLabels &given, const Map &map) : given_(given), map_(map) {}
+
+  /// Local; throws unless the labels fit the map.
+  void check() const {
+    const size_t count = localSize(map_);
+    require(given_.ids.empty() || given_.ids.size() == count, given_.ids.size(), " IDs for ", count, " observations");
+    require(given_.types.size() == (given_.typeNames.empty() ? 0 : count), given_.types.size(), " types with ",
+            given_.typeNames.size(), " names for ", count, " observations");
+    for (size_t k = 0; k < given_.types.size(); k++) {
+      if (size_t(type(k)) < given_.typeNames.size()) continue;
+      failEntry("observation", id(k), "its type is ", type(k), ", but there are ", given_.typeNames.size(), " names");
+    }
+  }
+
+  int64_t id(int64_t local) const { return given_.ids.empty() ? globalIndex(map_, local) : given_.ids[local]; }
+  int32_t type(int64_t local) const { return given_.types.empty() ? 0 : given_.types[local]; }
+  std::vector<std::string> typeNames() const {
+    return given_.typeNames.empty() ? std::vector<std::string>{"all"} : given_.typeNames;
+  }
+
+  /// Throws for the observation of lowest ID that `isBad`, with the words that `describe` gives for it.
+  template <class IsBad, class Describe>
+  void failLowest(const IsBad &isBad, const Describe &describe) const {
+    int64_t lowest = -1;
+    for (int64_t k = 0, count = localSize(map_); k < count; k++) {
+      if (isBad(k) && (lowest < 0 || id(k) < id(lowest))) lowest = k;
+    }
+    if (lowest >= 0) failEntry("observation", id(lowest), describe(lowest));
+  }
+
+ private:
+  const ObservationLabels &given_;
+  const Map &map_;
+};
+
+}  // namespace Kairos::Details
+
+#endif

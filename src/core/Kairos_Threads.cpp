@@ -1,0 +1,46 @@
+#include "core/Kairos_Threads.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <exception>
+
+namespace Kairos::Details {
+namespace {
+thread_local int currentThreads = 1;
+}
+
+CallScope::CallScope(int threads) : outerThreads_(currentThreads) {
+  std::fegetenv(&environment_);
+  std::fesetenv(FE_DFL_ENV);
+  currentThreads = threads;
+}
+
+CallScope::~CallScope() {
+  currentThreads = outerThreads_;
+  std::fesetenv(&environment_);
+}
+
+int CallScope::threads() { return currentThreads; }
+
+void onThreads(int64_t count, int64_t grain, const std::function<void(int, int64_t, int64_t)> &work) {
+  const int threads = int(std::min<int64_t>(currentThreads, (count + grain - 1) / grain));
+  if (threads <= 1) return work(0, 0, count);
+
+  std::atomic<int64_t> next{0};
+  std::atomic<int> started{0};
+  std::atomic<bool> failed{false};
+  std::exception_ptr failure;
+#pragma omp parallel num_threads(threads)
+  {
+    const CallScope scope(1);
+    const int thread = started++;
+    try {
+      for (int64_t begin; (begin = next.fetch_add(grain)) < count;) work(thread, begin, std::min(count, begin + grain));
+    } catch (...) {
+      if (!failed.exchange(true)) failure = std::current_exception();
+    }
+  }
+  if (failure) std::rethrow_exception(failure);
+}
+
+}  // namespace Kairos::Details

@@ -1,0 +1,155 @@
+#include "core/Kairos_TpetraAccess.hpp"
+
+#include <Teuchos_DefaultMpiComm.hpp>
+#include <Tpetra_CrsMatrix.hpp>
+
+#include "core/Kairos_Compatibility.hpp"
+
+namespace Kairos::Details {
+namespace {
+
+using Global = Map::global_ordinal_type;
+static_assert(sizeof(Global) == 8 && std::is_same_v<Map::local_ordinal_type, int32_t>,
+              "Kairos needs Tpetra's default ordinals: 32 bits local, 64 bits global");
+const auto unknownSize = Teuchos::OrdinalTraits<Tpetra::global_size_t>::invalid();
+
+}  // namespace
+
+Ranks ranksOf(const Map &map) {
+  const auto *comm = dynamic_cast<const Teuchos::MpiComm<int> *>(map.getComm().get());
+  return Ranks(comm ? MPI_Comm(*comm->getRawMpiComm()) : MPI_COMM_SELF);
+}
+
+int64_t localSize(const Map &map) { return localCount(map); }
+
+int64_t globalIndex(const Map &map, int64_t local) { return map.getGlobalElement(int32_t(local)); }
+
+std::vector<int64_t> globalIndices(const Map &map) {
+  std::vector<int64_t> indices(localCount(map));
+  for (size_t i = 0; i < indices.size(); i++) indices[i] = globalIndex(map, i);
+  return indices;
+}
+
+bool sameMaps(const Map &a, const Map &b) {
+  // isSameAs skips its reduction on a rank whose two maps are one object, which need not hold on the others.
+  const bool same = &a == &b || a.locallySameAs(b);
+  return ranksOf(a).reduced<int64_t>(same, MPI_MIN);
+}
+
+bool isOneToOne(const Map &map) {
+  if (map.isContiguous() && map.isDistributed()) return true;
+  return map.getGlobalNumElements() == 0 || map.isOneToOne();
+}
+
+MapPtr mapOnDuplicate(MPI_Comm comm) {
+  MPI_Comm duplicate;
+  MPI_Comm_dup(comm, &duplicate);
+  const auto owner = Teuchos::opaqueWrapper<MPI_Comm>(duplicate, Teuchos::details::safeCommFree);
+  return Teuchos::rcp(new Map(unknownSize, size_t(0), 0, Teuchos::rcp(new Teuchos::MpiComm<int>(owner))));
+}
+
+MapPtr contiguousMap(const Map &like, int64_t count) {
+  return Teuchos::rcp(new Map(unknownSize, size_t(count), 0, like.getComm()));
+}
+
+MapPtr listedMap(const Map &like, const std::vector<int64_t> &indices) {
+  const std::vector<Global> list(indices.begin(), indices.end());
+  return Teuchos::rcp(new Map(unknownSize, list.data(), int32_t(list.size()), like.getIndexBase(), like.getComm()));
+}
+
+Columns readColumns(const MultiVector &vector) { return columnsOf(vector, Tpetra::Access::ReadOnly); }
+
+void writeColumns(MultiVector &vector, const std::function<void(const Columns &)> &use) { modifyColumns(vector, use); }
+
+EnsembleView ensembleOf(const Columns &columns, const MapPtr &points) {
+  const auto allPoints = int64_t(points->getGlobalNumElements()),
+             allRows = int64_t(columns.map->getGlobalNumElements());
+  const int64_t dofs = allPoints > 0 ? std::max<int64_t>(1, allRows / allPoints) : 1;
+  ranksOf(*points).agree([&] {
+    require(localSize(*columns.map) == dofs * localSize(*points), "the ensemble has ", allRows, " rows for ", allPoints,
+            " points, and a rank has ", localSize(*columns.map), " for ", localSize(*points),
+            "; each rank must hold the same number of dofs for each of its points");
+  });
+  return {points, columns.count, {{"state", columns.element, columns.data, dofs, dofs, 1, columns.stride}}, true};
+}
+
+MapPtr rowMapOf(const CrsMatrix &matrix) { return matrix.getRowMap(); }
+
+MatrixParts partsOf(const CrsMatrix &matrix, const char *name) {
+  ranksOf(*matrix.getRowMap()).agree([&] { require(matrix.isFillComplete(), name, " must be fill-complete"); });
+  const auto local = matrix.getLocalMatrixDevice();
+  MatrixParts parts{
+      {}, matrix.getRowMap(), matrix.getColMap(), matrix.getDomainMap(), matrix.getGraph()->getImporter()};
+  // Unmanaged, because Tpetra refuses host access to a matrix while a counted view of its device data is alive.
+  parts.local.rows = localSize(*parts.rows);
+  parts.local.offsets = Array<const size_t>(local.graph.row_map.data(), local.graph.row_map.size());
+  parts.local.columns = Array<const int32_t>(local.graph.entries.data(), local.graph.entries.size());
+  parts.local.values = Array<const double>(local.values.data(), local.values.size());
+  if (parts.local.offsets.size() == 0)
+    parts.local.offsets = upload("Kairos::noRows", std::vector<size_t>(parts.local.rows + 1));
+  return parts;
+}
+
+Teuchos::RCP<CrsMatrix> matrixFrom(const MapPtr &rows, const MapPtr &columns, const MapPtr &domain,
+                                   const HostMatrix &host) {
+  using Local = CrsMatrix::local_matrix_device_type;
+  Local local;
+  ranksOf(*rows).agree([&] {
+    local = Local("Kairos::matrix", int32_t(localSize(*rows)), int32_t(localSize(*columns)), host.values.size(),
+                  onDevice("Kairos::values", host.values), onDevice("Kairos::offsets", host.offsets),
+                  onDevice("Kairos::columns", host.columns));
+  });
+  return Teuchos::rcp(new CrsMatrix(local, rows, columns, domain, rows));
+}
+
+Teuchos::RCP<CrsMatrix> matrixFrom(const MapPtr &rows, const MapPtr &domain, const int64_t *offsets,
+                                   const int64_t *columns, const int64_t *sortKeys, const double *values) {
+  HostMatrix host;
+  std::vector<int64_t> named;
+  ranksOf(*rows).agree([&] {
+    const int64_t count = localSize(*rows), entries = count > 0 ? offsets[count] : 0;
+    std::vector<int64_t> keys(sortKeys, sortKeys + entries);
+    std::sort(keys.begin(), keys.end());
+    keys.erase(std::unique(keys.begin(), keys.end()), keys.end());
+    keys.shrink_to_fit();
+    requireLocalCount(keys.size(), "columns");
+    named.resize(keys.size());
+
+    host.offsets = allocate<HostArray<size_t>>("Kairos::offsets", count + 1);
+    host.allocateEntries(entries);
+    size_t filled = host.offsets(0) = 0;
+    std::vector<std::pair<int32_t, double>> row;
+    for (int64_t i = 0; i < count; i++) {
+      row.clear();
+      for (int64_t e = offsets[i]; e < offsets[i + 1]; e++) {
+        row.emplace_back(std::lower_bound(keys.begin(), keys.end(), sortKeys[e]) - keys.begin(), values[e]);
+        named[row.back().first] = columns[e];
+      }
+      std::stable_sort(row.begin(), row.end(), [](const auto &a, const auto &b) { return a.first < b.first; });
+      for (size_t e = 0; e < row.size(); e++) {
+        if (e > 0 && row[e].first == row[e - 1].first) {
+          host.values(filled - 1) += row[e].second;
+        } else {
+          std::tie(host.columns(filled), host.values(filled)) = row[e];
+          filled++;
+        }
+      }
+      host.offsets(i + 1) = filled;
+    }
+    host.columns = Kokkos::subview(host.columns, std::make_pair(size_t(0), filled));
+    host.values = Kokkos::subview(host.values, std::make_pair(size_t(0), filled));
+  });
+  return matrixFrom(rows, listedMap(*domain, named), domain, host);
+}
+
+int64_t checkOffsets(const int64_t *offsets, int64_t rows, const char *name) {
+  if (rows == 0) return 0;
+  require(offsets != nullptr, "the offsets of ", name, " are NULL");
+  require(offsets[0] == 0, "the offsets of ", name, " start at ", offsets[0], "; they must start at 0");
+  for (int64_t i = 0; i < rows; i++) {
+    require(offsets[i] <= offsets[i + 1], "the offsets of ", name, " fall from ", offsets[i], " to ", offsets[i + 1]);
+  }
+  return offsets[rows];
+}
+
+}  // namespace Kairos::Details

@@ -1,0 +1,57 @@
+// Descriptions of the caller's data. The views own nothing; their memory may be on the host or on the device.
+#ifndef KAIROS_VIEWS_HPP
+#define KAIROS_VIEWS_HPP
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "Kairos_Types.hpp"
+#include "kairos_enums.h"
+
+namespace Kairos {
+
+/// An array with the entries data[point * pointStride + dof * dofStride + member * memberStride].
+struct Field {
+  std::string name = "state";  ///< selects the settings under `Variables`
+  kairos_element element = KAIROS_DOUBLE;
+  void *data = nullptr;  ///< at the local point `firstPoint`
+  int64_t dofs = 1, pointStride = 1, dofStride = 1, memberStride = 0;
+  int64_t firstPoint = 0;
+  int64_t points = -1;  ///< -1 for all from `firstPoint` on
+};
+
+/// An ensemble kept as one array per variable. Every rank lists the same names and dofs.
+struct EnsembleView {
+  Teuchos::RCP<const Map> points;
+  int64_t members = 0;
+  std::vector<Field> fields;
+  bool resident = false;  ///< known to be in the memory of Trilinos' execution space
+};
+
+struct ObservationView {
+  Teuchos::RCP<const Map> map;
+  kairos_element element = KAIROS_DOUBLE;
+  const void *predicted = nullptr;  ///< member j starts at element j * predictedStride
+  int64_t predictedStride = 0;
+  const void *values = nullptr, *variances = nullptr;
+  bool resident = false;
+};
+
+/// What is known of a rank's observations, in their map's local order. Each vector may be empty.
+struct ObservationLabels {
+  std::vector<int64_t> ids;            ///< in place of global indices, for IDs too scattered for a Tpetra::Map
+  std::vector<std::string> typeNames;  ///< the same on every rank; they select the settings under `Observation Types`
+  std::vector<int32_t> types;          ///< indices into typeNames
+};
+
+/// Blocks of a rank's observations whose errors are correlated.
+struct ErrorCorrelations {
+  std::vector<int64_t> offsets;       ///< block b is observations[offsets[b] … offsets[b + 1])
+  std::vector<int64_t> observations;  ///< local indices
+  std::vector<double> correlations;   ///< each block's full matrix in turn
+};
+
+}  // namespace Kairos
+
+#endif

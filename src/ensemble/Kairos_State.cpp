@@ -1,0 +1,169 @@
+#include "ensemble/Kairos_State.hpp"
+
+#include <array>
+#include <set>
+
+#include "solver/epilogue.h"
+
+namespace Kairos::Details {
+namespace {
+
+constexpr int mostMembers = 16384;  // the solvers index a members × members matrix with an int
+constexpr double infinity = std::numeric_limits<double>::infinity();
+
+/// The elements from a field's first entry to its last. Throws if two entries would share an address.
+int64_t extentOf(const Field &field, int64_t points, int members) {
+  struct Axis {
+    int64_t stride, count;
+    const char *name;
+  };
+  std::array<Axis, 3> axes{{{field.dofStride, field.dofs, "dof"},
+                            {field.pointStride, points, "point"},
+                            {field.memberStride, members, "member"}}};
+  if (points == 0) return 0;
+  std::stable_sort(axes.begin(), axes.end(), [](const Axis &a, const Axis &b) { return a.stride < b.stride; });
+  int64_t extent = 1;
+  for (const Axis &axis : axes) {
+    if (axis.count == 1) continue;
+    require(axis.stride >= extent, "field \"", field.name, "\": its strides (point ", field.pointStride, ", dof ",
+            field.dofStride, ", member ", field.memberStride, ") are too short for ", points, " points of ", field.dofs,
+            " dofs and ", members, " members");
+    require(double(axis.stride) * axis.count < 0x1p56, "field \"", field.name, "\": the ", axis.name, " stride ",
+            axis.stride, " is beyond any memory");
+    extent += axis.stride * (axis.count - 1);
+  }
+  return extent;
+}
+
+int64_t pointsOf(const Field &field, int64_t all) {
+  const bool starts = field.firstPoint >= 0 && field.firstPoint <= all;
+  const int64_t points = field.points == -1 && starts ? all - field.firstPoint : field.points;
+  require(starts && points >= 0 && points <= all - field.firstPoint, "field \"", field.name, "\" claims ", field.points,
+          " points from ", field.firstPoint, " on, but its rank has ", all);
+  require(field.element == KAIROS_DOUBLE || field.element == KAIROS_FLOAT, "field \"", field.name,
+          "\" has an unknown element type");
+  require(field.dofs > 0 && field.dofs <= INT32_MAX, "field \"", field.name, "\" has ", field.dofs,
+          " dofs; it needs from 1 to ", INT32_MAX);
+  require(field.data || points == 0, "the data of field \"", field.name, "\" is NULL");
+  return points;
+}
+
+/// The nearest value of the element type that is not beyond the bound.
+double boundFor(kairos_element element, std::optional<double> bound, double none) {
+  if (!bound || std::isnan(*bound)) return none;
+  if (element == KAIROS_DOUBLE) return *bound;
+  const auto rounded = float(*bound);
+  const bool beyond = none < 0 ? rounded < *bound : rounded > *bound;
+  return beyond ? std::nextafter(rounded, float(-none)) : rounded;
+}
+
+kairos_solver_field rowsOf(const Field &field, char *data, const Settings &settings, const Members *members) {
+  const VariableSettings variable = settings.variable(field.name);
+  const double missing = settings.missing.value_or(NAN);
+  const auto member = [&](int index) {
+    return data ? data + index * field.memberStride * elementBytes(field.element) : nullptr;
+  };
+  kairos_solver_field rows{};
+  rows.data = member(members ? members->first : 0);
+  rows.control = members && members->control >= 0 ? member(members->control) : nullptr;
+  rows.is_float = field.element == KAIROS_FLOAT;
+  rows.dofs = field.dofs;
+  rows.point_stride = field.pointStride;
+  rows.dof_stride = field.dofStride;
+  rows.member_stride = field.memberStride;
+  rows.missing = rows.is_float ? float(missing) : missing;
+  rows.lower = boundFor(field.element, variable.lower, -infinity);
+  rows.upper = boundFor(field.element, variable.upper, infinity);
+  if (rows.lower > rows.upper) rows.lower = rows.upper = float(*variable.lower);
+  return rows;
+}
+
+/// Looks in many places at once, and stops at the first value in each, so that a sound field costs next to nothing.
+void markAlive(const StateField &field, int members, int32_t *alive) {
+  const int64_t count = field.points * field.rows.dofs, places = std::min<int64_t>(count, onHost ? 1 : 256);
+  const kairos_solver_field rows = field.rows;
+  const void *data = field.allMembers;
+  forEach(
+      "Kairos::markAlive", places * members, KOKKOS_LAMBDA(int64_t i) {
+        const int64_t member = i % members, place = i / members;
+        for (int64_t row = count * place / places, end = count * (place + 1) / places; row < end; row++) {
+          const int64_t offset = StateField::offsetOf(rows, row) + member * rows.member_stride;
+          if (kairos_is_masked(kairos_load(data, rows.is_float, offset), rows.missing)) continue;
+          alive[member] = 1;
+          return;
+        }
+      });
+}
+
+}  // namespace
+
+Members::Members(int64_t given, ControlMember choice) {
+  const int controls = choice != ControlMember::None;
+  require(given >= 2 + controls, "the number of members is ", given, "; at least 2 are needed",
+          controls ? " besides the control" : "");
+  require(given <= mostMembers, "the number of members is ", given, "; the limit is ", mostMembers);
+  all = int(given);
+  analysed = all - controls;
+  first = choice == ControlMember::First;
+  control = !controls ? -1 : first ? 0 : analysed;
+}
+
+State::State(const EnsembleView &view, const Settings &settings, const Members *members)
+    : ranks_(ranksOf(*view.points)) {
+  std::string layout;
+  ranks_.agree([&] {
+    require(!view.fields.empty(), "there are no fields");
+    std::vector<Mirror::Span> spans;
+    std::set<std::string> names;
+    std::set<const void *> starts;
+    for (const Field &field : view.fields) {
+      const int64_t points = pointsOf(field, localSize(*view.points));
+      require(names.insert(field.name).second, "two fields are named \"", field.name, "\"");
+      require(points == 0 || starts.insert(field.data).second, "field \"", field.name,
+              "\" has the data of an earlier field");
+      spans.push_back({field.data, extentOf(field, points, members ? members->all : 1) * elementBytes(field.element)});
+      fields_.push_back({field.name, {}, nullptr, field.firstPoint, points});
+      layout += field.name + '\n' + std::to_string(field.dofs) + '\n';
+    }
+    if (!view.resident) mirror_ = Mirror(spans);
+    for (size_t f = 0; f < fields_.size(); f++) {
+      fields_[f].allMembers = fields_[f].points > 0 ? mirror_(view.fields[f].data) : nullptr;
+      fields_[f].rows = rowsOf(view.fields[f], static_cast<char *>(fields_[f].allMembers), settings, members);
+    }
+  });
+  ranks_.requireSame(layout, "the fields' names or dofs");
+}
+
+void State::checkMembers(int members) const { checkAllAlive(ranks_, fields_, members, "state value"); }
+
+void checkAllAlive(const Ranks &ranks, const std::vector<StateField> &fields, int members, const char *noun) {
+  std::vector<int64_t> alive;
+  ranks.agree([&] {
+    const auto marks = upload("Kairos::alive", std::vector<int32_t>(members));
+    alive.resize(members);
+    for (const StateField &field : fields) {
+      if (std::count(alive.begin(), alive.end(), 0) == 0) break;
+      markAlive(field, members, marks.data());
+      const auto host = download(marks.data(), members);
+      alive.assign(host.begin(), host.end());
+    }
+  });
+  ranks.reduce(alive.data(), members, MPI_MAX);
+  const auto dead = std::find(alive.begin(), alive.end(), 0);
+  if (dead == alive.end() || std::count(alive.begin(), alive.end(), 1) == 0) return;
+  fail(KAIROS_ERROR_DATA, "member ", dead - alive.begin(), " (counting from 0) has no finite ", noun,
+       " anywhere, while other members have some; mend it or leave it out");
+}
+
+void missingToNaN(const StateField &field, int members) {
+  const kairos_solver_field rows = field.rows;
+  void *data = field.allMembers;
+  const int64_t count = field.points * rows.dofs;
+  forEach(
+      "Kairos::missingToNaN", count * members, KOKKOS_LAMBDA(int64_t i) {
+        const int64_t offset = StateField::offsetOf(rows, i % count) + i / count * rows.member_stride;
+        if (kairos_load(data, rows.is_float, offset) == rows.missing) kairos_store(data, rows.is_float, offset, NAN);
+      });
+}
+
+}  // namespace Kairos::Details

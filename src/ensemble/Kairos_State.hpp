@@ -1,0 +1,57 @@
+#ifndef KAIROS_STATE_HPP
+#define KAIROS_STATE_HPP
+
+#include "core/Kairos_Mirror.hpp"
+#include "core/Kairos_TpetraAccess.hpp"
+#include "parameters/Kairos_Settings.hpp"
+#include "solver/solver.h"
+
+namespace Kairos::Details {
+
+/// Which of the caller's members are analysed, and which is the control.
+struct Members {
+  Members(int64_t given, ControlMember control);
+  int all, analysed;
+  int first;    ///< of those analysed
+  int control;  ///< −1 if there is none
+  int innovations() const { return control < 0 ? 1 : 2; }
+};
+
+struct StateField {
+  std::string name;
+  kairos_solver_field rows;  ///< of the analysed members, from the point `first` on
+  void *allMembers;          ///< like rows.data, but at the caller's member 0
+  int64_t first, points;
+
+  KOKKOS_INLINE_FUNCTION static int64_t offsetOf(const kairos_solver_field &rows, int64_t row) {
+    return row / rows.dofs * rows.point_stride + row % rows.dofs * rows.dof_stride;
+  }
+};
+
+/// The caller's fields: checked, within reach of the execution space, and with their settings.
+class State {
+ public:
+  /// Collective. `members` may be null for a single member.
+  State(const EnsembleView &view, const Settings &settings, const Members *members);
+
+  const std::vector<StateField> &fields() const { return fields_; }
+  /// Collective; throws if a member is masked everywhere while others are not.
+  void checkMembers(int members) const;
+  /// Makes what was written reach the caller's arrays.
+  void publish() const { mirror_.copyBack(); }
+
+ private:
+  Ranks ranks_;
+  Mirror mirror_;
+  std::vector<StateField> fields_;
+};
+
+/// Collective; throws if a member has no unmasked `noun` in any field while others have some.
+void checkAllAlive(const Ranks &ranks, const std::vector<StateField> &fields, int members, const char *noun);
+
+/// Replaces a field's missing values by NaN.
+void missingToNaN(const StateField &field, int members);
+
+}  // namespace Kairos::Details
+
+#endif

@@ -1,0 +1,173 @@
+#ifndef KAIROS_FILTER_HPP
+#define KAIROS_FILTER_HPP
+
+#include <Teuchos_DataAccess.hpp>
+#include <Teuchos_Describable.hpp>
+#include <Teuchos_ParameterList.hpp>
+#include <Teuchos_ParameterListAcceptor.hpp>
+#include <exception>
+
+#include "Kairos_Columns.hpp"
+#include "Kairos_ObservationOperator.hpp"
+#include "Kairos_Transforms.hpp"
+
+namespace Kairos {
+
+namespace Details {
+struct Workbench;
+}
+
+/// The Local Ensemble Transform Kalman Filter. Set it up once and analyse many times; it keeps its communication plan
+/// and its workspace. Setters and getters are local unless marked, and all else is collective. Vectors of results are
+/// in the local order of the observations' map or the points'. doc/method.md has the mathematics.
+class KAIROS_EXPORT Filter : public Teuchos::ParameterListAcceptor, public Teuchos::Describable {
+ public:
+  explicit Filter(const Teuchos::RCP<Teuchos::ParameterList> &parameters = Teuchos::null);
+  explicit Filter(const Teuchos::ParameterList &parameters);
+  Filter(Filter &&) noexcept;
+  Filter &operator=(Filter &&) noexcept;
+  ~Filter() override;
+
+  /// Reads the list now; set it again after changing it.
+  void setParameterList(const Teuchos::RCP<Teuchos::ParameterList> &parameters) override;
+  Teuchos::RCP<Teuchos::ParameterList> getNonconstParameterList() override;
+  Teuchos::RCP<Teuchos::ParameterList> unsetParameterList() override;
+  Teuchos::RCP<const Teuchos::ParameterList> getParameterList() const override;
+  Teuchos::RCP<const Teuchos::ParameterList> getValidParameters() const override;
+  std::string description() const override;
+  void describe(Teuchos::FancyOStream &out, Teuchos::EVerbosityLevel level = verbLevel_default) const override;
+
+  /// Q: points × observations, fill-complete, with the observations' map for its domain. Set it again after changing
+  /// it.
+  void setLocalization(const Teuchos::RCP<const CrsMatrix> &q);
+  /// These two last until they are replaced.
+  void setObservationLabels(ObservationLabels labels);
+  void setErrorCorrelations(const ErrorCorrelations &correlations);
+
+  /// Updates `ensemble` in place. Its local row is local point × dofs + dof, and its columns are the members, as are
+  /// those of `predicted`. `values` and the error `variances` have one column.
+  template <class Scalar>
+  void analyze(Tpetra::MultiVector<Scalar> &ensemble, const Tpetra::MultiVector<Scalar> &predicted,
+               const Tpetra::MultiVector<Scalar> &values, const Tpetra::MultiVector<Scalar> &variances);
+  /// With any operator but an ObservationOperator, `Missing Value` costs a copy of the ensemble.
+  template <class Scalar>
+  void analyze(Tpetra::MultiVector<Scalar> &ensemble, const Tpetra::Operator<Scalar> &h,
+               const Tpetra::MultiVector<Scalar> &values, const Tpetra::MultiVector<Scalar> &variances);
+  void analyze(const EnsembleView &ensemble, const ObservationView &observations);
+  /// Ignores the view's predictions.
+  void analyze(const EnsembleView &ensemble, const ObservationOperator &h, const ObservationView &observations);
+
+  /// H alone, heeding `Missing Value`. Member j goes to predicted + j * stride, on the host or the device.
+  void predict(const EnsembleView &ensemble, const ObservationOperator &h, double *predicted, int64_t stride) const;
+
+  /// An analysis that is stored, not applied. It follows the settings of `variable`.
+  Transforms computeTransforms(const Teuchos::RCP<const Map> &points, int64_t members,
+                               const ObservationView &observations, const std::string &variable = "");
+
+  /// `mean`, `spread` and `center` have the ensemble's fields, with one member. Null ones are left out.
+  void meanAndSpread(const EnsembleView &ensemble, const EnsembleView *mean, const EnsembleView *spread) const;
+  void recenter(const EnsembleView &ensemble, const EnsembleView &center) const;
+
+  /// The multiplicative inflation per point that the next analysis applies; empty while `Multiplicative` serves all.
+  std::vector<double> inflation() const;
+  void setInflation(const std::vector<double> &inflation);
+
+  /// Of the last analysis.
+  int64_t count(kairos_count which) const;
+  std::vector<int32_t> flags() const;
+  std::string timings() const;  ///< collective
+
+  /// These need `Diagnostics: true`. The analysis' predictions are made by the filter if it was given an operator.
+  void setAnalysisPredictions(const ObservationView &observations);  ///< collective
+  std::vector<double> diagnostic(kairos_observation_diagnostic which) const;
+  std::vector<double> diagnostic(kairos_point_diagnostic which) const;
+  std::vector<double> diagnostic(kairos_type_statistic which) const;  ///< collective; per type
+
+ private:
+  EnsembleView ensembleOf(const Details::Columns &ensemble) const;
+  bool hasMissingValue() const;
+  bool keepsDiagnostics() const;
+  void maskMissing(const Details::Columns &copy) const;
+  template <class Scalar>
+  Tpetra::MultiVector<Scalar> applied(const Tpetra::Operator<Scalar> &h,
+                                      const Tpetra::MultiVector<Scalar> &ensemble) const;
+
+  std::unique_ptr<Details::Workbench> bench_;
+};
+
+namespace Details {
+/// Collective. Without `predicted`, the view has none.
+KAIROS_EXPORT ObservationView observationsOf(const Columns *predicted, const Columns &values, const Columns &variances,
+                                             int64_t members);
+KAIROS_EXPORT void agreeOnCallback(const Map &map, const std::exception_ptr &failure);
+}  // namespace Details
+
+/// A view of a MultiVector, with evenly spaced columns, whose rows are the dofs of `points`. It holds until the
+/// vector's data is next reached on the host. Collective.
+template <class Scalar>
+EnsembleView viewOf(Tpetra::MultiVector<Scalar> &ensemble, const Teuchos::RCP<const Map> &points) {
+  if (!ensemble.isConstantStride()) throw Error(KAIROS_ERROR_ARGUMENT, "a view needs evenly spaced columns");
+  return Details::ensembleOf(Details::columnsOf(ensemble, Tpetra::Access::ReadWrite), points);
+}
+
+/// The same for observations.
+template <class Scalar>
+ObservationView viewOf(const Tpetra::MultiVector<Scalar> &predicted, const Tpetra::MultiVector<Scalar> &values,
+                       const Tpetra::MultiVector<Scalar> &variances) {
+  using namespace Details;
+  if (!predicted.isConstantStride()) throw Error(KAIROS_ERROR_ARGUMENT, "a view needs evenly spaced columns");
+  const auto read = Tpetra::Access::ReadOnly;
+  const Columns z = columnsOf(predicted, read);
+  return observationsOf(&z, columnsOf(values, read), columnsOf(variances, read), z.count);
+}
+
+template <class Scalar>
+void Filter::analyze(Tpetra::MultiVector<Scalar> &ensemble, const Tpetra::MultiVector<Scalar> &predicted,
+                     const Tpetra::MultiVector<Scalar> &values, const Tpetra::MultiVector<Scalar> &variances) {
+  using namespace Details;
+  const auto read = Tpetra::Access::ReadOnly;
+  const Columns z = columnsOf(predicted, read), y = columnsOf(values, read), r = columnsOf(variances, read);
+  modifyColumns(ensemble, [&](const Columns &e) { analyze(ensembleOf(e), observationsOf(&z, y, r, e.count)); });
+}
+
+template <class Scalar>
+void Filter::analyze(Tpetra::MultiVector<Scalar> &ensemble, const Tpetra::Operator<Scalar> &h,
+                     const Tpetra::MultiVector<Scalar> &values, const Tpetra::MultiVector<Scalar> &variances) {
+  using namespace Details;
+  const auto read = Tpetra::Access::ReadOnly;
+  if (const auto *own = dynamic_cast<const ObservationOperator *>(&h)) {
+    const Columns y = columnsOf(values, read), r = columnsOf(variances, read);
+    return modifyColumns(
+        ensemble, [&](const Columns &e) { analyze(ensembleOf(e), *own, observationsOf(nullptr, y, r, e.count)); });
+  }
+  if (!h.getDomainMap()->isSameAs(*ensemble.getMap())) {
+    throw Error(KAIROS_ERROR_ARGUMENT, "the operator's domain map must be the ensemble's map");
+  }
+  analyze(ensemble, applied(h, ensemble), values, variances);
+  if (!keepsDiagnostics()) return;
+  try {
+    setAnalysisPredictions(viewOf(applied(h, ensemble), values, variances));
+  } catch (const Error &error) {
+    throw Error(KAIROS_ERROR_INCOMPLETE, std::string("after the ensemble was analysed: ") + error.what());
+  }
+}
+
+template <class Scalar>
+Tpetra::MultiVector<Scalar> Filter::applied(const Tpetra::Operator<Scalar> &h,
+                                            const Tpetra::MultiVector<Scalar> &ensemble) const {
+  Tpetra::MultiVector<Scalar> predicted(h.getRangeMap(), ensemble.getNumVectors());
+  Tpetra::MultiVector<Scalar> state(ensemble, hasMissingValue() ? Teuchos::Copy : Teuchos::View);
+  if (hasMissingValue()) Details::modifyColumns(state, [&](const Details::Columns &copy) { maskMissing(copy); });
+  std::exception_ptr failure;
+  try {
+    h.apply(state, predicted);
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  Details::agreeOnCallback(*ensemble.getMap(), failure);
+  return predicted;
+}
+
+}  // namespace Kairos
+
+#endif

@@ -1,0 +1,31 @@
+#ifndef KAIROS_TRANSFORMS_HPP
+#define KAIROS_TRANSFORMS_HPP
+
+#include <memory>
+
+#include "Kairos_Error.hpp"
+#include "Kairos_Views.hpp"
+
+namespace Kairos {
+
+namespace Details {
+struct StoredAnalysis;
+}
+
+/// An analysis, from Filter::computeTransforms, that can be applied to any fields on its points: other variables, or
+/// the same ones at other times. It holds members² numbers per point, and the settings of the time it was computed.
+class KAIROS_EXPORT Transforms {
+ public:
+  /// Collective.
+  void apply(const EnsembleView &ensemble) const;
+  int64_t members() const;
+
+ private:
+  friend class Filter;
+  explicit Transforms(std::shared_ptr<const Details::StoredAnalysis> stored) : stored_(std::move(stored)) {}
+  std::shared_ptr<const Details::StoredAnalysis> stored_;
+};
+
+}  // namespace Kairos
+
+#endif

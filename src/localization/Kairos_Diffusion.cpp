@@ -1,0 +1,162 @@
+// Heat is kept in whole numbers and the Laplacian in multiples of 2⁻¹⁶. Every sum in Tpetra's products is then exact,
+// whatever its order, so Q has the same bits on any partition.
+#include "localization/Kairos_Diffusion.hpp"
+
+#include <TpetraExt_MatrixMatrix.hpp>
+#include <Tpetra_CrsMatrix.hpp>
+#include <Tpetra_Vector.hpp>
+
+namespace Kairos::Details {
+namespace {
+
+using Vector = Tpetra::Vector<double>;
+
+constexpr double firstHeat = 0x1p35, rateUnit = 0x1p-16;
+constexpr double mostLossPerStep = 0.7;  // of a point's heat; more lets a chequerboard pattern linger
+constexpr int fewestSteps = 12, mostSteps = 20000;
+
+int stepsFor(const Ranks &ranks, const Diffusion &diffusion) {
+  double fastest = 0;
+  for (size_t i = 0; i < diffusion.points.size(); i++) {
+    const auto begin = diffusion.rates.begin() + diffusion.offsets[i],
+               end = diffusion.rates.begin() + diffusion.offsets[i + 1];
+    fastest = std::max(fastest, std::accumulate(begin, end, 0.0, [](double sum, double rate) {
+                         return sum + std::ceil(rate * 16) / 16;
+                       }));
+  }
+  const double steps = std::ceil(ranks.reduced(fastest, MPI_MAX) / mostLossPerStep);
+  if (!(steps <= mostSteps)) {
+    fail(KAIROS_ERROR_PARAMETER, "Distance: Mesh would take ", steps, " steps of smoothing, and the limit is ",
+         mostSteps, "; the cutoff spans too many of the mesh's shortest edges");
+  }
+  return std::max(fewestSteps, int(steps));
+}
+
+/// L, such that one step is u ← u − L·u.
+Teuchos::RCP<CrsMatrix> laplacianOf(const Diffusion &diffusion, const MapPtr &points, int steps) {
+  std::vector<int64_t> offsets{0}, columns;
+  std::vector<double> values;
+  ranksOf(*points).agree([&] {
+    for (size_t i = 0; i < diffusion.points.size(); i++) {
+      double loss = 0;
+      for (int64_t e = diffusion.offsets[i]; e < diffusion.offsets[i + 1]; e++) {
+        columns.push_back(diffusion.neighbors[e]);
+        values.push_back(-std::rint(diffusion.rates[e] / steps / rateUnit) * rateUnit);
+        loss -= values.back();
+      }
+      columns.push_back(diffusion.points[i]);
+      values.push_back(loss);
+      offsets.push_back(int64_t(values.size()));
+    }
+  });
+  return matrixFrom(points, points, offsets.data(), columns.data(), columns.data(), values.data());
+}
+
+/// The greatest of each site's values, over all ranks, at each column of the pattern.
+class ColumnMaximum {
+ public:
+  ColumnMaximum(const MapPtr &sites, const MapPtr &columns) : importer_(sites, columns) {}
+
+  /// value(entry) must not be negative.
+  template <class Value>
+  std::vector<double> operator()(const HostMatrix &pattern, const Value &value) const {
+    Vector owned(importer_.getSourceMap()), needed(importer_.getTargetMap());
+    {
+      const auto greatest = needed.getLocalViewHost(Tpetra::Access::ReadWrite);
+      for (size_t e = 0; e < pattern.columns.size(); e++) {
+        greatest(pattern.columns(e), 0) = std::max(greatest(pattern.columns(e), 0), value(e));
+      }
+    }
+    owned.doExport(needed, importer_, Tpetra::ABSMAX);
+    needed.doImport(owned, importer_, Tpetra::INSERT);
+    const auto greatest = needed.getLocalViewHost(Tpetra::Access::ReadOnly);
+    return {greatest.data(), greatest.data() + greatest.extent(0)};
+  }
+
+ private:
+  Tpetra::Import<> importer_;
+};
+
+/// Tpetra's reuse of a product needs an Import, which a matrix lacks if its columns are just its domain.
+MapPtr domainApartFrom(const Map &columns, const MapPtr &sites) {
+  if (!sameMaps(columns, *sites)) return sites;
+  std::vector<int64_t> indices = globalIndices(*sites);
+  if (ranksOf(*sites).rank() == 0) indices.push_back(sites->getMaxAllGlobalIndex() + 1);
+  return listedMap(*sites, indices);
+}
+
+/// For each entry of the pattern, the same entry's place in the product, whose pattern is wider.
+Array<size_t> placesIn(const CrsMatrix &product, const Neighbors &near) {
+  const auto local = product.getLocalMatrixHost();
+  const Map &columns = *product.getColMap();
+  std::vector<size_t> places(near.matrix.columns.size()), placeOfColumn(localSize(columns));
+  for (int32_t i = 0; i < local.numRows(); i++) {
+    for (size_t e = local.graph.row_map(i); e < local.graph.row_map(i + 1); e++)
+      placeOfColumn[local.graph.entries(e)] = e;
+    for (size_t e = near.matrix.offsets(i); e < near.matrix.offsets(i + 1); e++) {
+      places[e] = placeOfColumn[columns.getLocalElement(near.sites[near.matrix.columns(e)].globalIndex)];
+    }
+  }
+  return upload("Kairos::Diffusion::places", places);
+}
+
+void keepPattern(const CrsMatrix &product, const Array<size_t> &places, CrsMatrix &heat) {
+  const size_t *place = places.data();
+  const double *from = product.getLocalMatrixDevice().values.data();
+  double *to = heat.getLocalMatrixDevice().values.data();
+  forEach(
+      "Kairos::Diffusion::keepPattern", places.size(), KOKKOS_LAMBDA(int64_t e) { to[e] = rint(from[place[e]]); });
+}
+
+}  // namespace
+
+std::vector<double> spreadHeat(const Diffusion &diffusion, const Map &allPoints, const MapPtr &sites,
+                               const Neighbors &near) {
+  const Ranks ranks = ranksOf(allPoints);
+  const size_t entries = near.matrix.values.size();
+  if (ranks.reduced<int64_t>(entries, MPI_MAX) == 0) return {};
+  const MapPtr points = listedMap(allPoints, diffusion.points), columns = near.columnMap(*sites);
+  const int steps = stepsFor(ranks, diffusion);
+  const auto laplacian = laplacianOf(diffusion, points, steps);
+
+  const ColumnMaximum maximum(sites, columns);
+  const auto closeness = [&](size_t e) { return 1 / (near.matrix.values(e) + std::numeric_limits<double>::min()); };
+  const std::vector<double> closest = maximum(near.matrix, closeness);
+  const auto isSource = [&](size_t e) { return closeness(e) == closest[near.matrix.columns(e)]; };
+  HostMatrix start = near.matrix;
+  ranks.agree([&] { start.values = allocate<HostArray<double>>("Kairos::Diffusion::heat", entries); });
+  Kokkos::deep_copy(start.values, 1.0);
+
+  // Only values change from step to step, so one product's structure serves all. Tpetra leaves zeros out of it, which
+  // is why that product is of ones.
+  const auto heat = matrixFrom(points, columns, domainApartFrom(*columns, sites), start);
+  CrsMatrix product(points, 0);
+  Vector ones(points);
+  ones.putScalar(1);
+  Tpetra::MatrixMatrix::Jacobi(1.0, ones, *laplacian, *heat, product);
+  Array<size_t> places;
+  ranks.agree([&] { places = placesIn(product, near); });
+
+  for (size_t e = 0; e < entries; e++) start.values(e) = isSource(e) ? firstHeat : 0;
+  if (!onHost) copyToDevice(heat->getLocalMatrixDevice().values.data(), start.values.data(), entries);
+  for (int step = 0; step < steps; step++) {
+    product.resumeFill();
+    Tpetra::MatrixMatrix::Jacobi(1.0, ones, *laplacian, *heat, product);
+
+    keepPattern(product, places, *heat);
+  }
+
+  std::vector<double> result;
+  ranks.agree([&] { result = download(heat->getLocalMatrixDevice().values.data(), entries); });
+  // Land keeps the heat that starts on it, and must not set the scale for water that is just as near.
+  std::vector<bool> isWater(entries);
+  for (size_t i = 0; i < diffusion.points.size(); i++) {
+    std::fill(isWater.begin() + ptrdiff_t(near.matrix.offsets(i)),
+              isWater.begin() + ptrdiff_t(near.matrix.offsets(i + 1)), diffusion.offsets[i + 1] > diffusion.offsets[i]);
+  }
+  const auto atSite = maximum(near.matrix, [&](size_t e) { return isSource(e) && isWater[e] ? result[e] : 0; });
+  for (size_t e = 0; e < entries; e++) result[e] /= std::max(atSite[near.matrix.columns(e)], 1.0);
+  return result;
+}
+
+}  // namespace Kairos::Details

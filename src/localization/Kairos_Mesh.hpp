@@ -1,0 +1,22 @@
+#ifndef KAIROS_MESH_HPP
+#define KAIROS_MESH_HPP
+
+#include "localization/Kairos_Search.hpp"
+
+namespace Kairos::Details {
+
+struct MeshProblem {
+  const kairos_geometry &geometry;
+  MapPtr pointMap, siteMap;
+  const Points &points;
+  const std::vector<Site> &sites;
+  const CrsMatrix &mesh;
+  const std::vector<int32_t> &layers;  ///< may be empty
+};
+
+/// Q with distances measured along the mesh (doc/localization.md). Collective.
+Teuchos::RCP<CrsMatrix> localizeAlongMesh(const MeshProblem &problem);
+
+}  // namespace Kairos::Details
+
+#endif

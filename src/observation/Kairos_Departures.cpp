@@ -1,0 +1,85 @@
+#include "observation/Kairos_Departures.hpp"
+
+#include "ensemble/Kairos_Moments.hpp"
+
+namespace Kairos::Details {
+namespace {
+
+std::vector<double> downloadAsDouble(const void *array, bool isFloat, int64_t count) {
+  if (!isFloat) return download(static_cast<const double *>(array), count);
+  const std::vector<float> narrow = download(static_cast<const float *>(array), count);
+  return {narrow.begin(), narrow.end()};
+}
+
+}  // namespace
+
+Departures::Departures(const Observed &forecast, int members, const Labels &labels, std::vector<int32_t> flags)
+    : members_(members),
+      typeCount_(labels.typeNames().size()),
+      flags_(std::move(flags)),
+      types_(forecast.count),
+      values_(downloadAsDouble(forecast.values, forecast.valuesAreFloat, forecast.count)),
+      variances_(downloadAsDouble(forecast.variances, forecast.valuesAreFloat, forecast.count)) {
+  for (int64_t k = 0; k < forecast.count; k++) types_[k] = labels.type(k);
+  measure(forecast.predicted, diagnostics_[KAIROS_FORECAST_DEPARTURE], diagnostics_[KAIROS_FORECAST_SPREAD]);
+  diagnostics_[KAIROS_ANALYSIS_DEPARTURE].assign(forecast.count, NAN);
+  diagnostics_[KAIROS_ANALYSIS_SPREAD].assign(forecast.count, NAN);
+}
+
+void Departures::setAnalysis(const StateField &predicted) {
+  require(size_t(predicted.points) == values_.size(), "there are predictions of ", predicted.points,
+          " observations on a rank that analysed ", values_.size());
+  measure(predicted, diagnostics_[KAIROS_ANALYSIS_DEPARTURE], diagnostics_[KAIROS_ANALYSIS_SPREAD]);
+}
+
+void Departures::measure(const StateField &predicted, std::vector<double> &departures,
+                         std::vector<double> &spreads) const {
+  const int64_t count = predicted.points;
+  const auto moments = allocate<Array<double>>("Kairos::Departures::moments", 2 * count);
+  StateField mean = predicted, spread = predicted;
+  mean.rows.is_float = spread.rows.is_float = 0;
+  mean.rows.data = moments.data();
+  spread.rows.data = moments.data() + count;
+  meanAndSpread(predicted, members_, &mean, &spread);
+  departures = download(moments.data(), count);
+  spreads = download(moments.data() + count, count);
+  for (int64_t k = 0; k < count; k++) departures[k] = values_[k] - departures[k];
+}
+
+const std::vector<double> &Departures::get(kairos_observation_diagnostic which) const {
+  require(unsigned(which) < std::size(diagnostics_), "there is no observation diagnostic ", int(which));
+  return diagnostics_[which];
+}
+
+std::vector<double> Departures::ofTypes(const Ranks &ranks, kairos_type_statistic which) const {
+  std::vector<double> sums, result;  // a numerator and a denominator per type
+  ranks.agree([&] {
+    require(unsigned(which) <= KAIROS_TYPE_SPREAD_RATIO, "there is no statistic ", int(which));
+    sums.resize(2 * typeCount_);
+    result.resize(typeCount_);
+  });
+  for (size_t k = 0; k < flags_.size(); k++) {
+    const bool used = flags_[k] == KAIROS_FLAG_USED;
+    if (which > KAIROS_TYPE_USED && !used && flags_[k] != KAIROS_FLAG_MONITORED) continue;
+    const double df = diagnostics_[KAIROS_FORECAST_DEPARTURE][k], da = diagnostics_[KAIROS_ANALYSIS_DEPARTURE][k];
+    const double spread = diagnostics_[KAIROS_FORECAST_SPREAD][k];
+    const double terms[][2] = {{1, 0},
+                               {double(used), 0},
+                               {df, 1},
+                               {df * df, 1},
+                               {da, 1},
+                               {da * da, 1},
+                               {da * df, variances_[k]},
+                               {(df - da) * df, spread * spread}};  // in the enum's order
+    sums[2 * types_[k]] += terms[which][0];
+    sums[2 * types_[k] + 1] += terms[which][1];
+  }
+  ranks.reduce(sums.data(), sums.size(), MPI_SUM);
+  for (size_t t = 0; t < typeCount_; t++) {
+    result[t] = which <= KAIROS_TYPE_USED ? sums[2 * t] : sums[2 * t + 1] > 0 ? sums[2 * t] / sums[2 * t + 1] : NAN;
+    if (which == KAIROS_TYPE_FORECAST_RMS || which == KAIROS_TYPE_ANALYSIS_RMS) result[t] = std::sqrt(result[t]);
+  }
+  return result;
+}
+
+}  // namespace Kairos::Details

@@ -1,0 +1,184 @@
+#include "observation/Kairos_Interpolator.hpp"
+
+#include "solver/epilogue.h"
+
+namespace Kairos::Details {
+namespace {
+
+constexpr int membersAtOnce = 16;
+
+/// Reads local state rows out of fields. What is masked, or off its field's points, is NaN.
+struct StateReader {
+  struct Source {
+    kairos_solver_field rows;
+    int64_t first, points;
+  };
+  const Source *sources;
+  int64_t dofs;
+  int firstMember;
+
+  KOKKOS_INLINE_FUNCTION double operator()(int64_t row, int j) const {
+    const Source *source = sources;
+    int64_t dof = row % dofs;
+    for (; dof >= source->rows.dofs; source++) dof -= source->rows.dofs;
+    const kairos_solver_field &rows = source->rows;
+    const int64_t point = row / dofs - source->first;
+    if (point < 0 || point >= source->points) return NAN;
+    const double value =
+        kairos_load(rows.data, rows.is_float,
+                    point * rows.point_stride + dof * rows.dof_stride + (firstMember + j) * rows.member_stride);
+    return kairos_is_masked(value, rows.missing) ? NAN : value;
+  }
+};
+
+struct StencilKernel {
+  const int64_t *offsets;
+  const int32_t *columns;
+  const double *weights, *fetched;
+  int width;
+  double *results;
+
+  KOKKOS_INLINE_FUNCTION void operator()(int64_t row) const {
+    double sum = offsets[row] < offsets[row + 1] ? 0 : NAN;
+    for (int64_t e = offsets[row]; e < offsets[row + 1]; e++) {
+      if (weights[e] != 0) sum += weights[e] * fetched[int64_t(columns[e]) * width];
+    }
+    results[row] = sum;
+  }
+};
+
+int64_t checkStencils(const Stencils &stencils) {
+  require(stencils.inputs == 1 || (stencils.inputs > 1 && stencils.function), "an operator has ", stencils.inputs,
+          " inputs; it needs one, or more and a function");
+  const auto rows = int64_t(stencils.offsets.size()) - 1;
+  require(rows >= 0 && rows % stencils.inputs == 0, "an operator has ", rows, " rows for ", stencils.inputs,
+          " inputs each");
+  const auto entries = size_t(checkOffsets(stencils.offsets.data(), rows, "an operator"));
+  require(stencils.rows.size() == entries && stencils.weights.size() == entries, "an operator's offsets end at ",
+          entries, ", but it has ", stencils.rows.size(), " rows of the state and ", stencils.weights.size(),
+          " weights");
+  for (size_t e = 0; e < entries; e++) {
+    if (!std::isfinite(stencils.weights[e]))
+      failEntry("state row", stencils.rows[e], "its weight in the operator is ", stencils.weights[e]);
+    if (stencils.rows[e] < 0) failEntry("state row", stencils.rows[e], "it is named, but no rank has it");
+  }
+  return rows / stencils.inputs;
+}
+
+}  // namespace
+
+Interpolator::Interpolator(const MapPtr &stateMap, const MapPtr &observationMap, std::vector<Stencils> stack)
+    : state(stateMap), observations(observationMap), ranks_(ranksOf(*stateMap)) {
+  std::vector<int64_t> needed;
+  ranks_.agree([&] { needed = flatten(stack); });
+  needed_ = listedMap(*state, needed);
+  halo_.emplace(state, needed_, Teuchos::null, "state row");
+}
+
+/// Returns the state rows that the stencils name.
+std::vector<int64_t> Interpolator::flatten(std::vector<Stencils> &stack) {
+  std::vector<int64_t> offsets{0}, rows;
+  std::vector<double> weights;
+  int64_t covered = 0;
+  for (Stencils &stencils : stack) {
+    parts_.push_back(
+        {covered, checkStencils(stencils), int64_t(offsets.size()) - 1, stencils.inputs, stencils.function});
+    covered += parts_.back().count;
+    for (size_t r = 1; r < stencils.offsets.size(); r++) offsets.push_back(int64_t(rows.size()) + stencils.offsets[r]);
+    rows.insert(rows.end(), stencils.rows.begin(), stencils.rows.end());
+    weights.insert(weights.end(), stencils.weights.begin(), stencils.weights.end());
+    stencils = Stencils();
+  }
+  require(covered == localSize(*observations), "the operators predict ", covered, " observations of a rank that has ",
+          localSize(*observations));
+
+  std::vector<int64_t> needed = rows;
+  std::sort(needed.begin(), needed.end());
+  needed.erase(std::unique(needed.begin(), needed.end()), needed.end());
+  requireLocalCount(needed.size(), "state rows in its stencils");
+  std::vector<int32_t> columns(rows.size());
+  for (size_t e = 0; e < rows.size(); e++)
+    columns[e] = int32_t(std::lower_bound(needed.begin(), needed.end(), rows[e]) - needed.begin());
+  offsets_ = upload("Kairos::Interpolator::offsets", offsets);
+  columns_ = upload("Kairos::Interpolator::columns", columns);
+  weights_ = upload("Kairos::Interpolator::weights", weights);
+  return needed;
+}
+
+void Interpolator::interpolate(const Part &part, const double *fetched, int width, int member,
+                               double *predicted) const {
+  StencilKernel kernel{offsets_.data() + part.firstRow, columns_.data(), weights_.data(), fetched, width, predicted};
+  if (!part.function || part.count == 0) return forEach("Kairos::interpolate", part.count, kernel);
+
+  const auto interpolated = allocate<Array<double>>("Kairos::Interpolator::inputs", part.count * part.inputs);
+  kernel.results = interpolated.data();
+  forEach("Kairos::interpolate", interpolated.size(), kernel);
+  const std::vector<double> inputs = download(interpolated.data(), interpolated.size());
+  std::vector<double> results(part.count, NAN);
+  try {
+    part.function(part.count, inputs.data(), results.data());
+  } catch (...) {
+    fail(KAIROS_ERROR_CALLBACK, "the operator's function failed on member ", member, ": ", currentError().what());
+  }
+  for (size_t i = 0; i < inputs.size(); i++) {
+    if (std::isnan(inputs[i])) results[i / part.inputs] = NAN;  // a function such as fmax would hide it
+  }
+  copyToDevice(predicted, results.data(), results.size());
+}
+
+Array<double> Interpolator::predict(const std::vector<StateField> &fields, int64_t points, int members) {
+  const int64_t count = localSize(*observations);
+  Array<StateReader::Source> sources;
+  Array<double> fetched, predicted;
+  int64_t dofs = 0;
+  ranks_.agree([&] {
+    std::vector<StateReader::Source> list;
+    for (const StateField &field : fields) {
+      list.push_back({field.rows, field.first, field.points});
+      list.back().rows.data = field.allMembers;
+      dofs += field.rows.dofs;
+    }
+    require(points * dofs == localSize(*state), "the operator is for ", localSize(*state),
+            " state rows on a rank that has ", points, " points of ", dofs, " dofs");
+    sources = upload("Kairos::Interpolator::sources", list);
+    fetched =
+        allocate<Array<double>>("Kairos::Interpolator::fetched", halo_->size() * std::min(members, membersAtOnce));
+    predicted = allocate<Array<double>>("Kairos::Interpolator::predicted", count * members);
+    halo_->reserve(std::min(members, membersAtOnce));
+  });
+  for (int first = 0; first < members; first += membersAtOnce) {
+    const int width = std::min(membersAtOnce, members - first);
+    halo_->gather(StateReader{sources.data(), dofs, first}, width, fetched.data());
+    ranks_.agree([&] {
+      for (int j = 0; j < width; j++) {
+        for (const Part &part : parts_) {
+          interpolate(part, fetched.data() + j, width, first + j,
+                      predicted.data() + (first + j) * count + part.firstObservation);
+        }
+      }
+      Kokkos::fence();
+    });
+  }
+  return predicted;
+}
+
+Teuchos::RCP<CrsMatrix> Interpolator::assemble() const {
+  std::vector<int64_t> offsets, rows;
+  std::vector<double> weights;
+  ranks_.agree([&] {
+    for (const Part &part : parts_)
+      require(!part.function, "an operator with a function cannot be assembled into a matrix");
+    offsets = download(offsets_.data(), offsets_.size());
+    weights = download(weights_.data(), weights_.size());
+    for (const int32_t column : download(columns_.data(), columns_.size()))
+      rows.push_back(globalIndex(*needed_, column));
+    const auto empty = std::adjacent_find(offsets.begin(), offsets.end());
+    if (empty != offsets.end()) {
+      failEntry("observation", globalIndex(*observations, empty - offsets.begin()),
+                "its stencil is empty, and a matrix would predict 0 for it");
+    }
+  });
+  return matrixFrom(observations, state, offsets.data(), rows.data(), rows.data(), weights.data());
+}
+
+}  // namespace Kairos::Details

@@ -1,0 +1,44 @@
+#ifndef KAIROS_INTERPOLATOR_HPP
+#define KAIROS_INTERPOLATOR_HPP
+
+#include <optional>
+
+#include "Kairos_ObservationOperator.hpp"
+#include "core/Kairos_Halo.hpp"
+#include "ensemble/Kairos_State.hpp"
+
+namespace Kairos::Details {
+
+/// The work of an ObservationOperator. All calls are collective.
+class Interpolator {
+ public:
+  Interpolator(const MapPtr &state, const MapPtr &observations, std::vector<Stencils> stack);
+
+  /// [members][observations], for the caller's members of fields on `points` points.
+  Array<double> predict(const std::vector<StateField> &fields, int64_t points, int members);
+  Teuchos::RCP<CrsMatrix> assemble() const;
+
+  const MapPtr state, observations;
+
+ private:
+  /// Some of the stack's observations, and their rows of the one CSR structure that holds all stencils.
+  struct Part {
+    int64_t firstObservation, count, firstRow;
+    int inputs;
+    decltype(Stencils::function) function;
+  };
+  std::vector<int64_t> flatten(std::vector<Stencils> &stack);
+  void interpolate(const Part &part, const double *fetched, int width, int member, double *predicted) const;
+
+  Ranks ranks_;
+  std::vector<Part> parts_;
+  Array<int64_t> offsets_;
+  Array<int32_t> columns_;
+  Array<double> weights_;
+  MapPtr needed_;
+  std::optional<Halo> halo_;
+};
+
+}  // namespace Kairos::Details
+
+#endif

@@ -1,0 +1,54 @@
+#ifndef KAIROS_OBSERVATIONOPERATOR_HPP
+#define KAIROS_OBSERVATIONOPERATOR_HPP
+
+#include <Tpetra_Operator.hpp>
+#include <functional>
+#include <memory>
+
+#include "Kairos_Error.hpp"
+#include "Kairos_Views.hpp"
+
+namespace Kairos {
+
+namespace Details {
+class Interpolator;
+}
+
+/// How some consecutive observations of a rank are predicted. Each has `inputs` rows of this CSR structure, and each
+/// row interpolates the state. A row that is empty, or gives weight to a masked value, makes the prediction NaN.
+struct Stencils {
+  int inputs = 1;
+  std::vector<int64_t> offsets{0};
+  std::vector<int64_t> rows;  ///< global indices of the state, on any rank
+  std::vector<double> weights;
+  /// Turns one member's inputs[count][inputs] into predicted[count], on the host; may throw. Optional with one input.
+  std::function<void(int64_t count, const double *inputs, double *predicted)> function;
+};
+
+/// A matrix-free H: it fetches the state at the stencils, interpolates, and applies the pointwise functions. All calls
+/// but the getters are collective.
+class KAIROS_EXPORT ObservationOperator : public Tpetra::Operator<double> {
+ public:
+  /// The `stack` covers this rank's observations in their local order. With fields, a point's dofs are numbered through
+  /// the fields in turn.
+  ObservationOperator(const Teuchos::RCP<const Map> &state, const Teuchos::RCP<const Map> &observations,
+                      std::vector<Stencils> stack);
+  ~ObservationOperator() override;
+
+  Teuchos::RCP<const Map> getDomainMap() const override;
+  Teuchos::RCP<const Map> getRangeMap() const override;
+  /// y ← alpha·H(x) + beta·y, a column at a time. There is no transpose.
+  void apply(const MultiVector &x, MultiVector &y, Teuchos::ETransp mode = Teuchos::NO_TRANS, double alpha = 1,
+             double beta = 0) const override;
+
+  /// The same H as a matrix. It is an error if any rank has a function.
+  Teuchos::RCP<CrsMatrix> assemble() const;
+
+ private:
+  friend class Filter;
+  std::unique_ptr<Details::Interpolator> interpolator_;
+};
+
+}  // namespace Kairos
+
+#endif

@@ -1,0 +1,188 @@
+#include "observation/Kairos_Screening.hpp"
+
+#include "solver/epilogue.h"
+
+namespace Kairos::Details {
+namespace {
+
+/// Flags for observations that stop the analysis.
+enum : int32_t { infiniteValue = flagKinds, badVariance };
+
+struct ScreeningKernel {
+  kairos_solver_field predicted;
+  const void *values, *variances;
+  bool valuesAreFloat;
+  const int32_t *monitored;  // or null
+  int members;
+  double outlierThreshold;
+  double *rows;
+  int64_t stride;
+  double *energies;
+  int32_t *flags;
+
+  /// Fills s, δ and the energy of an observation that is used.
+  KOKKOS_INLINE_FUNCTION int32_t screen(int64_t k, double *row) const {
+    const int m = members, single = predicted.is_float;
+    const double value = kairos_load(values, valuesAreFloat, k), variance = kairos_load(variances, valuesAreFloat, k);
+    if (value != value) return KAIROS_FLAG_NO_VALUE;
+    const double first = kairos_load(predicted.data, single, k);
+    const double control = predicted.control ? kairos_load(predicted.control, single, k) : 0;
+    int finite = kairos_is_finite(control);
+    double shift = 0, squares = 0;
+    for (int j = 0; j < m; j++) {
+      const double z = kairos_load(predicted.data, single, k + j * predicted.member_stride);
+      finite &= kairos_is_finite(z);
+      shift += row[j] = z - first;
+    }
+    if (!finite) return KAIROS_FLAG_NO_PREDICTION;
+    if (monitored && monitored[k]) return kairos_is_finite(value) ? KAIROS_FLAG_MONITORED : KAIROS_FLAG_NO_VALUE;
+    if (!kairos_is_finite(value)) return infiniteValue;
+    if (!(variance > 0) || !kairos_is_finite(variance)) return badVariance;
+
+    shift /= m;
+    const double error = sqrt(variance), factor = 1 / (error * sqrt(m - 1.0));
+    for (int j = 0; j < m; j++) {
+      row[j] = (row[j] - shift) * factor;
+      squares += row[j] * row[j];
+    }
+    row[m] = ((value - first) - shift) / error;
+    if (predicted.control) row[m + 1] = (value - control) / error;
+    energies[k] = squares == squares ? squares : INFINITY;
+    return fabs(row[m]) > outlierThreshold * sqrt(1 + squares) ? KAIROS_FLAG_OUTLIER : KAIROS_FLAG_USED;
+  }
+
+  KOKKOS_INLINE_FUNCTION bool operator()(int64_t k) const {
+    double *row = rows + k * stride;
+    const bool used = (flags[k] = screen(k, row)) == KAIROS_FLAG_USED;
+    for (int64_t j = used ? members + (predicted.control ? 2 : 1) : 0; j < stride; j++) row[j] = 0;
+    if (!used) energies[k] = -1;
+    return used;
+  }
+};
+
+int64_t countFlag(const int32_t *flags, int64_t count, int32_t flag) {
+  return countIf(
+      "Kairos::countFlag", count, KOKKOS_LAMBDA(int64_t k) { return flags[k] == flag; });
+}
+
+/// 1 for each observation whose type `matches`.
+template <class Matches>
+std::vector<int32_t> markTypes(const Labels &labels, int64_t count, const Matches &matches) {
+  std::vector<int32_t> ofType, marks(count);
+  for (const std::string &name : labels.typeNames()) ofType.push_back(matches(name));
+  for (int64_t k = 0; k < count; k++) marks[k] = ofType[labels.type(k)];
+  return marks;
+}
+
+[[noreturn]] void reportUnusable(const Observed &observed, const Labels &labels, const std::vector<int32_t> &flags) {
+  labels.failLowest([&](int64_t k) { return flags[k] >= flagKinds; },
+                    [&](int64_t k) {
+                      const bool single = observed.valuesAreFloat;
+                      const void *array = flags[k] == infiniteValue ? observed.values : observed.variances;
+                      const double number = single ? download(static_cast<const float *>(array) + k, 1)[0]
+                                                   : download(static_cast<const double *>(array) + k, 1)[0];
+                      return flags[k] == infiniteValue
+                                 ? text("its value is ", number, "; it must be finite, or NaN to be skipped")
+                                 : text("error variance is ", number, "; it must be positive and finite");
+                    });
+  fail(KAIROS_ERROR_INTERNAL, "an unusable observation was counted but not found");
+}
+
+KOKKOS_INLINE_FUNCTION bool isTooFar(const double *deltas, int innovations) {
+  return !(deltas[0] * deltas[0] <= KAIROS_CONDITION_LIMIT) ||
+         !(deltas[innovations - 1] * deltas[innovations - 1] <= KAIROS_CONDITION_LIMIT);
+}
+
+int64_t countTooLarge(const kairos_normalized &rows, const double *energies, int m, int innovations) {
+  return countIf(
+      "Kairos::countTooLarge", rows.count, KOKKOS_LAMBDA(int64_t k) {
+        return isTooFar(rows.rows + k * rows.stride + m, innovations) || !kairos_is_finite(energies[k]);
+      });
+}
+
+void keepMarked(double *kept, const double *energies, const int32_t *marks, int64_t count) {
+  forEach(
+      "Kairos::keepMarked", count, KOKKOS_LAMBDA(int64_t k) { kept[k] = marks[k] ? energies[k] : -1; });
+}
+
+}  // namespace
+
+void Screening::run(const Ranks &ranks, const Observed &observed, const Members &members, const Labels &labels,
+                    const Settings &settings, const Whitening &whitening) {
+  count_ = 0;
+  ranks.agree([&] {
+    const int64_t count = observed.count, width = members.analysed + members.innovations();
+    stride_ = (width + KAIROS_ROW_ALIGNMENT - 1) / KAIROS_ROW_ALIGNMENT * KAIROS_ROW_ALIGNMENT;
+    Array<int32_t> monitored;
+    if (std::any_of(settings.types.begin(), settings.types.end(),
+                    [](const auto &type) { return type.second.monitor; })) {
+      monitored =
+          upload("Kairos::Screening::monitored",
+                 markTypes(labels, count, [&](const std::string &name) { return settings.type(name).monitor; }));
+    }
+    const ScreeningKernel kernel{observed.predicted.rows,
+                                 observed.values,
+                                 observed.variances,
+                                 observed.valuesAreFloat,
+                                 monitored.data(),
+                                 members.analysed,
+                                 settings.outlierThreshold.value_or(INFINITY),
+                                 reserve(rows_, "Kairos::Screening::rows", count * stride_),
+                                 stride_,
+                                 reserve(energies_, "Kairos::Screening::energies", count),
+                                 reserve(flags_, "Kairos::Screening::flags", count)};
+    count_ = count;
+    flagCounts_ = {countIf("Kairos::screen", count, kernel)};
+    int64_t counted = flagCounts_[KAIROS_FLAG_USED];
+    for (int32_t flag = 1; flag < flagKinds && counted < count; flag++)
+      counted += flagCounts_[flag] = countFlag(kernel.flags, count, flag);
+    if (counted < count) reportUnusable(observed, labels, flags());
+  });
+  ranks.reduce(flagCounts_.data(), flagKinds, MPI_SUM);
+  if (flagCounts_[KAIROS_FLAG_USED] == 0) checkAllAlive(ranks, {observed.predicted}, members.all, "prediction");
+
+  // Before whitening too, which would spread one observation's fault over its block.
+  ranks.agree([&] { checkMagnitudes(labels, members); });
+  if (ranks.reduced<int64_t>(whitening.empty(), MPI_MIN)) return;
+  ranks.agree([&] { whitening.apply(rows_.data(), stride_, members.analysed, energies_.data(), count_, labels); });
+  ranks.agree([&] { checkMagnitudes(labels, members); });
+}
+
+void Screening::checkMagnitudes(const Labels &labels, const Members &members) const {
+  const int m = members.analysed, innovations = members.innovations();
+  if (countTooLarge(rows(), energies(), m, innovations) == 0) return;
+  const auto host = download(rows_.data(), count_ * stride_), energy = download(energies(), count_);
+  int64_t worst = -1;
+  Fault::Order first;
+  for (int64_t k = 0; k < count_; k++) {
+    const double *deltas = &host[k * stride_ + m];
+    if (!isTooFar(deltas, innovations) && std::isfinite(energy[k])) continue;
+    const double size = std::max(std::fabs(deltas[0]), std::fabs(deltas[innovations - 1]));
+    const Fault::Order order{std::isfinite(size + energy[k]) ? -size : -DBL_MAX, labels.id(k)};
+    if (worst < 0 || order < first) worst = k, first = order;
+  }
+  if (!std::isfinite(energy[worst])) failIllConditioned(first.second, DBL_MAX);
+  throw Fault(first,
+              text("observation ", first.second, ": it is ", -first.first,
+                   " error standard deviations from the prediction, and the limit is 1e+06; look for a fill value "
+                   "taken for data, wrong units or a blown-up member"));
+}
+
+Array<double> Screening::energiesOfTypes(const Labels &labels, const std::vector<std::string> &names) const {
+  const auto marks = upload("Kairos::Screening::marks", markTypes(labels, count_, [&](const std::string &name) {
+                              return std::find(names.begin(), names.end(), name) != names.end();
+                            }));
+  const auto kept = allocate<Array<double>>("Kairos::Screening::energiesOfTypes", count_);
+  keepMarked(kept.data(), energies(), marks.data(), count_);
+  Kokkos::fence();
+  return kept;
+}
+
+void failIllConditioned(int64_t id, double share) {
+  throw Fault({-share, id},
+              text("observation ", id,
+                   ": its predictions spread too widely for its error variance, so that the analysis' "
+                   "condition number would pass 1e+12; look for a blown-up member or a fill value taken for data"));
+}
+
+}  // namespace Kairos::Details

@@ -1,0 +1,45 @@
+#ifndef KAIROS_SCREENING_HPP
+#define KAIROS_SCREENING_HPP
+
+#include <array>
+
+#include "core/Kairos_Labels.hpp"
+#include "observation/Kairos_Observed.hpp"
+#include "observation/Kairos_Whitening.hpp"
+
+namespace Kairos::Details {
+
+constexpr int flagKinds = KAIROS_FLAG_MONITORED + 1;
+
+/// Decides which of a rank's observations are used, and turns them into the rows that the solvers read.
+class Screening {
+ public:
+  /// Collective.
+  void run(const Ranks &ranks, const Observed &observed, const Members &members, const Labels &labels,
+           const Settings &settings, const Whitening &whitening);
+
+  kairos_normalized rows() const { return {rows_.data(), count_, stride_}; }
+  /// Σ s² of each observation, its share of trace SᵀS; negative if it is not used.
+  const double *energies() const { return energies_.data(); }
+  /// The same, and negative too for the types that `names` lacks. Local.
+  Array<double> energiesOfTypes(const Labels &labels, const std::vector<std::string> &names) const;
+
+  std::vector<int32_t> flags() const { return download(flags_.data(), count_); }
+  /// Over all ranks.
+  const std::array<int64_t, flagKinds> &flagCounts() const { return flagCounts_; }
+
+ private:
+  void checkMagnitudes(const Labels &labels, const Members &members) const;
+
+  int64_t count_ = 0, stride_ = 0;
+  Array<double> rows_, energies_;
+  Array<int32_t> flags_;
+  std::array<int64_t, flagKinds> flagCounts_{};
+};
+
+/// Throws for an observation that makes T too ill-conditioned; of several ranks' the greatest `share` is reported.
+[[noreturn]] void failIllConditioned(int64_t id, double share);
+
+}  // namespace Kairos::Details
+
+#endif

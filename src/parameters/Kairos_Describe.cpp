@@ -1,0 +1,61 @@
+#include <yaml-cpp/yaml.h>
+
+#include "parameters/Kairos_Keys.hpp"
+
+namespace Kairos::Details {
+namespace {
+
+void emit(YAML::Emitter &out, const ParameterList &list, const Key &section) {
+  out << YAML::BeginMap;
+  for (const Key &key : section.children(list)) {
+    if (key.isSection() ? key.children(list).empty() : !key.value(list)) continue;
+    out << YAML::Key << key.name() << YAML::Value;
+    if (key.isSection()) {
+      emit(out, list, key);
+      continue;
+    }
+    if (key.rule().isList()) out << YAML::Flow << YAML::BeginSeq;
+    for (const std::string &value : key.texts(list))
+      out << (key.rule().isText() ? YAML::DoubleQuoted : YAML::Auto) << value;
+    if (key.rule().isList()) out << YAML::EndSeq;
+  }
+  out << YAML::EndMap;
+}
+
+void tabulate(std::string &page, const Key &section, const std::string &doc) {
+  const ParameterList &valid = *schema();
+  if (section.takesNames()) return tabulate(page, section.child(anyName), doc);
+  page += "\n## " + (section.path().empty() ? "General" : section.path()) + "\n\n" + (doc.empty() ? "" : doc + "\n\n");
+  page += "| Key | Takes | Default | Meaning |\n|---|---|---|---|\n";
+  for (const Key &key : section.children(valid)) {
+    if (key.isSection()) continue;
+    const Strings fallback = key.texts(valid);
+    page += "| `" + key.name() + "` | " + key.rule().expectation() + " | " +
+            (fallback.empty() ? "none" : "`" + fallback[0] + "`") + " | " + key.doc() + " |\n";
+  }
+  for (const Key &key : section.children(valid)) {
+    if (key.isSection()) tabulate(page, key, key.doc());
+  }
+}
+
+}  // namespace
+
+std::string describeAsYaml(const ParameterList &list) {
+  YAML::Emitter out;
+  out << YAML::BeginMap << YAML::Key << "Kairos" << YAML::Value;
+  emit(out, list, Key());
+  out << YAML::EndMap;
+  return std::string(out.c_str()) + "\n";
+}
+
+std::string describeSchema() {
+  std::string page =
+      "# Parameters\n\n"
+      "Settings come from YAML, from Teuchos' XML or from a `Teuchos::ParameterList`, under a top key `Kairos` or\n"
+      "without it. An unknown or repeated key is an error. Choices may be in any letter case, and one value serves as\n"
+      "a list. A file may hold up to 4 MiB. `kairos parameters` prints this page from the schema.\n";
+  tabulate(page, Key(), "");
+  return page;
+}
+
+}  // namespace Kairos::Details

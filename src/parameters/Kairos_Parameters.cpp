@@ -1,0 +1,221 @@
+// YAML and XML to a ParameterList. Both are followed only as deep as the schema goes.
+#include "Kairos_Parameters.hpp"
+
+#include <yaml-cpp/eventhandler.h>
+#include <yaml-cpp/yaml.h>
+
+#include <Teuchos_StringInputSource.hpp>
+#include <Teuchos_XMLObject.hpp>
+#include <cstdio>
+#include <cstring>
+#include <memory>
+#include <set>
+
+#include "core/Kairos_Fault.hpp"
+#include "parameters/Kairos_Keys.hpp"
+
+namespace Kairos {
+namespace Details {
+namespace {
+
+constexpr size_t mostBytes = size_t(4) << 20;  // of the text, and of what its aliases expand to
+constexpr size_t mostXmlTags = 20000;          // Teuchos frees nested tags recursively
+
+void requireNew(std::set<std::string> &seen, const Key &key) {
+  if (!seen.insert(key.name()).second) fail(KAIROS_ERROR_PARAMETER, key.path(), " is given twice");
+}
+
+class YamlReader {
+ public:
+  explicit YamlReader(ParameterList &list) : list_(list) {}
+  int line() const { return line_; }
+
+  void readDocument(const YAML::Node &top) {
+    if (!top.IsMap() || !top["Kairos"]) return read(top, Key());
+    bool seen = false;
+    for (const auto &item : top) {
+      line_ = item.first.Mark().line + 1;
+      if (item.first.Scalar() != "Kairos") {
+        fail(KAIROS_ERROR_PARAMETER, "\"", item.first.Scalar(),
+             "\" stands beside \"Kairos\"; indent it to put it inside");
+      }
+      if (std::exchange(seen, true)) fail(KAIROS_ERROR_PARAMETER, "Kairos is given twice");
+      read(item.second, Key());
+    }
+  }
+
+  void read(const YAML::Node &node, const Key &key) {
+    if (!key.isSection()) return key.set(list_, valuesOf(node, key));
+    if (!node.IsMap() && !node.IsNull()) {
+      fail(KAIROS_ERROR_PARAMETER, key.path().empty() ? "Kairos" : key.path(),
+           " must hold lines of the form \"Key: value\"");
+    }
+    std::set<std::string> seen;
+    for (const auto &item : node) {
+      line_ = item.first.Mark().line + 1;
+      const Key child = key.child(counted(item.first));
+      requireNew(seen, child);
+      read(item.second, child);
+    }
+  }
+
+ private:
+  Strings valuesOf(const YAML::Node &node, const Key &key) {
+    if (node.IsScalar()) return {counted(node)};
+    if (!node.IsSequence()) fail(KAIROS_ERROR_PARAMETER, key.path(), ": give ", key.rule().expectation());
+    Strings values;
+    for (const auto &element : node) {
+      if (!element.IsScalar()) fail(KAIROS_ERROR_PARAMETER, key.path(), ": give ", key.rule().expectation());
+      values.push_back(counted(element));
+    }
+    return values;
+  }
+
+  const std::string &counted(const YAML::Node &scalar) {
+    bytes_ += scalar.Scalar().size() + 1;
+    if (bytes_ > mostBytes) fail(KAIROS_ERROR_PARAMETER, "the aliases expand to more than ", mostBytes >> 20, " MiB");
+    return scalar.Scalar();
+  }
+
+  ParameterList &list_;
+  int line_ = 1;
+  size_t bytes_ = 0;
+};
+
+/// YAML::Load ignores all but the first document, and YAML::LoadAll can loop for ever on a stray comma.
+void requireOneDocument(const std::string &text) {
+  struct Watcher : YAML::EventHandler {
+    using Mark = const YAML::Mark &;
+    using Text = const std::string &;
+    int documents = 0;
+    void content(Mark mark) const {
+      if (documents > 1) throw YAML::ParserException(mark, "a second document starts here; there must be only one");
+    }
+    void OnDocumentStart(Mark mark) override {
+      if (++documents > 8) content(mark);
+    }
+    void OnScalar(Mark mark, Text, YAML::anchor_t, Text) override { content(mark); }
+    void OnSequenceStart(Mark mark, Text, YAML::anchor_t, YAML::EmitterStyle::value) override { content(mark); }
+    void OnMapStart(Mark mark, Text, YAML::anchor_t, YAML::EmitterStyle::value) override { content(mark); }
+    void OnDocumentEnd() override {}
+    void OnNull(Mark, YAML::anchor_t) override {}
+    void OnAlias(Mark, YAML::anchor_t) override {}
+    void OnSequenceEnd() override {}
+    void OnMapEnd() override {}
+  } watcher;
+  std::istringstream stream(text);
+  for (YAML::Parser parser(stream); parser.HandleNextDocument(watcher);) {
+  }
+}
+
+void readYaml(const std::string &text, ParameterList &list) {
+  YamlReader reader(list);
+  try {
+    requireOneDocument(text);
+    reader.readDocument(YAML::Load(text));
+  } catch (const YAML::Exception &error) {
+    const bool tabs = text.find("\n\t") != std::string::npos;
+    fail(KAIROS_ERROR_PARAMETER, "line ", error.mark.line + 1, ": ", error.msg,
+         tabs ? " (indent with spaces, not tabs)" : "");
+  } catch (const Error &error) {
+    fail(error.status(), "line ", reader.line(), ": ", error.what());
+  }
+}
+
+std::string trimmed(const std::string &text) {
+  const size_t first = text.find_first_not_of(" \t\r\n");
+  return first == std::string::npos ? "" : text.substr(first, text.find_last_not_of(" \t\r\n") + 1 - first);
+}
+
+/// Teuchos writes an array as "{a, b}".
+Strings xmlValues(const std::string &attribute, const Rule &rule) {
+  const std::string value = trimmed(attribute);
+  if (!rule.isList() || value.size() < 2 || value.front() != '{' || value.back() != '}') return {value};
+  Strings values;
+  std::istringstream elements(trimmed(value.substr(1, value.size() - 2)));
+  for (std::string element; std::getline(elements, element, ',');) values.push_back(trimmed(element));
+  return values;
+}
+
+void readXmlSection(const Teuchos::XMLObject &xml, const Key &section, ParameterList &list) {
+  std::set<std::string> seen;
+  for (int i = 0; i < xml.numChildren(); i++) {
+    const Teuchos::XMLObject &child = xml.getChild(i);
+    if (child.getTag() == "Validators") continue;  // Teuchos' writer adds it
+    if (!child.hasAttribute("name")) fail(KAIROS_ERROR_PARAMETER, "a <", child.getTag(), "> has no name");
+    const bool wrapper = section.path().empty() && child.getAttribute("name") == "Kairos" && i == 0;
+    const Key key = wrapper ? section : section.child(child.getAttribute("name"));
+    if (!wrapper) requireNew(seen, key);
+    if (key.isSection() && child.getTag() == "ParameterList") {
+      readXmlSection(child, key, list);
+    } else if (!key.isSection() && child.getTag() == "Parameter" && child.hasAttribute("value")) {
+      key.set(list, xmlValues(child.getAttribute("value"), key.rule()));
+    } else {
+      fail(KAIROS_ERROR_PARAMETER, key.path(), " must be a ",
+           key.isSection() ? "<ParameterList>" : "<Parameter> with a value");
+    }
+  }
+}
+
+void readXml(const std::string &text, ParameterList &list) {
+  if (size_t(std::count(text.begin(), text.end(), '<')) > mostXmlTags) {
+    fail(KAIROS_ERROR_PARAMETER, "the XML has more than ", mostXmlTags, " tags");
+  }
+  Teuchos::XMLObject top;
+  try {
+    top = Teuchos::StringInputSource(text).getObject();
+  } catch (const std::exception &error) {
+    const std::string report = trimmed(error.what());  // its last line is the cause; the others place it in Teuchos
+    fail(KAIROS_ERROR_PARAMETER, report.substr(report.rfind('\n') + 1));
+  }
+  if (top.isEmpty() || top.getTag() != "ParameterList")
+    fail(KAIROS_ERROR_PARAMETER, "the XML must be one <ParameterList>");
+  readXmlSection(top, Key(), list);
+}
+
+}  // namespace
+
+void setFromYaml(ParameterList &list, const Key &key, const std::string &value) {
+  // A text stays as it was typed, unless it is quoted or a list.
+  const bool literal = !key.isSection() && value.find_first_of("[\"'") != 0;
+  if (literal) return key.set(list, {key.rule().isText() ? value : trimmed(value)});
+  try {
+    ParameterList changed = list;
+    YamlReader(changed).read(YAML::Load(value), key);
+    list = changed;
+  } catch (const YAML::Exception &error) {
+    fail(KAIROS_ERROR_PARAMETER, key.path(), ": ", error.msg);
+  }
+}
+
+}  // namespace Details
+
+Teuchos::RCP<Teuchos::ParameterList> parseParameters(const std::string &text) {
+  using namespace Details;
+  if (text.size() > mostBytes) fail(KAIROS_ERROR_PARAMETER, "the settings are longer than ", mostBytes >> 20, " MiB");
+  auto list = Teuchos::parameterList("Kairos");
+  const size_t start = text.find_first_not_of("\xEF\xBB\xBF \t\r\n");
+  if (start != std::string::npos && text[start] == '<') {
+    readXml(text.substr(start), *list);
+  } else {
+    readYaml(text, *list);
+  }
+  return list;
+}
+
+Teuchos::RCP<Teuchos::ParameterList> readParameters(const std::string &path) {
+  using namespace Details;
+  const std::unique_ptr<FILE, int (*)(FILE *)> file(std::fopen(path.c_str(), "rb"), std::fclose);
+  std::string text;
+  for (char block[4096]; file && text.size() <= mostBytes && !std::feof(file.get()) && !std::ferror(file.get());) {
+    text.append(block, std::fread(block, 1, sizeof block, file.get()));
+  }
+  if (!file || std::ferror(file.get())) fail(KAIROS_ERROR_PARAMETER, path, ": ", std::strerror(errno));
+  try {
+    return parseParameters(text);
+  } catch (const Error &error) {
+    fail(error.status(), path, ": ", error.what());
+  }
+}
+
+}  // namespace Kairos

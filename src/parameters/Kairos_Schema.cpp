@@ -1,0 +1,125 @@
+#include "parameters/Kairos_Schema.hpp"
+
+namespace Kairos::Details {
+namespace {
+
+void addLocalization(Section s) {
+  s.choice("Geometry", nullptr, {"Cartesian", "Sphere"},
+           "Needed to build Q. On the sphere, of radius 6371 km, coordinates are longitude and latitude in degrees.");
+  s.choice("Taper", "Gaspari-Cohn", {"Gaspari-Cohn", "Gaussian", "Boxcar", "None"},
+           "How the weight falls with distance. None is the global ETKF.");
+  s.real("Cutoff", nullptr, Interval::positive(),
+         "The weight is zero from this distance on; in km on the sphere. Needed to build Q.");
+  s.real("Gaussian Sigma", nullptr, Interval::positive(),
+         "The Gaussian's width, Cutoff/3.65 unless given. Its ratio to Cutoff holds for every other cutoff.");
+  s.reals("Periods", Interval::from(0), "The period of each Cartesian axis; 0 where it is not periodic.");
+  s.real("Vertical Cutoff", nullptr, Interval::positive(),
+         "Makes the last axis vertical, with a taper that multiplies the horizontal one. NaN on it means no height.");
+  s.choice("Vertical Scale", "Auto", {"Auto", "Linear", "Logarithmic"},
+           "Whether vertical distances are differences of the coordinate or of its natural logarithm. Auto is Linear, "
+           "except where the command sees a pressure coordinate.");
+  s.choice("Distance", "Direct", {"Direct", "Mesh"}, "Mesh measures distance around land, along the model's mesh.");
+  s.integer("Max Observations", nullptr, Interval::from(1),
+            "Each point keeps this many of its used observations: the greatest weights, then the lowest IDs.");
+}
+
+void addInflation(Section s) {
+  s.real("Multiplicative", "1", Interval::positive(), "Multiplies the prior covariance; the start of Adaptive.");
+  s.boolean("Inflate Unobserved", "true", "Whether points without observations are inflated too.");
+  s.real("RTPS", "0", Interval::between(0, 2), "Relaxes the analysis' spread towards the forecast's.");
+  s.real("RTPP", "0", Interval::between(0, 1), "Relaxes the analysis' anomalies towards the forecast's.");
+  s.real("Posterior", "1", Interval::positive(), "Multiplies the analysis' anomalies, not their covariance.");
+  s.boolean("Adaptive", "false", "Estimates each point's multiplicative inflation from its innovations.");
+  s.real("Adaptive Deviation", "0.04", Interval::positive(),
+         "The assumed standard deviation of that estimate; a larger one adapts faster.");
+  s.real("Adaptive Minimum", "1", Interval::positive(), "The estimate stays at or above this.");
+  s.real("Adaptive Maximum", "10", Interval::positive(), "The estimate stays at or below this.");
+}
+
+void addLibrarySettings(Section root) {
+  root.choice("Solver", "Auto", {"Auto", "Rational", "Eigen"}, "Auto is Rational wherever that exists.");
+  root.choice("Device", "Auto", {"Auto", "CPU", "GPU"}, "Where the points are solved.");
+  root.choice("Instruction Set", "Auto", {"Auto", "AVX-512", "AVX2", "Portable"},
+              "The kernels of Rational on a CPU. Auto is the widest that the processor has.");
+  root.choice("Eigensolver", "Auto", {"Auto", "Jacobi"},
+              "The decomposition of Eigen. Auto is LAPACK on a CPU, cuSOLVER with CUDA, and Jacobi elsewhere.");
+  root.integer("Threads", "0", Interval::between(0, 4096),
+               "Per rank. 0 is OMP_NUM_THREADS if that is set, or else the rank's share of its node's cores.");
+  root.integer("Batch Size", "0", Interval::from(0), "The most points in a batch; 0 leaves it to Kairos.");
+  root.real("Missing Value", nullptr, Interval::any(), "Masks state rows, as NaN always does.");
+  root.real("Outlier Threshold", nullptr, Interval::positive(),
+            "Rejects an observation whose departure exceeds this many times the root of its error variance plus the "
+            "ensemble's.");
+  root.choice("Control Member", "None", {"None", "First", "Last"},
+              "This member is updated with the gain of the others, and takes no part in it.");
+  root.integer("Rotation Seed", nullptr, Interval::from(0),
+               "Turns on a random mean-preserving rotation after each analysis.");
+  root.boolean("Diagnostics", "false", "Keeps departures, spreads and figures per point from each analysis.");
+  addLocalization(root.section("Localization", "How Q is built and used."));
+  addInflation(root.section("Inflation", "Applied in the order multiplicative, RTPP, RTPS, posterior."));
+
+  Section type = root.namedSections("Observation Types", "Settings for the observations of one type.");
+  type.real("Cutoff", nullptr, Interval::positive(), "In place of the general one, and of those per point.");
+  type.real("Vertical Cutoff", nullptr, Interval::positive(), "In place of the general one.");
+  type.boolean("Monitor", "false", "Compares these observations with the ensemble without using them.");
+
+  Section variable = root.namedSections("Variables", "Settings for one field. A single array is named state.");
+  variable.real("Lower Bound", nullptr, Interval::any(), "Analysed values below this are raised to it.");
+  variable.real("Upper Bound", nullptr, Interval::any(), "Analysed values above this are lowered to it.");
+  variable.texts("Observation Types", "The only types that may update this field; all, unless given.");
+}
+
+}  // namespace
+
+Teuchos::RCP<const ParameterList> schema() {
+  static const ParameterList list = [] {
+    ParameterList built("Kairos");
+    addLibrarySettings(Section(built));
+    addCommandSections(Section(built));
+    return built;
+  }();
+  return Teuchos::rcpFromRef(list);
+}
+
+Section Section::section(const char *name, const char *doc) { return Section(list_.sublist(name, false, doc)); }
+
+Section Section::namedSections(const char *name, const char *doc) {
+  return Section(list_.sublist(name, false, doc).disableRecursiveValidation().sublist(anyName));
+}
+
+void Section::add(const char *name, const char *fallback, const Rule &rule, const char *doc) {
+  Teuchos::ParameterEntry entry;
+  entry.setAnyValue(fallback ? rule.parse({fallback}) : rule.placeholder());
+  entry.setDocString(doc);
+  entry.setValidator(Teuchos::rcp(new Rule(rule)));
+  list_.setEntry(name, entry);
+}
+
+void Section::real(const char *name, const char *fallback, Interval interval, const char *doc) {
+  add(name, fallback, Rule(Rule::Kind::Real, interval), doc);
+}
+
+void Section::integer(const char *name, const char *fallback, Interval interval, const char *doc) {
+  interval.most = std::min<double>(interval.most, std::numeric_limits<int>::max());
+  add(name, fallback, Rule(Rule::Kind::Integer, interval), doc);
+}
+
+void Section::boolean(const char *name, const char *fallback, const char *doc) {
+  add(name, fallback, Rule(Rule::Kind::Boolean), doc);
+}
+
+void Section::choice(const char *name, const char *fallback, const Strings &choices, const char *doc) {
+  add(name, fallback, Rule(Rule::Kind::Choice, {}, choices), doc);
+}
+
+void Section::text(const char *name, const char *fallback, const char *doc) {
+  add(name, fallback, Rule(Rule::Kind::Text), doc);
+}
+
+void Section::reals(const char *name, Interval interval, const char *doc) {
+  add(name, nullptr, Rule(Rule::Kind::Reals, interval), doc);
+}
+
+void Section::texts(const char *name, const char *doc) { add(name, nullptr, Rule(Rule::Kind::Texts), doc); }
+
+}  // namespace Kairos::Details

@@ -1,0 +1,139 @@
+#include "parameters/Kairos_Settings.hpp"
+
+#include "core/Kairos_Fault.hpp"
+#include "parameters/Kairos_Keys.hpp"
+
+namespace Kairos::Details {
+namespace {
+
+/// Reads one section's settings, and appends each to a summary.
+struct Reader {
+  const ParameterList &list;
+  Key section;
+  std::string &summary;
+
+  template <class T>
+  std::optional<T> optional(const char *name) const {
+    const Key key = section.child(name);
+    const auto value = key.value(list);
+    if (!value) return std::nullopt;
+    summary += key.path() + '\n';
+    for (const std::string &part : textsOf(*value)) summary += part + '\n';
+    return Teuchos::any_cast<T>(*value);
+  }
+
+  template <class T>
+  T get(const char *name) const {
+    return optional<T>(name).value_or(T());
+  }
+
+  template <class Enum>
+  std::optional<Enum> choice(const char *name) const {
+    const auto value = optional<std::string>(name);
+    if (!value) return std::nullopt;
+    const auto choices = section.child(name).rule().validStringValues();
+    return Enum(std::find(choices->begin(), choices->end(), *value) - choices->begin());
+  }
+};
+
+LocalizationSettings readLocalization(const Reader &in) {
+  LocalizationSettings out;
+  out.geometry = in.choice<Geometry>("Geometry");
+  out.taper = *in.choice<Taper>("Taper");
+  out.cutoff = in.optional<double>("Cutoff");
+  out.sigma = in.optional<double>("Gaussian Sigma");
+  out.verticalCutoff = in.optional<double>("Vertical Cutoff");
+  out.periods = in.get<Teuchos::Array<double>>("Periods").toVector();
+  out.logarithmic = in.get<std::string>("Vertical Scale") == "Logarithmic";
+  out.alongMesh = in.get<std::string>("Distance") == "Mesh";
+  return out;
+}
+
+InflationSettings readInflation(const Reader &in) {
+  InflationSettings out;
+  out.multiplicative = in.get<double>("Multiplicative");
+  out.rtps = in.get<double>("RTPS");
+  out.rtpp = in.get<double>("RTPP");
+  out.posterior = in.get<double>("Posterior");
+  out.unobserved = in.get<bool>("Inflate Unobserved");
+  out.adaptive = in.get<bool>("Adaptive");
+  out.deviation = in.get<double>("Adaptive Deviation");
+  out.minimum = in.get<double>("Adaptive Minimum");
+  out.maximum = in.get<double>("Adaptive Maximum");
+  return out;
+}
+
+/// In the order of their names, which a ParameterList does not keep.
+std::vector<Key> namedIn(const ParameterList &list, const char *section) {
+  std::vector<Key> keys = Key(section).children(list);
+  std::sort(keys.begin(), keys.end(), [](const Key &a, const Key &b) { return a.name() < b.name(); });
+  return keys;
+}
+
+void checkTogether(const Settings &settings) {
+  const auto refuse = [](bool condition, const std::string &message) {
+    if (condition) fail(KAIROS_ERROR_PARAMETER, message);
+  };
+  const LocalizationSettings &localization = settings.localization;
+  const bool periodic =
+      std::any_of(localization.periods.begin(), localization.periods.end(), [](double p) { return p > 0; });
+  refuse(periodic && localization.geometry == Geometry::Sphere, "Localization/Periods is for Cartesian geometry only");
+  refuse(localization.taper == Taper::None &&
+             (localization.verticalCutoff || localization.alongMesh || settings.maxObservations),
+         "Localization/Taper is None, which rules out Vertical Cutoff, Max Observations and Distance: Mesh");
+  refuse(settings.inflation.minimum > settings.inflation.maximum,
+         "Inflation/Adaptive Minimum is above Adaptive Maximum");
+  for (const auto &[name, variable] : settings.variables) {
+    refuse(variable.lower && variable.upper && *variable.lower > *variable.upper,
+           "Variables/" + name + ": Lower Bound is above Upper Bound");
+  }
+}
+
+}  // namespace
+
+Settings::Settings(const ParameterList &given) {
+  const ParameterList list = checked(given);
+  std::string perRank;
+  const Reader local{list, Key(), perRank}, top{list, Key(), shared};
+  threads = local.get<int>("Threads");
+  batchSize = local.get<int>("Batch Size");
+  solver = *top.choice<SolverChoice>("Solver");
+  device = *top.choice<DeviceChoice>("Device");
+  isa = *top.choice<IsaChoice>("Instruction Set");
+  control = *top.choice<ControlMember>("Control Member");
+  jacobi = top.get<std::string>("Eigensolver") == "Jacobi";
+  diagnostics = top.get<bool>("Diagnostics");
+  missing = top.optional<double>("Missing Value");
+  outlierThreshold = top.optional<double>("Outlier Threshold");
+  rotationSeed = top.optional<int>("Rotation Seed");
+  maxObservations = Reader{list, Key("Localization"), shared}.optional<int>("Max Observations");
+  localization = readLocalization({list, Key("Localization"), ofQ});
+  inflation = readInflation({list, Key("Inflation"), shared});
+  for (const Key &key : namedIn(list, "Observation Types")) {
+    const Reader reach{list, key, ofQ}, use{list, key, shared};
+    types[key.name()] = {reach.optional<double>("Cutoff"), reach.optional<double>("Vertical Cutoff"),
+                         use.get<bool>("Monitor")};
+  }
+  for (const Key &key : namedIn(list, "Variables")) {
+    const Reader in{list, key, shared};
+    VariableSettings &variable = variables[key.name()];
+    variable.lower = in.optional<double>("Lower Bound");
+    variable.upper = in.optional<double>("Upper Bound");
+    if (const auto names = in.optional<Teuchos::Array<std::string>>("Observation Types"))
+      variable.types = names->toVector();
+  }
+  shared += ofQ;
+  checkTogether(*this);
+}
+
+TypeSettings Settings::type(const std::string &name) const {
+  const auto found = types.find(name);
+  return found == types.end() ? TypeSettings() : found->second;
+}
+
+VariableSettings Settings::variable(const std::string &name) const {
+  const auto found = variables.find(name);
+  return found == variables.end() ? VariableSettings() : found->second;
+}
+
+}  // namespace Kairos::Details

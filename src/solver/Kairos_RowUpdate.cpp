@@ -1,0 +1,121 @@
+#include "solver/Kairos_RowUpdate.hpp"
+
+#include "solver/Kairos_Products.hpp"
+#include "solver/epilogue.h"
+
+namespace Kairos::Details {
+namespace {
+
+constexpr int tileRows = 32;
+
+/// A team's workspace: a tile of rows before and after the product, and a few numbers for each.
+struct Tile {
+  static KOKKOS_INLINE_FUNCTION int64_t size(int members) { return int64_t(tileRows) * (2 * members + 4); }
+  KOKKOS_INLINE_FUNCTION Tile(double *memory, int members)
+      : masked(memory),
+        mean(masked + tileRows),
+        changes(mean + tileRows),
+        forecast(changes + tileRows),
+        analysis(forecast + int64_t(tileRows) * members) {}
+
+  double *masked;  // a running count, over all the team's tiles
+  double *mean, *changes, *forecast, *analysis;
+};
+
+struct UpdateKernel {
+  kairos_solver_field field;
+  TransformArray transforms;
+  kairos_relaxation relaxation;
+  int64_t rowsPerTransform, tilesPerTransform;
+  double *workspace;
+
+  KOKKOS_INLINE_FUNCTION int64_t offsetOf(int64_t row) const {
+    return row / field.dofs * field.point_stride + row % field.dofs * field.dof_stride;
+  }
+
+  /// Turns a row into its anomalies, or into zeros if it is to stay as it is.
+  KOKKOS_INLINE_FUNCTION void load(const Tile &tile, int r, int64_t offset, bool untouched) const {
+    const int m = transforms.members;
+    double *f = tile.forecast + int64_t(r) * m;
+    for (int j = 0; j < m; j++) f[j] = kairos_load(field.data, field.is_float, offset + j * field.member_stride);
+    int masked = 0, varies = 0;
+    double sum = 0;
+    for (int j = 0; j < m; j++) {
+      masked |= kairos_is_masked(f[j], field.missing);
+      varies |= f[j] != f[0];
+      sum += f[j] - f[0];
+    }
+    const bool changes = varies && !masked && !untouched;
+    const double first = f[0];
+    for (int j = 0; j < m; j++) f[j] = changes ? (f[j] - first) - sum / m : 0;
+    tile.masked[r] += masked;
+    tile.changes[r] = changes;
+    tile.mean[r] = first + sum / m;
+  }
+
+  KOKKOS_INLINE_FUNCTION void store(const Tile &tile, int r, int64_t offset) const {
+    const int m = transforms.members;
+    const double *f = tile.forecast + int64_t(r) * m;
+    double *a = tile.analysis + int64_t(r) * (m + 1);
+    double increment = 0, forecastSquares = 0, analysisSquares = 0;
+    for (int j = 0; j < m; j++) increment += a[j];
+    increment /= m;
+    for (int j = 0; j < m; j++) {
+      a[j] = KAIROS_RELAXED(relaxation.rtpp, a[j] - increment, f[j]);
+      forecastSquares += f[j] * f[j];
+      analysisSquares += a[j] * a[j];
+    }
+    const double scale = kairos_anomaly_scale(&relaxation, forecastSquares, analysisSquares);
+    for (int j = 0; j < m; j++) {
+      const double value = kairos_bounded(tile.mean[r] + (increment + scale * a[j]), field.lower, field.upper);
+      kairos_store(field.data, field.is_float, offset + j * field.member_stride, value);
+    }
+    if (!field.control) return;
+    const double control = kairos_load(field.control, field.is_float, offset);
+    if (kairos_is_masked(control, field.missing)) return;
+    kairos_store(field.control, field.is_float, offset, kairos_bounded(control + a[m], field.lower, field.upper));
+  }
+
+  KOKKOS_INLINE_FUNCTION void operator()(const Team &team, int slot, int64_t item) const {
+    const int m = transforms.members;
+    const int64_t which = item / tilesPerTransform, start = item % tilesPerTransform * tileRows;
+    const int64_t first = which * rowsPerTransform + start;
+    const int rows = int(rowsPerTransform - start < tileRows ? rowsPerTransform - start : tileRows);
+    const bool untouched =
+        transforms.used && kairos_is_untouched(&relaxation, transforms.used[which], transforms.inflation[which]);
+    const Tile tile(workspace + slot * Tile::size(m), m);
+
+    teamFor(team, rows, [&](int r) { load(tile, r, offsetOf(first + r), untouched); });
+    if (untouched) return;
+    multiply(team, matrixAt(tile.forecast, rows, m, m),
+             matrixAt(transforms.data + which * TransformArray::sizeOfOne(m), m, m + 1, m + 1), 0,
+             matrixAt(tile.analysis, rows, m + 1, m + 1));
+    teamFor(team, rows, [&](int r) {
+      if (tile.changes[r] != 0) store(tile, r, offsetOf(first + r));
+    });
+  }
+};
+
+}  // namespace
+
+void RowUpdate::reserve(int members) {
+  slots_ = teamSlots(Tile::size(members) * sizeof(double));
+  Details::reserve(workspace_, "Kairos::RowUpdate::workspace", slots_ * Tile::size(members));
+}
+
+int64_t RowUpdate::apply(const kairos_solver_field &field, int64_t points, const TransformArray &transforms,
+                         const kairos_relaxation &relaxation) {
+  double *workspace = workspace_.data();
+  const int64_t tileSize = Tile::size(transforms.members), counters = int64_t(slots_) * tileRows;
+  forEach(
+      "Kairos::RowUpdate::clear", counters,
+      KOKKOS_LAMBDA(int64_t i) { workspace[i / tileRows * tileSize + i % tileRows] = 0; });
+  const int64_t rows = transforms.shared ? points * field.dofs : field.dofs, tiles = (rows + tileRows - 1) / tileRows;
+  forEachTeam("Kairos::RowUpdate::apply", slots_, tiles * (transforms.shared ? 1 : points),
+              UpdateKernel{field, transforms, relaxation, rows, tiles, workspace});
+  return countIf(
+      "Kairos::RowUpdate::countMasked", counters,
+      KOKKOS_LAMBDA(int64_t i) { return int64_t(workspace[i / tileRows * tileSize + i % tileRows]); });
+}
+
+}  // namespace Kairos::Details

@@ -1,0 +1,103 @@
+#include <cuda_runtime_api.h>
+#include <cusolverDn.h>
+
+#include "core/Kairos_Kernels.hpp"
+#include "solver/eigen/Kairos_Eigensolver.hpp"
+
+namespace Kairos::Details {
+namespace {
+
+constexpr int largestForJacobi = 56;           // syevjBatched is the faster up to about here, XsyevBatched beyond
+constexpr int64_t mostMatrices = 16384;        // XsyevBatched is reported to fail from about twice as many
+constexpr size_t mostBytes = size_t(8) << 30;  // larger pieces gain nothing, and syevjBatched counts words in an int
+constexpr auto vectors = CUSOLVER_EIG_MODE_VECTOR;
+constexpr auto triangle = CUBLAS_FILL_MODE_UPPER;
+
+void check(cusolverStatus_t status, const char *call) {
+  if (status == CUSOLVER_STATUS_SUCCESS) return;
+  if (status == CUSOLVER_STATUS_ALLOC_FAILED) fail(KAIROS_ERROR_MEMORY, "too little device memory for ", call);
+  fail(KAIROS_ERROR_DEVICE, call, " failed with status ", int(status));
+}
+
+class Cusolver : public Eigensolver {
+ public:
+  ~Cusolver() override {
+    if (options_) cusolverDnDestroyParams(options_);
+    if (jacobi_) cusolverDnDestroySyevjInfo(jacobi_);
+    if (handle_) cusolverDnDestroy(handle_);
+  }
+
+  int64_t reserve(int order, int64_t count, size_t callerBytes) override {
+    if (order == order_ && count == asked_) return granted_;
+    order_ = 0;
+    work_ = Array<char>();
+    start();
+    size_t free = 0, total = 0;
+    cudaMemGetInfo(&free, &total);
+    const size_t budget = std::min(mostBytes, free / 2);
+    granted_ = std::clamp<int64_t>(std::min<int64_t>(count, budget / callerBytes), 1, mostMatrices);
+    while (granted_ > 1 && query(order, granted_).first + granted_ * callerBytes > budget) granted_ = granted_ * 3 / 4;
+    const auto [deviceBytes, hostBytes] = query(order, granted_);
+    work_ = allocate<Array<char>>("Kairos::Cusolver::work", deviceBytes);
+    hostWork_.resize(hostBytes + 1);
+    order_ = order;
+    asked_ = count;
+    return granted_;
+  }
+
+  void solve(const Eigenproblems &p) override {
+    Kokkos::fence();
+    if (p.order <= largestForJacobi) {
+      check(cusolverDnDsyevjBatched(handle_, vectors, triangle, p.order, p.matrices, p.order, p.eigenvalues,
+                                    reinterpret_cast<double *>(work_.data()), int(work_.size() / sizeof(double)),
+                                    p.status, jacobi_, int(p.count)),
+            "cusolverDnDsyevjBatched");
+    } else {
+      check(cusolverDnXsyevBatched(handle_, options_, vectors, triangle, p.order, CUDA_R_64F, p.matrices, p.order,
+                                   CUDA_R_64F, p.eigenvalues, CUDA_R_64F, work_.data(), work_.size(), hostWork_.data(),
+                                   hostWork_.size(), p.status, p.count),
+            "cusolverDnXsyevBatched");
+    }
+    const cudaError_t error = cudaDeviceSynchronize();
+    if (error != cudaSuccess) fail(KAIROS_ERROR_DEVICE, "cuSOLVER: ", cudaGetErrorString(error));
+  }
+
+ private:
+  void start() {
+    if (!handle_) check(cusolverDnCreate(&handle_), "cusolverDnCreate");
+    if (!jacobi_) check(cusolverDnCreateSyevjInfo(&jacobi_), "cusolverDnCreateSyevjInfo");
+    if (!options_) check(cusolverDnCreateParams(&options_), "cusolverDnCreateParams");
+    check(cusolverDnXsyevjSetSortEig(jacobi_, 0), "cusolverDnXsyevjSetSortEig");
+  }
+
+  /// The bytes of workspace on the device and on the host.
+  std::pair<size_t, size_t> query(int order, int64_t count) const {
+    std::pair<size_t, size_t> bytes;
+    if (order <= largestForJacobi) {
+      int words = 0;
+      check(cusolverDnDsyevjBatched_bufferSize(handle_, vectors, triangle, order, nullptr, order, nullptr, &words,
+                                               jacobi_, int(count)),
+            "cusolverDnDsyevjBatched_bufferSize");
+      bytes.first = words * sizeof(double);
+    } else {
+      check(cusolverDnXsyevBatched_bufferSize(handle_, options_, vectors, triangle, order, CUDA_R_64F, nullptr, order,
+                                              CUDA_R_64F, nullptr, CUDA_R_64F, &bytes.first, &bytes.second, count),
+            "cusolverDnXsyevBatched_bufferSize");
+    }
+    return bytes;
+  }
+
+  cusolverDnHandle_t handle_ = nullptr;
+  syevjInfo_t jacobi_ = nullptr;
+  cusolverDnParams_t options_ = nullptr;
+  int order_ = 0;
+  int64_t asked_ = 0, granted_ = 0;
+  Array<char> work_;
+  std::vector<char> hostWork_;
+};
+
+}  // namespace
+
+std::unique_ptr<Eigensolver> makeNativeEigensolver() { return std::make_unique<Cusolver>(); }
+
+}  // namespace Kairos::Details

@@ -1,0 +1,35 @@
+// The thin layer between the Eigen solver and whatever decomposes its matrices.
+#ifndef KAIROS_EIGENSOLVER_HPP
+#define KAIROS_EIGENSOLVER_HPP
+
+#include <cstdint>
+#include <memory>
+
+namespace Kairos::Details {
+
+/// Symmetric positive definite matrices, one after another, in the execution space's memory.
+struct Eigenproblems {
+  int order;
+  int64_t count;
+  double *matrices;     ///< each is replaced by its eigenvectors, one per row
+  double *eigenvalues;  ///< [count][order]
+  int32_t *status;      ///< [count]; 0 where all went well
+  const int32_t *used;  ///< [count]; where this is 0 the result is not needed
+};
+
+class Eigensolver {
+ public:
+  virtual ~Eigensolver() = default;
+  /// Gets the workspace for up to `count` matrices at a time, or for fewer if memory is short, and returns how many.
+  /// The caller will need `callerBytes` of the same memory for each.
+  virtual int64_t reserve(int order, int64_t count, size_t callerBytes) = 0;
+  virtual void solve(const Eigenproblems &problems) = 0;
+};
+
+std::unique_ptr<Eigensolver> makeJacobi();
+/// LAPACK, cuSOLVER or Jacobi: the build links the one that suits its execution space.
+std::unique_ptr<Eigensolver> makeNativeEigensolver();
+
+}  // namespace Kairos::Details
+
+#endif
