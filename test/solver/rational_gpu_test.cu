@@ -166,6 +166,18 @@ void test_sizes(bool quick) {
   check_both_solvers("many points per general team", Problem(140, 2400, 2, 150));
 }
 
+// An observation with next to no spread changes nothing, however far off it is.
+void test_weak_observations() {
+  Problem near(40, 8, 2, 30);
+  for (int j = 0; j < near.shape.members; j++) near.rows[9 * near.stride + j] *= 1e-25;
+  Problem far = near;
+  far.rows[9 * far.stride + far.shape.members] = 1e6;
+  const std::vector<double> result = analysis(far, true);
+  for (int point = 0; point < near.shape.points; point++) {
+    CHECK(near.error(result, point) < 3e-13, "point %d: error %g", point, near.error(result, point));
+  }
+}
+
 // Takes all the device's memory but about `spare` bytes.
 std::vector<DeviceMemory> hoard(size_t spare) {
   const DeviceMemory kept(spare ? device_allocate(spare) : nullptr, device_release);
@@ -230,6 +242,7 @@ int main(int argc, char **argv) {
       {"Rational staged", staged.get(), 1, quick, nullptr, nullptr, nullptr}};
   for (const solver_harness &harness : harnesses) solver_cases_run(&harness);
   test_sizes(quick);
+  test_weak_observations();
   if (!quick) test_scarce_memory(true), test_scarce_memory(false);
   return test_failures != 0;
 }

@@ -125,6 +125,30 @@ KAIROS_DEVICE void list_observations(const Job &job, const Point &point, const W
   }
 }
 
+// An observation of little spread may have a huge δ, whose rounding the reflectors would mix into the others'. So the
+// part δ′ from such observations goes round them: (I + M)⁻¹δ′ = δ′ − (I + M)⁻¹Mδ′.
+template <int Warps>
+KAIROS_DEVICE void divert_weak_innovations(const Job &job, const Point &point, const Workspace &space) {
+#pragma unroll 1
+  for (int c = 0; c < job.innovations; c++) {
+    double *weights = space.weights + c * space.length, *diverted = space.diverted + c * space.length;
+    for (int k = threadIdx.x; k < 8 * point.tiles; k += Team<Warps>::threads) {
+      diverted[k] = space.matrix.at(k, k) < 1 ? weights[k] : 0;
+      weights[k] -= diverted[k];
+    }
+    Team<Warps>::sync();
+#pragma unroll 1
+    for (int i = Team<Warps>::warp(); i < point.tiles; i += Warps) {
+      double share = 0;
+#pragma unroll 1
+      for (int j = 0; j < point.tiles; j++)
+        share = add_dot(share, space.matrix.get(i, j), load_pair(diverted + even_column(j)));
+      const double sum = quad_sum(share);
+      if (slot() == 0) weights[8 * i + quad()] -= sum;
+    }
+  }
+}
+
 template <int Warps, int Side>
 KAIROS_DEVICE void dual_gram(const Job &job, const Point &point, const Workspace &space) {
   list_observations<Warps>(job, point, space);
@@ -132,11 +156,7 @@ KAIROS_DEVICE void dual_gram(const Job &job, const Point &point, const Workspace
   const auto slab_at = [&](int slab) { return MemberSlab{space, job.members, slab}; };
   blocked_gram<Warps, Side>(point, space, tiles_for(job.members), slab_at);
   Team<Warps>::sync();
-  // An observation without spread adds nothing, but the reflectors would mix the rounding of its δ into the others'.
-  for (int k = threadIdx.x; k < point.order; k += Team<Warps>::threads) {
-    if (space.matrix.at(k, k) > 0) continue;
-    for (int c = 0; c < KAIROS_MAX_INNOVATIONS; c++) space.weights[c * space.length + k] = 0;
-  }
+  divert_weak_innovations<Warps>(job, point, space);
 }
 
 template <int Warps>

@@ -48,6 +48,7 @@ struct Workspace {
   Strip couplings;              // per eight reflectors, the triangular factor of their compact WY form
   double *diagonal, *adjacent;  // of the tridiagonal form: entries (i, i) and (i, i + 1)
   double *weights;              // [KAIROS_MAX_INNOVATIONS][length] Sᵀδ, or δ if dual; then (I + M)⁻¹ times that
+  double *diverted;             // likewise, if dual: the part of the weights that stays in the original basis
   double *scales;               // if dual, √(ρq) of each observation,
   const double **observations;  // and its normalised row
   double *table;                // [length][table_width], see root.cuh; before that, the reduction's scratch
@@ -55,7 +56,7 @@ struct Workspace {
 
   // Doubles, apart from the matrix.
   __host__ __device__ static constexpr size_t size(int tiles, int row_warps) {
-    return size_t(8 * tiles) * (8 + 4 + KAIROS_MAX_INNOVATIONS + table_width + 16 * row_warps);
+    return size_t(8 * tiles) * (8 + 4 + 2 * KAIROS_MAX_INNOVATIONS + table_width + 16 * row_warps);
   }
 
   KAIROS_DEVICE Workspace(int tiles, double *triangle, double *rest) : length(8 * tiles), matrix{triangle} {
@@ -63,7 +64,8 @@ struct Workspace {
     diagonal = rest + 8 * length;
     adjacent = diagonal + length;
     weights = adjacent + length;
-    scales = weights + KAIROS_MAX_INNOVATIONS * length;
+    diverted = weights + KAIROS_MAX_INNOVATIONS * length;
+    scales = diverted + KAIROS_MAX_INNOVATIONS * length;
     observations = reinterpret_cast<const double **>(scales + length);
     table = scales + 2 * length;
     strips = table + table_width * length;

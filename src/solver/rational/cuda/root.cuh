@@ -30,6 +30,8 @@ struct WeightStrip {
 // What a row's mean and its control member gain.
 struct Increments {
   double mean, control;
+
+  KAIROS_DEVICE Increments operator+(Increments other) const { return {mean + other.mean, control + other.control}; }
 };
 
 // Each slot gets the quad's sum of the share with its number.
@@ -122,15 +124,14 @@ class Root {
     __syncwarp();
   }
 
-  // For one warp, after `apply` or `multiply`.
-  KAIROS_DEVICE Increments increments() const {
+  // For one warp: the input times weights that are in the same basis.
+  KAIROS_DEVICE Increments increments(const double *weights) const {
     double mean = 0, control = 0;
 #pragma unroll
     for (int j = 0; j < tiles(); j++) {
       const Tile x = input().get(j);
-      mean = add_dot(mean, x, load_pair(space_.weights + even_column(j)));
-      if (job_.innovations > 1)
-        control = add_dot(control, x, load_pair(space_.weights + space_.length + even_column(j)));
+      mean = add_dot(mean, x, load_pair(weights + even_column(j)));
+      if (job_.innovations > 1) control = add_dot(control, x, load_pair(weights + space_.length + even_column(j)));
     }
     const double scale = reciprocal_root(job_.members - 1);
     Tile means{}, controls{};

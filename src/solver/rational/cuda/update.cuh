@@ -103,15 +103,17 @@ KAIROS_DEVICE int update_rows(const Job &job, const Point &point, const Workspac
     const int top = first + 8 * warp;
     const bool busy = warp < row_warps && top < slice.rows;
     StateRow row = {};
+    Increments diverted = {};
     if (busy) {
       slice.prefetch_rows(job, top + 8 * row_warps);
       row = slice.row(job, top);
       masked += row.screen();
       point.dual ? project_anomalies(job, point, space, row, root.input()) : copy_anomalies(point, row, root.input());
+      if (point.dual) diverted = root.increments(space.diverted);
     }
     if (!formed) root.apply(busy);
     if (formed && busy) root.multiply();
-    if (busy) write_analysis(job, point, space, row, root.output(), root.increments());
+    if (busy) write_analysis(job, point, space, row, root.output(), diverted + root.increments(space.weights));
   }
   return masked;
 }
