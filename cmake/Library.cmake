@@ -3,6 +3,7 @@ kairos_add_plain_code()
 
 add_library(kairos_objects OBJECT ${KAIROS_CXX_SOURCES})
 kairos_configure_target(kairos_objects)
+kairos_unite_sources(kairos_objects)
 target_include_directories(kairos_objects PUBLIC ${KAIROS_ROOT}/src ${KAIROS_INCLUDE_DIRS})
 target_link_libraries(kairos_objects PUBLIC Kairos::trilinos LAPACK::LAPACK
   $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp> $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_CXX>)

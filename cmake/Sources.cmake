@@ -74,3 +74,18 @@ function(kairos_add_plain_code)
   endforeach()
   set(KAIROS_PLAIN_TARGETS ${targets} PARENT_SCOPE)
 endfunction()
+
+# Nearly all of a file's compile time goes into Trilinos' headers, so the files of a few folders are compiled as one.
+function(kairos_unite_sources target)
+  if(DEFINED CMAKE_UNITY_BUILD AND NOT CMAKE_UNITY_BUILD)
+    return()
+  endif()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  foreach(folders IN ITEMS src/parameters src/core|src/localization src/observation|src/ensemble src/solver|src/solver/eigen
+                           src/filter c_api)
+    set(files ${KAIROS_CXX_SOURCES})
+    list(FILTER files INCLUDE REGEX "/(${folders})/[^/]*$")
+    string(MAKE_C_IDENTIFIER ${folders} group)
+    set_source_files_properties(${files} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()

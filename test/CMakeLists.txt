@@ -1,0 +1,92 @@
+# kairos_add_test(NAME name [RANKS n...] COMMAND target args...): one test per number of ranks, or one without MPI.
+function(kairos_add_test)
+  cmake_parse_arguments(PARSE_ARGV 0 arg "" NAME "RANKS;COMMAND")
+  list(POP_FRONT arg_COMMAND target)
+  set(names)
+  foreach(ranks IN LISTS arg_RANKS)
+    add_test(NAME ${arg_NAME}.${ranks} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:${target}> ${arg_COMMAND})
+    set_tests_properties(${arg_NAME}.${ranks} PROPERTIES PROCESSORS ${ranks})
+    list(APPEND names ${arg_NAME}.${ranks})
+  endforeach()
+  if(NOT arg_RANKS)
+    add_test(NAME ${arg_NAME} COMMAND ${target} ${arg_COMMAND})
+    set(names ${arg_NAME})
+  endif()
+  kairos_configure_tests(${names})
+endfunction()
+
+# Open MPI needs leave to run as root and to start more ranks than cores. Idle threads and ranks must not spin.
+function(kairos_configure_tests)
+  set(environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
+      PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_hwloc_base_binding_policy=none
+      OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1 OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1)
+  set_property(TEST ${ARGN} APPEND PROPERTY ENVIRONMENT ${environment})
+  set_tests_properties(${ARGN} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900)
+endfunction()
+
+function(kairos_add_program name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  add_executable(${name} ${arg_SOURCES})
+  kairos_configure_target(${name})
+  target_link_libraries(${name} PRIVATE test_support ${arg_LIBRARIES})
+  set_target_properties(${name} PROPERTIES CUDA_RUNTIME_LIBRARY None)
+endfunction()
+
+add_library(test_support STATIC support/check.c support/reference.c solver/solver_cases.c)
+kairos_configure_target(test_support)
+target_include_directories(test_support PUBLIC . ${KAIROS_ROOT}/src)
+target_link_libraries(test_support PUBLIC LAPACK::LAPACK m)
+
+# The solvers are tested below the public interface, so these link the library's objects.
+set(plain_code ${KAIROS_PLAIN_TARGETS} $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_C> ${KAIROS_CUDA_RUNTIME})
+kairos_add_program(poles_test SOURCES solver/poles_test.c ${KAIROS_ROOT}/src/solver/rational/poles.c)
+kairos_add_program(rational_test SOURCES solver/rational_test.c LIBRARIES ${plain_code})
+kairos_add_program(eigen_test SOURCES solver/eigen_test.cpp LIBRARIES kairos_objects ${plain_code})
+kairos_add_test(NAME solver.poles COMMAND poles_test)
+kairos_add_test(NAME solver.rational COMMAND rational_test)
+kairos_add_test(NAME solver.eigen COMMAND eigen_test)
+kairos_add_test(NAME solver.jacobi COMMAND eigen_test jacobi)
+
+kairos_add_program(parameters_test SOURCES parameters/parameters_test.c LIBRARIES kairos)
+kairos_add_test(NAME parameters COMMAND parameters_test)
+
+add_library(test_problem STATIC c_api/problem.c)
+kairos_configure_target(test_problem)
+target_link_libraries(test_problem PUBLIC test_support kairos)
+file(GLOB cases CONFIGURE_DEPENDS c_api/*_cases.c)
+kairos_add_program(c_api_test SOURCES c_api/main.c ${cases} LIBRARIES test_problem)
+kairos_add_test(NAME c_api.rational RANKS 1 2 3 4 COMMAND c_api_test)
+kairos_add_test(NAME c_api.eigen RANKS 1 3 COMMAND c_api_test Solver=Eigen)
+kairos_add_test(NAME c_api.jacobi RANKS 2 COMMAND c_api_test Solver=Eigen Eigensolver=Jacobi)
+kairos_add_test(NAME c_api.gpu RANKS 1 3 COMMAND c_api_test Device=GPU)
+if(KAIROS_NODE STREQUAL "Host")
+  foreach(isa IN ITEMS Portable AVX2 AVX-512)
+    kairos_add_test(NAME c_api.${isa} RANKS 1 COMMAND c_api_test "Instruction Set=${isa}")
+  endforeach()
+endif()
+
+kairos_add_program(filter_test SOURCES filter/filter_test.cpp LIBRARIES test_problem Kairos::tpetra)
+kairos_add_test(NAME filter RANKS 1 2 3 4 COMMAND filter_test)
+
+if(KAIROS_CUDA)
+  kairos_add_program(rational_gpu_test SOURCES solver/rational_gpu_test.cu LIBRARIES ${plain_code})
+  kairos_add_test(NAME solver.rational_gpu COMMAND rational_gpu_test)
+  kairos_add_program(device_test SOURCES c_api/device_test.c LIBRARIES test_problem ${KAIROS_CUDA_RUNTIME})
+  kairos_add_test(NAME c_api.device_arrays RANKS 1 3 COMMAND device_test)
+endif()
+
+add_subdirectory(benchmark)
+
+if(KAIROS_BUILD_COMMAND)
+  # Debian's own Python has the packages that test/run installs, whatever else is on the PATH.
+  find_program(KAIROS_PYTHON python3 HINTS /usr/bin REQUIRED)
+  file(GLOB modules CONFIGURE_DEPENDS command/test_*.py package/test_*.py)
+  foreach(module IN LISTS modules)
+    string(REGEX REPLACE ".*/(.*)/test_(.*)\\.py" "\\1.\\2" name ${module})
+    add_test(NAME ${name} COMMAND ${KAIROS_PYTHON} -B -m pytest -q -rs -p no:cacheprovider ${module})
+    kairos_configure_tests(${name})
+    set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT KAIROS_COMMAND=$<TARGET_FILE:kairos_command>
+                 KAIROS_MPIEXEC=${MPIEXEC_EXECUTABLE} KAIROS_BUILD=${PROJECT_BINARY_DIR})
+    set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in")
+  endforeach()
+endif()

@@ -1,0 +1,8 @@
+#include "benchmark/memory.h"
+
+void *device_copy_of(const void *host, size_t bytes) {
+  (void)host, (void)bytes;
+  return NULL;
+}
+
+void device_release(void *device, void *host, size_t bytes) { (void)device, (void)host, (void)bytes; }

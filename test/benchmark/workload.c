@@ -1,0 +1,174 @@
+#include "benchmark/workload.h"
+
+#include <math.h>
+#include <mpi.h>
+#include <stdlib.h>
+
+#include "support/check.h"
+#include "support/reference.h"
+
+enum { WAVES = 4 };
+static const double pi = 3.14159265358979323846, radius = 6371;
+
+static double noise(int64_t a, int64_t b) {
+  uint64_t seed = (uint64_t)a * 0x9e3779b97f4a7c15U + (uint64_t)b * 0xbf58476d1ce4e5b9U;
+  seed ^= seed >> 29;
+  return test_uniform(&seed);
+}
+
+/* A few waves about a cutoff long, and some noise. Member `members` is the truth. */
+static double state_at(const workload *w, int x, int y, int dof, int member) {
+  const double *wave = w->waves + (int64_t)member * WAVES * 2 * w->side;
+  const int shifted = (y + 7 * dof) % w->side;
+  double sum = noise(((int64_t)x * w->side + y) * w->dofs + dof, member) - 0.5;
+  for (int k = 0; k < WAVES; k++, wave += 2 * w->side) sum += wave[x] * wave[w->side + shifted];
+  return w->shape.single ? (float)(280 + sum) : 280 + sum;
+}
+
+static void locate(const workload *w, int x, int y, double *coordinates) {
+  coordinates[0] = w->shape.sphere ? 360.0 * x / w->side : x;
+  coordinates[1] = w->shape.sphere ? asin(2 * (y + 0.5) / w->side - 1) * 180 / pi : y; /* cells of equal area */
+}
+
+static double distance(const workload *w, const double *a, const double *b) {
+  if (w->shape.sphere) {
+    const double north = sin((a[1] - b[1]) * pi / 360), east = sin((a[0] - b[0]) * pi / 360);
+    return 2 * radius * asin(fmin(1, sqrt(north * north + cos(a[1] * pi / 180) * cos(b[1] * pi / 180) * east * east)));
+  }
+  const double period = w->shape.periodic ? w->side : INFINITY;
+  return hypot(remainder(a[0] - b[0], period), remainder(a[1] - b[1], period));
+}
+
+/* Poisson-distributed, as if the observations fell on the cells at random. */
+static int observations_in(const workload *w, int x, int y) {
+  if (x >= w->shape.observed * w->side) return 0;
+  const double mean = w->shape.observations / (pi * w->shape.cutoff * w->shape.cutoff);
+  double rest = noise((int64_t)x * w->side + y, -1), term = exp(-mean);
+  int count = 0;
+  while ((rest -= term) > 0 && term > 0) term *= mean / ++count;
+  return count;
+}
+
+static void observe(const workload *w, int x, int y, int index, double *value, double *variance, double *predicted,
+                    int64_t stride) {
+  uint64_t seed = (uint64_t)(0x1p52 * noise((int64_t)x * w->side + y, -2 - index));
+  const int dof = (int)(w->dofs * test_uniform(&seed));
+  const double error = 0.5 + test_uniform(&seed);
+  *value = state_at(w, x, y, dof, w->members) + error * test_normal(&seed);
+  *variance = error * error;
+  for (int j = 0; j < w->members; j++) predicted[j * stride] = state_at(w, x, y, dof, j);
+}
+
+static void make_waves(workload *w) {
+  uint64_t seed = 1;
+  w->waves = test_allocate((size_t)(w->members + 1) * WAVES * 2 * w->side, sizeof(double));
+  for (int64_t row = 0; row < (w->members + 1) * WAVES * 2; row++) {
+    const double wavenumber = 3 * test_uniform(&seed) / w->shape.cutoff, phase = 2 * pi * test_uniform(&seed);
+    for (int i = 0; i < w->side; i++) w->waves[row * w->side + i] = cos(wavenumber * i + phase);
+  }
+}
+
+workload workload_create(shape given, int rank, int ranks) {
+  workload w = {.shape = given, .side = (int)given.side, .members = (int)given.members, .dofs = (int)given.dofs};
+  w.cutoff = given.sphere ? given.cutoff * radius * sqrt(4 * pi) / w.side : given.cutoff;
+  make_waves(&w);
+  int tiles[2] = {0, 0};
+  MPI_Dims_create(ranks, 2, tiles);
+  w.x0 = w.side * (rank / tiles[1]) / tiles[0], w.x1 = w.side * (rank / tiles[1] + 1) / tiles[0];
+  w.y0 = w.side * (rank % tiles[1]) / tiles[1], w.y1 = w.side * (rank % tiles[1] + 1) / tiles[1];
+  const int height = w.y1 - w.y0;
+  w.points = (int64_t)(w.x1 - w.x0) * height;
+  for (int64_t i = 0; i < w.points; i++)
+    w.observations += observations_in(&w, w.x0 + (int)(i / height), w.y0 + (int)(i % height));
+
+  w.coordinates = test_allocate(2 * w.points, sizeof(double));
+  w.sites = test_allocate(2 * w.observations, sizeof(double));
+  w.values = test_allocate(w.observations, sizeof(double));
+  w.variances = test_allocate(w.observations, sizeof(double));
+  w.predicted = test_allocate(w.observations * w.members, sizeof(double));
+  w.ensemble = test_allocate(w.points * w.dofs * w.members, given.single ? sizeof(float) : sizeof(double));
+  for (int64_t i = 0, k = 0; i < w.points; i++) {
+    const int x = w.x0 + (int)(i / height), y = w.y0 + (int)(i % height);
+    locate(&w, x, y, w.coordinates + 2 * i);
+    for (int index = observations_in(&w, x, y); index-- > 0; k++) {
+      locate(&w, x, y, w.sites + 2 * k);
+      observe(&w, x, y, index, w.values + k, w.variances + k, w.predicted + k, w.observations);
+    }
+  }
+  return w;
+}
+
+void workload_fill_ensemble(const workload *w) {
+  int64_t entry = 0;
+  for (int j = 0; j < w->members; j++) {
+    for (int64_t i = 0; i < w->points; i++) {
+      const int x = w->x0 + (int)(i / (w->y1 - w->y0)), y = w->y0 + (int)(i % (w->y1 - w->y0));
+      for (int dof = 0; dof < w->dofs; dof++, entry++) {
+        if (w->shape.single) ((float *)w->ensemble)[entry] = (float)state_at(w, x, y, dof, j);
+        if (!w->shape.single) ((double *)w->ensemble)[entry] = state_at(w, x, y, dof, j);
+      }
+    }
+  }
+}
+
+static double gaspari_cohn(double r) {
+  if (r <= 1) return 1 - 5 * r * r / 3 + 5 * pow(r, 3) / 8 + pow(r, 4) / 2 - pow(r, 5) / 4;
+  return r < 2 ? pow(2 - r, 4) * (2 * r * r + 4 * r - 1) / (24 * r) : 0;
+}
+
+/* Fills S and δ of a point, if they are not NULL, and returns their number of rows. */
+static int local_observations(const workload *w, const double *point, double *s, double *delta) {
+  const int m = w->members;
+  int count = 0;
+  for (int y = 0; y < w->side; y++) {
+    double site[2];
+    locate(w, 0, y, site);
+    if (distance(w, point, (double[]){point[0], site[1]}) >= w->cutoff) continue;
+    for (int x = 0; x < w->side; x++) {
+      locate(w, x, y, site);
+      const double q = gaspari_cohn(2 * distance(w, point, site) / w->cutoff);
+      for (int index = q > 0 ? observations_in(w, x, y) : 0; index-- > 0; count++) {
+        if (!s) continue;
+        double value = 0, variance = 0, *row = s + (int64_t)count * m;
+        long double mean = 0;
+        observe(w, x, y, index, &value, &variance, row, 1);
+        for (int j = 0; j < m; j++) mean += (long double)row[j] / m;
+        for (int j = 0; j < m; j++) row[j] = (double)(row[j] - mean) * sqrt(q / variance / (m - 1));
+        delta[count] = (double)(value - mean) * sqrt(q / variance);
+      }
+    }
+  }
+  return count;
+}
+
+double workload_error(const workload *w, int samples) {
+  const int m = w->members;
+  double *root = test_allocate((size_t)m * (m + 2), sizeof(double)), *weights = root + (size_t)m * m,
+         *row = weights + m, worst = 0;
+  for (int sample = 0; sample < samples && sample < w->points; sample++) {
+    const int64_t i = (int64_t)(noise(sample, -1) * (double)w->points);
+    const int count = local_observations(w, w->coordinates + 2 * i, NULL, NULL);
+    double *s = test_allocate((size_t)count * (m + 1), sizeof(double)), *delta = s + (size_t)count * m;
+    local_observations(w, w->coordinates + 2 * i, s, delta);
+    reference_transform(m, count, s, delta, workload_inflation, root, weights);
+    free(s);
+    for (int dof = 0; dof < w->dofs; dof++) {
+      for (int j = 0; j < m; j++)
+        row[j] = state_at(w, w->x0 + (int)(i / (w->y1 - w->y0)), w->y0 + (int)(i % (w->y1 - w->y0)), dof, j);
+      reference_row(m, root, weights, 0, 0, 1, row);
+      for (int j = 0; j < m; j++) {
+        const int64_t entry = (j * w->points + i) * w->dofs + dof;
+        const double gap =
+            fabs(row[j] - (w->shape.single ? ((float *)w->ensemble)[entry] : ((double *)w->ensemble)[entry]));
+        worst = isnan(gap) ? INFINITY : fmax(worst, gap);
+      }
+    }
+  }
+  free(root);
+  return worst;
+}
+
+void workload_destroy(workload *w) {
+  free(w->waves), free(w->coordinates), free(w->sites), free(w->values), free(w->variances), free(w->predicted),
+      free(w->ensemble);
+}

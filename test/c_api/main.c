@@ -1,0 +1,32 @@
+/* c_api_test [KEY=VALUE...]: the C interface against dense calculations, with those settings in every filter. */
+#include "c_api/problem.h"
+
+int main(int argc, char **argv) {
+  MPI_Init(&argc, &argv);
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+  use_settings(argc - 1, argv + 1);
+
+  kairos_parameters *parameters = parameters_from("");
+  kairos_filter *filter = NULL;
+  const int available = kairos_create_from_parameters(MPI_COMM_WORLD, parameters, &filter) != KAIROS_ERROR_DEVICE;
+  if (!available && rank == 0) printf("skipped: %s\n", kairos_last_error());
+  kairos_destroy(&filter);
+  kairos_parameters_destroy(&parameters);
+
+  const test_case *suites[] = {analysis_cases,    localization_cases, fault_cases, misuse_cases,
+                               observation_cases, ensemble_cases,     mesh_cases,  NULL};
+  int cases = 0;
+  for (const test_case **suite = suites; available && *suite; suite++) {
+    for (const test_case *test = *suite; test->name; test++, cases++) {
+      const int before = test_failures;
+      test->run();
+      free_case_memory();
+      if (test_failures > before) fprintf(stderr, "rank %d: %s failed\n", rank, test->name);
+    }
+  }
+  MPI_Allreduce(MPI_IN_PLACE, &test_failures, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+  if (available && rank == 0) printf("%d cases on %d ranks, %d failed checks\n", cases, ranks, test_failures);
+  MPI_Finalize();
+  return !available ? TEST_SKIPPED : test_failures > 0;
+}

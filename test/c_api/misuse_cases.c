@@ -1,0 +1,91 @@
+/* Wrong calls, often on one rank alone: every rank gets the same error, and the filter stays usable. */
+#include "c_api/problem.h"
+
+#define MISUSE(call, words) REFUSED(call, KAIROS_ERROR_ARGUMENT, words)
+#define ON_LAST(wrong, right) (rank == ranks - 1 ? (wrong) : (right))
+
+static void calls_out_of_order(void) {
+  kairos_filter *filter = NULL;
+  double number = 1;
+  int64_t index = 0;
+  MISUSE(kairos_create(MPI_COMM_NULL, NULL, &filter), "MPI_COMM_NULL");
+  MISUSE(kairos_create(MPI_COMM_WORLD, NULL, ON_LAST(NULL, &filter)), "NULL");
+  REFUSED(kairos_create(MPI_COMM_WORLD, ON_LAST("Solvr: Eigen", ""), &filter), KAIROS_ERROR_PARAMETER, "Solvr");
+  REFUSED(kairos_create_from_file(MPI_COMM_WORLD, "absent.yaml", &filter), KAIROS_ERROR_PARAMETER,
+          "absent.yaml: No such file");
+  if (ranks > 1)
+    MISUSE(kairos_create(MPI_COMM_WORLD, ON_LAST(GLOBAL, ""), &filter), "the ranks disagree on the settings");
+  MISUSE(kairos_set_points(filter, 1, 1, 1, &number), "the filter is NULL");
+
+  OK(kairos_create(MPI_COMM_WORLD, NULL, &filter));
+  MISUSE(kairos_analyze(filter, 2, &number, 1, &number, 1, &number, &number), "kairos_set_points first");
+  MISUSE(kairos_set_observation_sites(filter, 1, &number), "kairos_set_points first");
+  MISUSE(kairos_set_point_cutoffs(filter, &number), "kairos_set_points first");
+  MISUSE(kairos_get_inflation(filter, &number), "kairos_set_points first");
+  MISUSE(kairos_get_count(filter, KAIROS_COUNT_USED, &index), "no analysis");
+  OK(kairos_set_points(filter, 1, 1, 0, NULL));
+  MISUSE(kairos_analyze(filter, 2, &number, 1, &number, 1, &number, &number), "kairos_set_observation_sites first");
+  MISUSE(kairos_set_observation_ids(filter, &index), "kairos_set_observation_sites first");
+  MISUSE(kairos_set_operator(filter, &index, &index, &number), "kairos_set_observation_sites first");
+  MISUSE(kairos_predict(filter, 2, NULL, &number, 1), "no operator");
+  OK(kairos_set_observation_sites(filter, 0, NULL));
+  MISUSE(kairos_analyze(filter, 2, &number, 1, NULL, 0, NULL, NULL), "there is no localization");
+  kairos_destroy(&filter);
+  kairos_destroy(&filter);
+  kairos_destroy(NULL);
+}
+
+static void nulls_counts_and_strides(void) {
+  const problem p = make_problem(16, 2, 4, 12, 2, 1);
+  kairos_filter *filter = filter_for(&p, PLANE);
+  double *e = copy_of(p.ensemble, 4 * p.rows), *z = p.predicted, *y = p.values, *r = p.variances;
+  MISUSE(kairos_analyze(filter, 1, e, 32, z, 12, y, r), "the number of members is 1");
+  MISUSE(kairos_analyze(filter, -4, e, 32, z, 12, y, r), "the number of members is -4");
+  if (ranks > 1)
+    MISUSE(kairos_analyze(filter, ON_LAST(3, 4), e, 32, z, 12, y, r), "the ranks disagree on the number of members");
+  MISUSE(kairos_analyze(filter, 4, ON_LAST(NULL, e), 32, z, 12, y, r), "is NULL");
+  MISUSE(kairos_analyze(filter, 4, e, ON_LAST(7, 32), z, 12, y, r), "the ensemble's stride is 7");
+  MISUSE(kairos_analyze(filter, 4, e, 32, ON_LAST(NULL, z), 12, y, r), "the predictions are NULL");
+  MISUSE(kairos_analyze(filter, 4, e, 32, z, ON_LAST(2, 12), y, r), "the predictions' stride is 2");
+  MISUSE(kairos_analyze(filter, 4, e, 32, z, 12, ON_LAST(NULL, y), r), "the observed values are NULL");
+  MISUSE(kairos_analyze(filter, 4, e, 32, z, 12, y, ON_LAST(NULL, r)), "the error variances are NULL");
+  MISUSE(kairos_analyze_fields(filter, 4, NULL, z, 12, y, r), "the fields are NULL");
+  MISUSE(kairos_set_points(filter, ON_LAST(-1, 1), 1, 2, p.coordinates), "cannot be negative");
+  MISUSE(kairos_set_points(filter, 1, 0, 2, p.coordinates), "0 dofs per point");
+  MISUSE(kairos_set_points(filter, 1, 1, 9, p.coordinates), "9 axes");
+  MISUSE(kairos_set_observation_sites(filter, ON_LAST(-1, 1), p.sites), "cannot be negative");
+  MISUSE(kairos_set_localization(filter, NULL, NULL, NULL), "the offsets of Q are NULL");
+  MISUSE(kairos_set_observation_ids(filter, NULL), "ids is NULL");
+  REFUSED(kairos_set_observation_ids(filter, indices(12)), KAIROS_ERROR_DATA,
+          "observation 0: two observations have this ID");
+  MISUSE(kairos_set_observation_types(filter, 1, (const char *[]){NULL}, (int32_t[12]){0}), "is NULL");
+  REFUSED(kairos_set_observation_types(filter, 1, (const char *[]){"a"}, (int32_t[12]){1}), KAIROS_ERROR_DATA,
+          "observation 0: its type is 1");
+  MISUSE(kairos_set_error_correlations(filter, 1, (int64_t[]){0, 1}, (int64_t[]){99}, (double[]){1}),
+         "local observation 99");
+  MISUSE(kairos_set_mesh(filter, NULL, NULL, NULL), "NULL");
+  REFUSED(kairos_set_inflation(filter, numbers(16)), KAIROS_ERROR_DATA, "must be positive");
+  MISUSE(kairos_set_parameters(filter, NULL), "NULL");
+  MISUSE(kairos_transforms_apply(NULL, NULL), "NULL");
+  MISUSE(kairos_transposer_to_model(NULL, e, 32, e), "NULL");
+
+  kairos_fields *fields = NULL;
+  OK(kairos_fields_create(&fields));
+  MISUSE(kairos_analyze_fields(filter, 4, fields, z, 12, y, r), "there are no fields");
+  OK(kairos_fields_add(fields, "t", KAIROS_DOUBLE, e, 2, ON_LAST(1, 2), 1, 32));
+  MISUSE(kairos_analyze_fields(filter, 4, fields, z, 12, y, r), "are too short");
+  MISUSE(kairos_fields_set_points(fields, "u", 0, 1), "no field \"u\"");
+  OK(kairos_fields_set_points(fields, "t", 0, 17));
+  MISUSE(kairos_analyze_fields(filter, 4, fields, z, 12, y, r), "claims 17 points");
+  kairos_fields_destroy(&fields);
+
+  CHECK(same_bits(&p, e, p.ensemble), "the ensemble changed");
+  AGREE(&p, analysis_by(filter, &p), dense_analysis(&p, (expectation){.q = plane_weights(&p, 3)}));
+  MISUSE(kairos_get_point_diagnostic(filter, KAIROS_POINT_SIGNAL, e), "set Diagnostics to true");
+  MISUSE(kairos_get_count(filter, KAIROS_COUNT_USED, NULL), "NULL");
+  OK(kairos_set_observation_sites(filter, 1, p.sites));
+  MISUSE(kairos_get_flags(filter, (int32_t[1]){0}), "no analysis of the present");
+  kairos_destroy(&filter);
+}
+
+const test_case misuse_cases[] = {CASE(calls_out_of_order), CASE(nulls_counts_and_strides), {0}};

@@ -1,0 +1,231 @@
+// The C++ interface on scattered Tpetra maps, against the dense analysis.
+#include <Kairos.hpp>
+#include <Teuchos_DefaultMpiComm.hpp>
+#include <set>
+
+extern "C" {
+#include "c_api/problem.h"
+}
+
+namespace {
+
+using Kairos::CrsMatrix;
+using Kairos::Map;
+using Kairos::MultiVector;
+using MapPtr = Teuchos::RCP<const Map>;
+using Global = Map::global_ordinal_type;
+
+/// Entries are dealt out like cards, backwards, and entry e's global index is `spacing` × e; each has `dofs` rows.
+MapPtr dealt(int count, int dofs, int spacing, int shift) {
+  std::vector<Global> mine;
+  for (int e = count - 1; e >= 0; e--) {
+    for (int dof = 0; dof < dofs && (e + shift) % ranks == rank; dof++)
+      mine.push_back(Global(e * dofs + dof) * spacing);
+  }
+  const auto comm = Teuchos::rcp(new Teuchos::MpiComm<int>(MPI_COMM_WORLD));
+  return Teuchos::rcp(
+      new Map(Teuchos::OrdinalTraits<Tpetra::global_size_t>::invalid(), mine.data(), int(mine.size()), 0, comm));
+}
+
+constexpr int spacing = 3;
+
+MultiVector vectorOf(const MapPtr &map, const double *whole, int columns, int rowStride, int columnStride) {
+  MultiVector vector(map, columns);
+  const auto view = vector.getLocalViewHost(Tpetra::Access::OverwriteAll);
+  for (size_t i = 0; i < view.extent(0); i++) {
+    for (int j = 0; j < columns; j++)
+      view(i, j) = whole[map->getGlobalElement(int(i)) / spacing * rowStride + j * columnStride];
+  }
+  return vector;
+}
+
+struct Fixture {
+  problem p = make_problem(41, 2, 7, 53, 2, 1);
+  MapPtr points = dealt(41, 1, spacing, 0), rows = dealt(41, 2, spacing, 0), sites = dealt(53, 1, spacing, 1);
+  MultiVector values = vectorOf(sites, p.values, 1, 1, 0), variances = vectorOf(sites, p.variances, 1, 1, 0);
+  const double *q = plane_weights(&p, 3);
+
+  MultiVector ensemble() const { return vectorOf(rows, p.ensemble, 7, 1, p.rows); }
+  MultiVector predicted() const { return vectorOf(sites, p.predicted, 7, 1, 53); }
+  Teuchos::RCP<CrsMatrix> built(const Teuchos::ParameterList &parameters) const {
+    return Kairos::buildLocalization(vectorOf(points, p.coordinates, 2, 2, 1), vectorOf(sites, p.sites, 2, 2, 1),
+                                     parameters);
+  }
+
+  void expect(const MultiVector &analysis, const expectation &how, const char *name) const {
+    const MultiVector expected = vectorOf(rows, dense_analysis(&p, how), 7, 1, p.rows);
+    for (size_t j = 0; j < 7; j++) {
+      const double gap =
+          difference(analysis.getData(j).get(), expected.getData(j).get(), int64_t(analysis.getLocalLength()));
+      CHECK(gap < 1e-12, "%s: member %zu differs by %g", name, j, gap);
+    }
+  }
+};
+
+expectation weighted(const double *q, double inflation = 1) { return {q, inflation, 0, 0, 1, nullptr, 0, nullptr}; }
+
+template <class Call>
+void expectError(const Call &call, kairos_status status, const char *words) {
+  try {
+    call();
+    CHECK(false, "no error: %s", words);
+  } catch (const Kairos::Error &error) {
+    CHECK(error.status() == status && std::strstr(error.what(), words), "%s", error.what());
+  }
+}
+
+void builtQ(const char *solver) {
+  const Fixture f;
+  const auto parameters = Teuchos::parameterList();
+  parameters->set("Solver", solver).sublist("Localization").set("Geometry", "Cartesian").set("Cutoff", 3);
+  parameters->sublist("Inflation").set("Multiplicative", 1.25F);
+  Kairos::Filter filter;
+  filter.setParameterList(parameters);
+  const auto q = f.built(*parameters);
+  CHECK(int64_t(q->getGlobalNumEntries()) == std::count_if(f.q, f.q + 41 * 53, [](double w) { return w > 0; }),
+        "Q's entries");
+  filter.setLocalization(q);
+  for (int cycle = 0; cycle < 2; cycle++) {
+    MultiVector ensemble = f.ensemble();
+    filter.analyze(ensemble, f.predicted(), f.values, f.variances);
+    f.expect(ensemble, weighted(f.q, 1.25), solver);
+  }
+  CHECK(filter.count(KAIROS_COUNT_USED) == 53 && filter.description().find(solver) != std::string::npos, "%s",
+        filter.description().c_str());
+
+  MultiVector wide(f.rows, 12);
+  const auto scattered = wide.subViewNonConst(Teuchos::tuple<size_t>(9, 1, 2, 4, 7, 11, 0)());
+  scattered->assign(f.ensemble());
+  filter.analyze(*scattered, f.predicted(), f.values, f.variances);
+  f.expect(*scattered, weighted(f.q, 1.25), "scattered columns");
+}
+
+Teuchos::RCP<CrsMatrix> insertedQ(const Fixture &f, double firstWeight) {
+  const auto q = Teuchos::rcp(new CrsMatrix(f.points, 53));
+  for (int i = rank; i < 41; i += ranks) {
+    for (int k = 52; k >= 0; k--) {
+      const double weight = i + k == 0 ? firstWeight : f.q[i * 53 + k];
+      if (weight != 0) q->insertGlobalValues(i * spacing, Teuchos::tuple<Global>(k * spacing), Teuchos::tuple(weight));
+    }
+  }
+  q->fillComplete(f.sites, f.points);
+  return q;
+}
+
+void callersQ() {
+  const Fixture f;
+  MultiVector ours = f.ensemble(), theirs = f.ensemble();
+  Kairos::Filter filter;
+  expectError([&] { filter.analyze(ours, f.predicted(), f.values, f.variances); }, KAIROS_ERROR_ARGUMENT,
+              "no localization");
+  filter.setLocalization(insertedQ(f, -2));
+  expectError([&] { filter.analyze(ours, f.predicted(), f.values, f.variances); }, KAIROS_ERROR_DATA,
+              "point 0: the weight of observation 0 is -2");
+  filter.setLocalization(insertedQ(f, f.q[0]));
+  MultiVector odd(dealt(43, 2, spacing, 0), 7);
+  expectError([&] { filter.analyze(odd, f.predicted(), f.values, f.variances); }, KAIROS_ERROR_ARGUMENT,
+              "86 rows for 41 points");
+  expectError([&] { filter.analyze(ours, f.values, f.values, f.variances); }, KAIROS_ERROR_ARGUMENT,
+              "7 members, and the predictions 1");
+  const MultiVector elsewhere(dealt(53, 1, 1, 0), 1), predictedElsewhere(elsewhere.getMap(), 7);
+  expectError([&] { filter.analyze(ours, predictedElsewhere, elsewhere, elsewhere); }, KAIROS_ERROR_ARGUMENT,
+              "Q's domain map");
+  filter.analyze(ours, f.predicted(), f.values, f.variances);
+  f.expect(ours, weighted(f.q), "an inserted Q");
+
+  const MultiVector predicted = f.predicted();
+  const auto transforms = filter.computeTransforms(f.points, 7, Kairos::viewOf(predicted, f.values, f.variances));
+  transforms.apply(Kairos::viewOf(theirs, f.points));
+  f.expect(theirs, weighted(f.q), "stored transforms");
+}
+
+void operators() {
+  const Fixture f;
+  Kairos::Stencils stencils;
+  const auto rowsOf = [](Global k) { return std::array<Global, 2>{k * 7 % 82, (k * 11 + 40) % 82}; };
+  for (size_t i = 0; i < f.values.getLocalLength(); i++) {
+    for (const Global row : rowsOf(f.sites->getGlobalElement(int(i)) / spacing)) stencils.rows.push_back(row * spacing);
+    stencils.weights.insert(stencils.weights.end(), {0.25, 0.75});
+    stencils.offsets.push_back(int64_t(stencils.rows.size()));
+  }
+  f.p.ensemble[7] = NAN;
+  for (int e = 0; e < 7 * 53; e++) {
+    const double *member = f.p.ensemble + e / 53 * 82;
+    f.p.predicted[e] = 0.25 * member[rowsOf(e % 53)[0]] + 0.75 * member[rowsOf(e % 53)[1]];
+  }
+  const Kairos::ObservationOperator h(f.rows, f.sites, {stencils});
+  const auto matrix = h.assemble();
+  for (const Tpetra::Operator<double> *op : std::initializer_list<const Tpetra::Operator<double> *>{&h, matrix.get()}) {
+    MultiVector y = f.predicted();
+    op->apply(f.ensemble(), y, Teuchos::NO_TRANS, 3, -2);
+    CHECK(difference(y.getData(4).get(), f.predicted().getData(4).get(), int64_t(y.getLocalLength())) < 1e-13, "apply");
+
+    Kairos::Filter filter(
+        Kairos::parseParameters("Localization: {Taper: None}\nMissing Value: -999\nDiagnostics: true"));
+    MultiVector ensemble = f.ensemble();
+    const bool holdsLand = f.rows->isNodeGlobalElement(7 * spacing);
+    if (holdsLand) ensemble.replaceGlobalValue(7 * spacing, 0, -999);
+    filter.analyze(ensemble, *op, f.values, f.variances);
+    if (holdsLand) ensemble.replaceGlobalValue(7 * spacing, 0, NAN);
+    f.expect(ensemble, weighted(nullptr), op == &h ? "matrix-free" : "assembled");
+    CHECK(filter.diagnostic(KAIROS_TYPE_ANALYSIS_RMS)[0] < filter.diagnostic(KAIROS_TYPE_FORECAST_RMS)[0],
+          "the departures shrink");
+  }
+}
+
+void validParameters() {
+  Kairos::Filter filter;
+  const auto list = Teuchos::parameterList();
+  list->sublist("Variables").sublist("q").set("Lower Bound", 0.0);
+  list->validateParametersAndSetDefaults(*filter.getValidParameters());
+  filter.setParameterList(list);
+  CHECK(list->sublist("Localization").get<std::string>("Taper") == "Gaspari-Cohn", "the defaults are filled in");
+  list->sublist("Inflation").set("RTSP", 0.5);
+  expectError([&] { filter.setParameterList(list); }, KAIROS_ERROR_PARAMETER,
+              "unknown key \"Inflation/RTSP\"; the nearest is \"Inflation/RT");
+}
+
+std::set<std::string> labels;
+
+/// Whatever is not Tpetra's or Kokkos' own carries Kairos' name.
+void labelled() {
+  const Fixture f;
+  MultiVector ensemble = f.ensemble(), predicted = f.predicted();
+  const auto parameters =
+      Kairos::parseParameters("Localization: {Geometry: Cartesian, Cutoff: 3, Max Observations: 5}\nSolver: Eigen");
+  Kairos::Filter fresh(parameters);
+  fresh.setLocalization(f.built(*parameters));
+  namespace Tools = Kokkos::Tools::Experimental;
+  Tools::set_init_callback([](int, uint64_t, uint32_t, Kokkos_Profiling_KokkosPDeviceInfo *) {});
+  Tools::set_begin_parallel_for_callback([](const char *name, uint32_t, uint64_t *) { labels.insert(name); });
+  Tools::set_allocate_data_callback(
+      [](Kokkos_Profiling_SpaceHandle, const char *name, const void *, uint64_t) { labels.insert(name); });
+  fresh.analyze(ensemble, predicted, f.values, f.variances);
+  Tools::set_callbacks(Tools::EventSet());
+  CHECK(labels.count("Kairos::Eigen::formMatrices") && labels.count("Kairos::Screening::rows"), "%zu labels",
+        labels.size());
+  for (const std::string &label : labels)
+    CHECK(label.rfind("Kairos::", 0) == 0 || label.rfind("Kokkos::", 0) == 0, "%s", label.c_str());
+}
+
+}  // namespace
+
+int main(int argc, char **argv) {
+  MPI_Init(&argc, &argv);
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+  Kokkos::initialize(argc, argv);
+  builtQ("Rational");
+  builtQ("Eigen");
+  callersQ();
+  operators();
+  validParameters();
+  labelled();
+  kairos_filter *beside = nullptr;  // the C interface leaves a Kokkos that the host started to the host
+  CHECK(kairos_create(MPI_COMM_WORLD, nullptr, &beside) == KAIROS_OK, "%s", kairos_last_error());
+  kairos_destroy(&beside);
+  free_case_memory();
+  Kokkos::finalize();
+  MPI_Finalize();
+  return test_failures > 0;
+}
