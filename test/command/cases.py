@@ -78,7 +78,7 @@ def command_line(*arguments, ranks=1):
 
 def kairos(*arguments, ranks=1, status=0, **options):
     line = command_line(*arguments, ranks=ranks)
-    done = subprocess.run(line, capture_output=True, text=True, timeout=600, stdin=subprocess.DEVNULL, **options)
+    done = subprocess.run(line, capture_output=True, text=True, timeout=120, stdin=subprocess.DEVNULL, **options)
     assert done.returncode == status, done.stdout + done.stderr
     return done
 

@@ -173,7 +173,7 @@ def test_an_analysis_beyond_the_packed_range_is_repacked(case, ranks):
 def test_an_analysis_beyond_the_valid_range_is_refused_until_it_is_bounded(case):
     pack(case, 0.001, {"valid_range": np.int16([-4500, 4500])})
     case.columns["value"] += 8
-    case.refuse("analysis of t reaches", "Variables/t/Upper Bound", ranks=3)
+    case.refuse("analysis of t reaches", "declares valid", "Variables/t/Lower Bound", ranks=3)
     case.settings |= {"Variables/t/Upper Bound": 284.5, "Variables/t/Lower Bound": 275.5}
     case.run()
     assert_close(case.result("t"), np.clip(case.expect(case.t), 275.5, 284.5), 0.0005001)

@@ -62,7 +62,7 @@ def test_a_write_that_fails(case, ranks, victim):
     *launcher, program, verb, configuration = command_line("analyze", case.write(), ranks=ranks)
     before = snapshot(case.folder)
     script = f"ulimit -f 16384; exec {shlex.join([program, verb, configuration])}"
-    done = subprocess.run([*launcher, "sh", "-c", script], capture_output=True, text=True, timeout=600)
+    done = subprocess.run([*launcher, "sh", "-c", script], capture_output=True, text=True, timeout=120)
     name = {"a-copy": "mem2.nc", "a-growing-file": "forecast.nc"}.get(victim, victim)
     assert done.returncode == 1 and f"kairos: error: analysis/{name}" in done.stderr, done.stderr
     assert snapshot(case.folder) == before

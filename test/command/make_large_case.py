@@ -1,0 +1,39 @@
+"""Writes the large case whose figures are in doc/command.md: make_large_case.py FOLDER [FRACTION]
+
+At a fraction of 1 it has 10 million observations and a 2 GB ensemble. A smaller one keeps that part of the longitudes,
+so the observations per point stay the same.
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+from cases import EAST, NORTH, Array, write_netcdf
+
+CONFIGURATION = """\
+Kairos:
+  Ensemble: {Files: member_*.nc, Variables: t}
+  Observations: {Files: observations.csv}
+  Localization: {Cutoff: 35}
+  Threads: 1
+"""
+
+
+def main(folder, fraction):
+    random = np.random.default_rng(1)
+    lon, lat, lev = np.arange(round(2000 * fraction)) * 0.18, np.linspace(-45, 45, 500), np.linspace(1000, 40, 25)
+    axes = {"lon": Array(("lon",), lon, EAST), "lat": Array(("lat",), lat, NORTH)}
+    axes["lev"] = Array(("lev",), lev, {"units": "hPa"})
+    for member in range(20):
+        t = 280 + random.standard_normal((len(lev), len(lat), len(lon)), dtype="f4")
+        write_netcdf(folder / f"member_{member + 1}.nc", axes | {"t": Array(("lev", "lat", "lon"), t)})
+    with open(folder / "observations.csv", "w") as file:
+        file.write("variable,longitude,latitude,level,value,error\n")
+        for _ in range(round(1000 * fraction)):
+            rows = random.uniform([0, -45, 40, 278], [lon[-1], 45, 1000, 282], (10_000, 4))
+            file.write("t,%.4f,%.4f,%.1f,%.3f,1.5\n" * len(rows) % tuple(rows.ravel()))
+    (folder / "kairos.yaml").write_text(CONFIGURATION)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), float(sys.argv[2]) if len(sys.argv) > 2 else 1.0)
