@@ -80,6 +80,16 @@ static bool write_results(struct analysis *analysis, const struct summary *summa
   return publish(staging, earlier_results(staging));
 }
 
+static void print_results(const struct options *options, const struct staging *staging) {
+  const char *configuration = options->operands.items[0];
+  bool elsewhere = staging->directory[0] != '/' && !same_text(parent_of(configuration), ".");
+  enum { MOST_NAMED = 4 };
+  struct names results = staging->results;
+  say("%s %s%s: %s", options->dry_run ? "Dry run; would write to" : "Wrote to",
+      elsewhere ? format("%s/", parent_of(configuration)) : "", staging->directory,
+      results.count > MOST_NAMED ? format("%lld files", (long long)results.count) : list_names(results));
+}
+
 static void print_timings(const struct analysis *analysis) {
   const char *table;
   char *rest = kairos_get_timings(analysis->filter, &table) == KAIROS_OK ? format("%s", table) : NULL;
@@ -106,9 +116,7 @@ static bool run(const struct options *options, struct analysis *analysis, struct
   begin_phase(NULL);
   print_inputs(analysis, &summary);
   if (!options->dry_run) print_outcome(analysis, &summary);
-  bool elsewhere = staging->directory[0] != '/' && !same_text(parent_of(configuration), ".");
-  say("%s %s%s: %s", options->dry_run ? "Dry run; would write to" : "Wrote to",
-      elsewhere ? format("%s/", parent_of(configuration)) : "", staging->directory, list_names(staging->results));
+  print_results(options, staging);
   if (options->timings) print_timings(analysis);
   warn_if_few_are_used(analysis, &summary);
   return true;

@@ -34,16 +34,32 @@ struct delivery {
   void *items;
 };
 
-/* An item whose destination is negative stays behind. Those that arrive are in the order of their senders, and then in
- * their own. */
+/* A destination is a rank and one of the stretches of its cells. Observations that arrive in the order of the cells
+ * are interpolated from the cache. */
+static int stretches_per_rank(void) { return (1 << 16) / rank_count + 1; }
+
+static int destination_of(const struct analysis *analysis, const struct observation *observation) {
+  const struct grid *grid = grid_of(analysis, observation);
+  int64_t cell = nearby_cell(grid, observation->numbers);
+  int owner = owner_of(grid, cell), stretches = stretches_per_rank();
+  const int64_t *starts = grid->starts + owner;
+  return owner * stretches + (int)((cell - starts[0]) * stretches / (starts[1] - starts[0]));
+}
+
+/* An item whose destination is negative stays behind. The others arrive by sender, then by stretch, then in order. */
 static struct delivery deliver(const void *items, size_t size, const int *destinations, int64_t count) {
   struct delivery delivery = {.sent = lasting(rank_count, sizeof(int)), .received = lasting(rank_count, sizeof(int))};
-  for (int64_t i = 0; i < count; i++)
-    if (destinations[i] >= 0) delivery.sent[destinations[i]]++;
+  int stretches = stretches_per_rank(), all = stretches * rank_count, *next = allocate(all + 1, sizeof *next);
+  for (int64_t i = 0; i < count; i++) {
+    if (destinations[i] < 0) continue;
+    delivery.sent[destinations[i] / stretches]++;
+    next[destinations[i] + 1]++;
+  }
+  for (int d = 0; d < all; d++) next[d + 1] += next[d];
   MPI_Alltoall(delivery.sent, 1, MPI_INT, delivery.received, 1, MPI_INT, MPI_COMM_WORLD);
-  int *next = offsets_of(delivery.sent);
-  char *sorted = allocate(next[rank_count], size);
-  delivery.origins = allocate(next[rank_count], sizeof *delivery.origins);
+
+  char *sorted = allocate(next[all], size);
+  delivery.origins = allocate(next[all], sizeof *delivery.origins);
   for (int64_t i = 0; i < count; i++) {
     if (destinations[i] < 0) continue;
     int64_t place = next[destinations[i]]++;
@@ -52,6 +68,7 @@ static struct delivery deliver(const void *items, size_t size, const int *destin
   }
   delivery.items = exchange(sorted, size, delivery.sent, delivery.received);
   delivery.count = offsets_of(delivery.received)[rank_count];
+  free(next);
   free(sorted);
   return delivery;
 }
@@ -62,8 +79,7 @@ void send_observations(struct analysis *analysis) {
       *row_destinations = allocate(table->prediction_count, sizeof(int));
   for (int64_t i = 0, row = 0; i < table->count; i++) {
     const struct observation *observation = &table->observations[i];
-    const struct grid *grid = grid_of(analysis, observation);
-    destinations[i] = observation->flag ? -1 : owner_of(grid, nearby_cell(grid, observation->numbers));
+    destinations[i] = observation->flag ? -1 : destination_of(analysis, observation);
     if (kind_of(analysis, observation)->source->has_predictions) row_destinations[row++] = destinations[i];
   }
   struct delivery sites = deliver(table->observations, sizeof(struct observation), destinations, table->count);
