@@ -57,8 +57,9 @@ static void print_variable(const struct variable *variable) {
 static bool could_be_state(const struct array *array) {
   bool real = array->type == NC_FLOAT || array->type == NC_DOUBLE ||
               nc_inq_attid(array->group, array->id, "scale_factor", NULL) == NC_NOERR;
-  return real && array->rank > 0 && !meaning_of(array) && find_dimension(array, array->name) < 0 &&
-         !strstr(array->name, "bnds") && !strstr(array->name, "bounds");
+  enum meaning meaning = meaning_of(array);
+  return real && array->rank > (meaning == VERTICAL) && (!meaning || meaning == VERTICAL) &&
+         find_dimension(array, array->name) < 0 && !strstr(array->name, "bnds") && !strstr(array->name, "bounds");
 }
 
 static void inspect_variable(const struct array *array, struct findings *findings) {

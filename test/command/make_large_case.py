@@ -1,7 +1,7 @@
 """Writes the large case whose figures are in doc/command.md: make_large_case.py FOLDER [FRACTION]
 
-At a fraction of 1 it has 10 million observations and a 2 GB ensemble. A smaller one keeps that part of the longitudes,
-so the observations per point stay the same.
+At a fraction of 1 it has a 2 GB ensemble and 10 million observations of its lowest level. A smaller one keeps that part
+of the longitudes, so the observations per point stay the same.
 """
 
 import sys
@@ -30,8 +30,8 @@ def main(folder, fraction):
     with open(folder / "observations.csv", "w") as file:
         file.write("variable,longitude,latitude,level,value,error\n")
         for _ in range(round(1000 * fraction)):
-            rows = random.uniform([0, -45, 40, 278], [lon[-1], 45, 1000, 282], (10_000, 4))
-            file.write("t,%.4f,%.4f,%.1f,%.3f,1.5\n" * len(rows) % tuple(rows.ravel()))
+            rows = random.uniform([0, -45, 278], [lon[-1], 45, 282], (10_000, 3))
+            file.write("t,%.4f,%.4f,1000,%.3f,1.5\n" * len(rows) % tuple(rows.ravel()))
     (folder / "kairos.yaml").write_text(CONFIGURATION)
 
 

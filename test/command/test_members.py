@@ -5,7 +5,7 @@ import os
 import netCDF4
 import numpy as np
 import pytest
-from cases import EAST, LON, Array, take, write_netcdf
+from cases import EAST, LON, MEMBERS, Array, assert_close, take, write_netcdf
 
 
 @pytest.fixture
@@ -114,3 +114,21 @@ def test_a_small_file_that_claims_a_huge_ensemble(case, members, side, phrase):
     case.arrays = None
     case.settings |= {"Ensemble/Variables": "t", "Observations/Files": []}
     case.refuse(phrase)
+
+
+def test_half_of_the_members_lack_the_variable(case):
+    for m in range(4):
+        arrays = take(case.arrays, "member", m)
+        write_netcdf(case.folder / f"mem{m}.nc", arrays if m < 2 else {"lon": arrays["lon"]})
+    case.settings["Ensemble/Files"] = "mem*.nc"
+    case.refuse("mem2.nc has no variable t")
+
+
+def test_numbered_parts_of_each_member(case, clean):
+    for m in range(MEMBERS):
+        arrays = take(case.arrays, "member", m)
+        for part, other in enumerate(("ps", "t")):
+            write_netcdf(case.folder / f"mem{m}.{part}.nc", {k: v for k, v in arrays.items() if k != other})
+    case.settings["Ensemble/Files"] = "mem*.nc"
+    case.run()
+    assert_close(case.result("ps", "mem10.1.nc"), clean["ps"][10])

@@ -10,7 +10,7 @@ from pathlib import Path
 import matplotlib.image
 import netCDF4
 import pytest
-from cases import assert_close, command_line, kairos, snapshot
+from cases import assert_close, command_line, kairos, snapshot, take, write_netcdf
 
 PLOT = Path(__file__).resolve().parents[2] / "src/command/kairos-plot"
 TYPED = """\
@@ -98,6 +98,14 @@ def test_inspect_prints_a_configuration_that_runs(case, clean):
     (case.folder / "start.yaml").write_text(text)
     kairos("analyze", case.folder / "start.yaml", "--set", "Localization/Cutoff=4000")
     assert_close(case.result("t"), clean["t"])
+
+
+def test_inspect_on_classic_files_and_a_state_named_like_a_coordinate(case):
+    case.arrays["z"] = case.arrays.pop("t")
+    for m in (10, 2):
+        write_netcdf(case.folder / f"mem{m}.nc", take(case.arrays, "member", m), "NETCDF3_CLASSIC")
+    text = kairos("inspect", "mem10.nc", "mem2.nc", cwd=case.folder).stdout
+    assert re.findall(r'- "(.*)"', text) == ["mem2.nc", "mem10.nc", "ps", "z"]
 
 
 def test_progress_shows_on_a_terminal(case):

@@ -15,10 +15,10 @@ enum meaning meaning_of(const struct array *array) {
   if (is_one_of(standard, "grid_longitude|projection_x_coordinate")) return PLANE_X;
   if (is_one_of(standard, "grid_latitude|projection_y_coordinate")) return PLANE_Y;
   if (is_one_of(units, "degrees_east|degree_east|degrees_E|degree_E|degreesE|degreeE") ||
-      is_one_of(standard, "longitude") || is_one_of(name, "lon|lons|longitude|nav_lon|lonCell"))
+      is_one_of(standard, "longitude") || is_one_of(name, "lon|lons|longitude|nav_lon|lonCell|lonEdge|lonVertex"))
     return LONGITUDE;
   if (is_one_of(units, "degrees_north|degree_north|degrees_N|degree_N|degreesN|degreeN") ||
-      is_one_of(standard, "latitude") || is_one_of(name, "lat|lats|latitude|nav_lat|latCell"))
+      is_one_of(standard, "latitude") || is_one_of(name, "lat|lats|latitude|nav_lat|latCell|latEdge|latVertex"))
     return LATITUDE;
   if (is_one_of(axis, "X") || (!axis && is_one_of(name, "x"))) return PLANE_X;
   if (is_one_of(axis, "Y") || (!axis && is_one_of(name, "y"))) return PLANE_Y;

@@ -66,11 +66,14 @@ static bool check_one_file_each(const struct ensemble *ensemble, const struct va
   return true;
 }
 
-static bool same_but_for_numbers(const char *a, const char *b) {
-  for (;; a++, b++) {
-    a += strspn(a, DIGITS);
-    b += strspn(b, DIGITS);
-    if (*a != *b || !*a) return *a == *b;
+/* In how many numbers two paths differ; -1 if they differ otherwise. */
+static int differing_numbers(const char *a, const char *b) {
+  for (int count = 0;; a++, b++) {
+    size_t digits = strspn(a, DIGITS), other = strspn(b, DIGITS);
+    count += digits != other || strncmp(a, b, digits) != 0;
+    a += digits;
+    b += other;
+    if (*a != *b || !*a) return *a == *b ? count : -1;
   }
 }
 
@@ -82,12 +85,11 @@ static bool should_hold(const struct ensemble *ensemble, const struct variable *
     if (ensemble->files[f].origin == candidate->origin && find_name(variable->files, ensemble->files[f].path) >= 0)
       return false;
   if (in_folder) return true;
-  int64_t alike = 0;
-  for (int64_t f = 0; f < ensemble->file_count; f++)
-    alike += same_but_for_numbers(ensemble->files[f].path, candidate->path);
-  /* Where names differ only in numbers, as mem1/part1.nc and mem1/part2.nc do, each member has as many. */
-  bool parts = alike % variable->files.count == 0 && variable->files.count > 1;
-  return !parts && same_but_for_numbers(candidate->path, variable->files.items[0]);
+  /* mem1/part2.nc differs from mem2/part1.nc in two numbers, and is another part; mem3.nc is another member. */
+  int most = -1;
+  for (int64_t f = 0; f < variable->files.count; f++)
+    most = (int)larger(most, differing_numbers(candidate->path, variable->files.items[f]));
+  return most == 1 && variable->files.count > 1;
 }
 
 static bool check_pairs(const struct variable *first, const struct variable *variable) {

@@ -93,8 +93,9 @@ bool close_dataset(struct dataset dataset, bool ok) {
 static bool find_group(int file, const char *name, int *group) {
   *group = file;
   char *rest = format("%s", name);
+  /* A classic file answers to any group's name with itself. */
   for (const char *part; (part = strsep(&rest, "/"));)
-    if (*part && nc_inq_grp_ncid(*group, part, group) != NC_NOERR) return false;
+    if (*part && (nc_inq_grp_ncid(*group, part, group) != NC_NOERR || *group == file)) return false;
   return true;
 }
 
