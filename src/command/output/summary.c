@@ -97,13 +97,13 @@ void print_outcome(const struct analysis *analysis, const struct summary *summar
   if (types.count > MOST_ROWS) say("and %lld more types, in " DIAGNOSTICS_FILE, (long long)types.count - MOST_ROWS);
 }
 
-/* A model, with the observations and Q taken as evenly divided. */
+/* A model, fitted to the large case of doc/command.md, with the observations and Q taken as evenly divided. */
 void print_memory_estimate(const struct analysis *analysis) {
   double members = (double)analysis->ensemble.members, observations = (double)analysis->table.total / rank_count;
   double state =
       analysis->largest_share * (1 + (setting_is_on(analysis->settings, "Output/Mean and Spread") ? 4 : 0) / members);
-  double observed = observations * (400 + members * (analysis->site_points ? 24 : 16));
-  double weights = 20 * analysis->pairs / rank_count, rest = 2e8;
+  double observed = observations * (850 + members * (analysis->site_points ? 24 : 16));
+  double weights = 20 * analysis->pairs / rank_count, rest = 1e8;
   say("Memory for each of %d rank%s: about %.2f GB (ensemble %.2f, observations %.2f, localization %.2f, the rest "
       "%.2f)",
       rank_count, rank_count == 1 ? "" : "s", (state + observed + weights + rest) / 1e9, state / 1e9, observed / 1e9,
