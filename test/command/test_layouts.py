@@ -235,3 +235,14 @@ def test_all_else_in_the_file_is_kept(case, ranks):
         assert after["extra/counts"].checksum == "B2"
     assert_close(case.result("extra/counts"), np.arange(7), 0)
     assert_close(read(case.folder / "forecast.nc", "t"), case.t, 0)
+
+
+@pytest.mark.parametrize("options", [{}, {"chunksizes": (MEMBERS, 3, 5, 4000)}], ids=["contiguous", "chunked"])
+def test_a_variable_of_many_tiles(case, clean, options):
+    factors = np.linspace(0.5, 1.5, 4000)  # the analysis of a column is linear in its rows
+    case.arrays["q"] = Array(("member", "lat", "lon", "k"), case.ps[..., None] * factors, options=options)
+    case.settings |= {"Ensemble/Variables": "q", "Output/Increments": True}
+    case.run(ranks=3)
+    expected = clean["ps"][..., None] * factors
+    assert_close(case.result("q"), expected)
+    assert_close(np.moveaxis(case.result("q/increment", "increments.nc"), 1, -1), expected - case.arrays["q"].values)

@@ -69,6 +69,17 @@ def test_no_increment_reaches_behind_a_wall(case, ranks):
     assert changed[[-2, -1, 0, 1, 2]].all()
 
 
+def test_a_mesh_on_each_level_with_a_repeated_seam(case, ranks):
+    case.arrays = take(case.arrays, "lon", [*range(len(LON)), 0])
+    case.arrays["lon"].values = np.append(LON, 360)
+    case.settings |= {"Localization/Distance": "Mesh", "Localization/Vertical Cutoff": 0.5, "Localization/Cutoff": 9000}
+    case.run(ranks=ranks)
+    result = case.result("t")
+    assert_close(result[..., -1], result[..., 0])
+    assert np.array_equal(np.isnan(result[..., :-1]), np.isnan(case.t))
+    assert np.nanmin(np.abs(result[..., :-1] - case.t).max(axis=0)) > 0
+
+
 def test_a_control_member(case, clean, ranks):
     case.settings["Control Member"] = "First"
     case.run(ranks=ranks)
