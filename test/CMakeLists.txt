@@ -73,6 +73,7 @@ if(KAIROS_CUDA)
   kairos_add_test(NAME solver.rational_gpu COMMAND rational_gpu_test)
   kairos_add_program(device_test SOURCES c_api/device_test.c LIBRARIES test_problem ${KAIROS_CUDA_RUNTIME})
   kairos_add_test(NAME c_api.device_arrays RANKS 1 3 COMMAND device_test)
+  set_tests_properties(solver.rational_gpu c_api.device_arrays.1 PROPERTIES RUN_SERIAL ON)  # they fill the card
 endif()
 
 add_subdirectory(benchmark)

@@ -64,7 +64,7 @@ std::vector<T> download(const T *device, size_t count) {
 
 template <class T>
 Array<T> upload(const char *label, const std::vector<T> &host) {
-  const auto device = allocate<Array<T>>(label, host.size());
+  auto device = allocate<Array<T>>(label, host.size());
   copyToDevice(device.data(), host.data(), host.size());
   return device;
 }
@@ -75,7 +75,7 @@ Array<T> onDevice(const char *label, const HostArray<T> &host) {
   if constexpr (onHost) {
     return host;
   } else {
-    const auto device = allocate<Array<T>>(label, host.size());
+    auto device = allocate<Array<T>>(label, host.size());
     copyToDevice(device.data(), host.data(), host.size());
     return device;
   }
@@ -105,10 +105,17 @@ void forEach(const char *label, int64_t count, const Body &body) {
   }
 }
 
+/// Not a lambda: nvcc keeps part of a device lambda per file, which breaks one that several files instantiate.
+template <class T>
+struct Fill {
+  T *data;
+  T value;
+  KOKKOS_INLINE_FUNCTION void operator()(int64_t i) const { data[i] = value; }
+};
+
 template <class T>
 void fill(const char *label, T *data, int64_t count, T value) {
-  forEach(
-      label, count, KOKKOS_LAMBDA(int64_t i) { data[i] = value; });
+  forEach(label, count, Fill<T>{data, value});
 }
 
 template <class Reducer, class Term>
@@ -147,19 +154,6 @@ typename Reducer::value_type reduce(const char *label, int64_t count, const Term
 template <class Test>
 int64_t countIf(const char *label, int64_t count, const Test &test) {
   return reduce<Kokkos::Sum<int64_t>>(label, count, test);
-}
-
-/// Turns counts in offsets[1 … count] into offsets, and returns the last.
-inline size_t accumulateOffsets(size_t *offsets, int64_t count) {
-  fill("Kairos::firstOffset", offsets, 1, size_t(0));
-  size_t total = 0;
-  Kokkos::parallel_scan(
-      "Kairos::offsets", Range(0, count + 1), KOKKOS_LAMBDA(int64_t i, size_t & sum, bool last) {
-        sum += offsets[i];
-        if (last) offsets[i] = sum;
-      });
-  copyToHost(&total, offsets + count, 1);
-  return total;
 }
 
 }  // namespace Kairos::Details

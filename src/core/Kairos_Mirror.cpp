@@ -13,53 +13,59 @@ bool isReachable(const void *pointer) {
   return holder == current;
 }
 
-void copyAcross(void *to, const void *from, size_t bytes) {
-  if (const char *cause = kairos_gpu_copy(to, from, bytes)) fail(KAIROS_ERROR_DEVICE, "copying an array: ", cause);
-}
+uintptr_t startOf(const Mirror::Span &span) { return reinterpret_cast<uintptr_t>(span.start); }
 
-uintptr_t address(const void *pointer) { return reinterpret_cast<uintptr_t>(pointer); }
+uintptr_t endOf(const Mirror::Span &span) { return startOf(span) + (span.count - 1) * span.pitch + span.bytes; }
+
+/// One span for two, of which `a` starts first. It keeps its gaps if both leave the same ones.
+Mirror::Span joined(const Mirror::Span &a, const Mirror::Span &b) {
+  const size_t bytes = std::max(a.bytes, startOf(b) - startOf(a) + b.bytes);
+  if (a.count == b.count && a.pitch == b.pitch && bytes < a.pitch) return {a.start, bytes, a.count, a.pitch};
+  return {a.start, std::max(endOf(a), endOf(b)) - startOf(a)};
+}
 
 }  // namespace
 
 Mirror::Mirror(std::vector<Span> spans) {
   const auto needless = [](const Span &span) { return span.bytes == 0 || isReachable(span.start); };
   spans.erase(std::remove_if(spans.begin(), spans.end(), needless), spans.end());
-  std::sort(spans.begin(), spans.end(),
-            [](const Span &a, const Span &b) { return address(a.start) < address(b.start); });
-  for (size_t first = 0, next = 0; first < spans.size(); first = next) {
-    const uintptr_t start = address(spans[first].start);
-    uintptr_t end = start + 1;
-    for (; next < spans.size() && address(spans[next].start) < end; next++) {
-      end = std::max(end, address(spans[next].start) + spans[next].bytes);
-    }
-    const Copy copy{static_cast<char *>(const_cast<void *>(spans[first].start)),
-                    allocate<Array<char>>("Kairos::Mirror::array", end - start)};
-    if (onHost) {
-      copyAcross(copy.bytes.data(), copy.original, copy.bytes.size());
-    } else {
-      copyToDevice(copy.bytes.data(), copy.original, copy.bytes.size());
-    }
-    copies_.push_back(copy);
+  std::sort(spans.begin(), spans.end(), [](const Span &a, const Span &b) { return startOf(a) < startOf(b); });
+  for (size_t next = 0; next < spans.size();) {
+    Span all = spans[next];
+    for (; next < spans.size() && startOf(spans[next]) < endOf(all); next++) all = joined(all, spans[next]);
+    // The copy keeps the original's alignment, in case a float array comes before a double one.
+    const size_t lead = startOf(all) % sizeof(double), pitch = (all.bytes / sizeof(double) + 1) * sizeof(double);
+    const auto storage = allocate<Array<char>>("Kairos::Mirror::array", lead + all.count * pitch);
+    copies_.push_back({all, Kokkos::subview(storage, std::make_pair(lead, storage.size())), pitch});
+    transfer(copies_.back(), false);
   }
 }
 
-void *Mirror::operator()(const void *pointer) const {
-  for (const Copy &copy : copies_) {
-    const uintptr_t offset = address(pointer) - address(copy.original);
-    if (offset < copy.bytes.size()) return copy.bytes.data() + offset;
+void Mirror::transfer(const Copy &copy, bool back) {
+  const size_t bytes = copy.original.bytes;
+  for (size_t j = 0; j < copy.original.count; j++) {
+    char *theirs = static_cast<char *>(const_cast<void *>(copy.original.start)) + j * copy.original.pitch;
+    char *ours = copy.bytes.data() + j * copy.pitch;
+    if (!onHost) {
+      back ? copyToHost(theirs, ours, bytes) : copyToDevice(ours, theirs, bytes);
+    } else if (const char *cause = kairos_gpu_copy(back ? theirs : ours, back ? ours : theirs, bytes)) {
+      fail(KAIROS_ERROR_DEVICE, "copying an array: ", cause);
+    }
   }
-  return const_cast<void *>(pointer);
+}
+
+Mirror::Place Mirror::operator()(const Span &span) const {
+  for (const Copy &copy : copies_) {
+    const uintptr_t offset = startOf(span) - startOf(copy.original);
+    if (offset >= copy.original.bytes) continue;
+    return {copy.bytes.data() + offset, copy.original.count > 1 ? copy.pitch : span.pitch};
+  }
+  return {static_cast<char *>(const_cast<void *>(span.start)), span.pitch};
 }
 
 void Mirror::copyBack() const {
   if (!onHost) Kokkos::fence();
-  for (const Copy &copy : copies_) {
-    if (onHost) {
-      copyAcross(copy.original, copy.bytes.data(), copy.bytes.size());
-    } else {
-      copyToHost(copy.original, copy.bytes.data(), copy.bytes.size());
-    }
-  }
+  for (const Copy &copy : copies_) transfer(copy, true);
 }
 
 }  // namespace Kairos::Details

@@ -9,26 +9,34 @@ namespace Kairos::Details {
 inline size_t elementBytes(kairos_element element) { return element == KAIROS_FLOAT ? sizeof(float) : sizeof(double); }
 
 /// Copies of those of the caller's arrays that Trilinos' execution space cannot reach: host arrays with a device
-/// Trilinos, and device arrays with a host one. Arrays that interleave share one copy.
+/// Trilinos, and device arrays with a host one. Arrays that interleave share one copy, and what lies between members is
+/// left out.
 class Mirror {
  public:
+  /// `count` members of `bytes` each, `pitch` bytes apart.
   struct Span {
     const void *start;
-    size_t bytes;
+    size_t bytes, count = 1, pitch = 0;
+  };
+  struct Place {
+    char *start;
+    size_t pitch;
   };
 
   Mirror() = default;
   explicit Mirror(std::vector<Span> spans);
 
-  /// Where kernels find what is at `pointer`.
-  void *operator()(const void *pointer) const;
+  /// Where kernels find one of the spans.
+  Place operator()(const Span &span) const;
   void copyBack() const;
 
  private:
   struct Copy {
-    char *original;
+    Span original;
     Array<char> bytes;
+    size_t pitch;
   };
+  static void transfer(const Copy &copy, bool back);
   std::vector<Copy> copies_;
 };
 

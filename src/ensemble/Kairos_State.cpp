@@ -11,8 +11,8 @@ namespace {
 constexpr int mostMembers = 16384;  // the solvers index a members × members matrix with an int
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
-/// The elements from a field's first entry to its last. Throws if two entries would share an address.
-int64_t extentOf(const Field &field, int64_t points, int members) {
+/// Throws if two entries would share an address.
+Mirror::Span spanOf(const Field &field, int64_t points, int members) {
   struct Axis {
     int64_t stride, count;
     const char *name;
@@ -20,7 +20,7 @@ int64_t extentOf(const Field &field, int64_t points, int members) {
   std::array<Axis, 3> axes{{{field.dofStride, field.dofs, "dof"},
                             {field.pointStride, points, "point"},
                             {field.memberStride, members, "member"}}};
-  if (points == 0) return 0;
+  if (points == 0) return {nullptr, 0};
   std::stable_sort(axes.begin(), axes.end(), [](const Axis &a, const Axis &b) { return a.stride < b.stride; });
   int64_t extent = 1;
   for (const Axis &axis : axes) {
@@ -32,7 +32,8 @@ int64_t extentOf(const Field &field, int64_t points, int members) {
             axis.stride, " is beyond any memory");
     extent += axis.stride * (axis.count - 1);
   }
-  return extent;
+  const size_t bytes = elementBytes(field.element), pitch = members > 1 ? field.memberStride * bytes : 0;
+  return {field.data, extent * bytes - (members - 1) * pitch, size_t(members), pitch};
 }
 
 int64_t pointsOf(const Field &field, int64_t all) {
@@ -57,12 +58,11 @@ double boundFor(kairos_element element, std::optional<double> bound, double none
   return beyond ? std::nextafter(rounded, float(-none)) : rounded;
 }
 
-kairos_solver_field rowsOf(const Field &field, char *data, const Settings &settings, const Members *members) {
+kairos_solver_field rowsOf(const Field &field, const Mirror::Place &place, const Settings &settings,
+                           const Members *members) {
   const VariableSettings variable = settings.variable(field.name);
   const double missing = settings.missing.value_or(NAN);
-  const auto member = [&](int index) {
-    return data ? data + index * field.memberStride * elementBytes(field.element) : nullptr;
-  };
+  const auto member = [&](int index) { return place.start ? place.start + index * place.pitch : nullptr; };
   kairos_solver_field rows{};
   rows.data = member(members ? members->first : 0);
   rows.control = members && members->control >= 0 ? member(members->control) : nullptr;
@@ -70,7 +70,7 @@ kairos_solver_field rowsOf(const Field &field, char *data, const Settings &setti
   rows.dofs = field.dofs;
   rows.point_stride = field.pointStride;
   rows.dof_stride = field.dofStride;
-  rows.member_stride = field.memberStride;
+  rows.member_stride = int64_t(place.pitch / elementBytes(field.element));
   rows.missing = rows.is_float ? float(missing) : missing;
   rows.lower = boundFor(field.element, variable.lower, -infinity);
   rows.upper = boundFor(field.element, variable.upper, infinity);
@@ -121,14 +121,15 @@ State::State(const EnsembleView &view, const Settings &settings, const Members *
       require(names.insert(field.name).second, "two fields are named \"", field.name, "\"");
       require(points == 0 || starts.insert(field.data).second, "field \"", field.name,
               "\" has the data of an earlier field");
-      spans.push_back({field.data, extentOf(field, points, members ? members->all : 1) * elementBytes(field.element)});
+      spans.push_back(spanOf(field, points, members ? members->all : 1));
       fields_.push_back({field.name, {}, nullptr, field.firstPoint, points});
       layout += field.name + '\n' + std::to_string(field.dofs) + '\n';
     }
     if (!view.resident) mirror_ = Mirror(spans);
     for (size_t f = 0; f < fields_.size(); f++) {
-      fields_[f].allMembers = fields_[f].points > 0 ? mirror_(view.fields[f].data) : nullptr;
-      fields_[f].rows = rowsOf(view.fields[f], static_cast<char *>(fields_[f].allMembers), settings, members);
+      const Mirror::Place place = mirror_(spans[f]);
+      fields_[f].allMembers = place.start;
+      fields_[f].rows = rowsOf(view.fields[f], place, settings, members);
     }
   });
   ranks_.requireSame(layout, "the fields' names or dofs");

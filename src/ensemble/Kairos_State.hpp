@@ -10,7 +10,7 @@ namespace Kairos::Details {
 
 /// Which of the caller's members are analysed, and which is the control.
 struct Members {
-  Members(int64_t given, ControlMember control);
+  Members(int64_t given, ControlMember choice);
   int all, analysed;
   int first;    ///< of those analysed
   int control;  ///< −1 if there is none

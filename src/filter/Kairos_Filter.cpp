@@ -140,9 +140,10 @@ void Filter::predict(const EnsembleView &ensemble, const ObservationOperator &h,
                      bench_->settings, layout);
   const auto made = h.interpolator_->predict(state.fields(), localSize(*ensemble.points), int(ensemble.members));
   ranks.agree([&] {
-    auto *into = static_cast<double *>(result.fields()[0].allMembers);
+    const kairos_solver_field &into = result.fields()[0].rows;
     for (int64_t j = 0; j < ensemble.members && count > 0; j++) {
-      Kokkos::deep_copy(Array<double>(into + j * stride, count), Array<const double>(made.data() + j * count, count));
+      Kokkos::deep_copy(Array<double>(static_cast<double *>(into.data) + j * into.member_stride, count),
+                        Array<const double>(made.data() + j * count, count));
     }
     result.publish();
   });

@@ -52,8 +52,8 @@ GlobalAnalysis::Solved GlobalAnalysis::solve(const Cycle &cycle, const Sums &sum
   const auto input = upload("Kairos::GlobalAnalysis::gram", numbers);
   const auto offsets = upload("Kairos::GlobalAnalysis::offsets", std::vector<size_t>(2));
 
-  const Solved solved{allocate<Array<double>>("Kairos::GlobalAnalysis::transform", TransformArray::sizeOfOne(m)),
-                      PointRecord(1)};
+  Solved solved{allocate<Array<double>>("Kairos::GlobalAnalysis::transform", TransformArray::sizeOfOne(m)),
+                PointRecord(1)};
   fill("Kairos::GlobalAnalysis::used", solved.point.used.data(), 1, int32_t(std::min<int64_t>(sums.used, INT32_MAX)));
   fill("Kairos::GlobalAnalysis::inflation", solved.point.inflation.data(), 1, inflation_);
   const StateField identity = identityField(solved.transform, cycle.members, 1);

@@ -15,6 +15,16 @@ KOKKOS_INLINE_FUNCTION void replaceLeast(double *heap, int64_t size, double valu
   heap[node] = value;
 }
 
+/// Turns counts in offsets[1 … count] into offsets.
+void accumulateOffsets(size_t *offsets, int64_t count) {
+  fill("Kairos::Selection::firstOffset", offsets, 1, size_t(0));
+  Kokkos::parallel_scan(
+      "Kairos::Selection::offsets", Range(0, count + 1), KOKKOS_LAMBDA(int64_t i, size_t & sum, bool last) {
+        sum += offsets[i];
+        if (last) offsets[i] = sum;
+      });
+}
+
 }  // namespace
 
 void Selection::reserve(int64_t rows, int64_t entries) {

@@ -27,7 +27,7 @@ struct Results {
 /// All that a Filter keeps, and the course of one analysis. `analyze` and `store` are collective.
 struct Workbench {
   void analyze(const EnsembleView &ensemble, Interpolator *h, const ObservationView &observations);
-  std::shared_ptr<StoredAnalysis> store(const MapPtr &points, int64_t members, const ObservationView &observations,
+  std::shared_ptr<StoredAnalysis> store(const MapPtr &points, int64_t given, const ObservationView &observations,
                                         const std::string &variable);
   bool isGlobal() const { return settings.localization.taper == Taper::None; }
 
@@ -46,7 +46,7 @@ struct Workbench {
   std::optional<Results> results;
 
  private:
-  Members begin(const MapPtr &points, int64_t members, const MapPtr &observations);
+  Members begin(const MapPtr &points, int64_t given, const MapPtr &observations);
   Analysis &prepare(Cycle &cycle, const ObservationView &observations, Interpolator *h, const State *state,
                     Results &fresh);
   void write(const Cycle &cycle, Analysis &analysis, Results &fresh, const std::function<void()> &afterwards);

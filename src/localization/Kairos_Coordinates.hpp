@@ -14,8 +14,8 @@ struct Coordinates {
   int64_t entryStride = 0, axisStride = 0;
 };
 
-Teuchos::RCP<CrsMatrix> buildLocalization(const Coordinates &points, const Coordinates &sites, const Settings &settings,
-                                          const LocalizationOptions &options);
+Teuchos::RCP<CrsMatrix> buildLocalization(const Coordinates &pointCoordinates, const Coordinates &siteCoordinates,
+                                          const Settings &settings, const LocalizationOptions &options);
 
 }  // namespace Kairos::Details
 

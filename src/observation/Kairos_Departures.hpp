@@ -1,6 +1,8 @@
 #ifndef KAIROS_DEPARTURES_HPP
 #define KAIROS_DEPARTURES_HPP
 
+#include <array>
+
 #include "core/Kairos_Labels.hpp"
 #include "observation/Kairos_Observed.hpp"
 
@@ -23,7 +25,8 @@ class Departures {
   int members_;
   size_t typeCount_;
   std::vector<int32_t> flags_, types_;
-  std::vector<double> values_, variances_, diagnostics_[KAIROS_ANALYSIS_SPREAD + 1];
+  std::vector<double> values_, variances_;
+  std::array<std::vector<double>, KAIROS_ANALYSIS_SPREAD + 1> diagnostics_;
 };
 
 }  // namespace Kairos::Details

@@ -12,7 +12,7 @@ namespace Kairos::Details {
 /// The work of an ObservationOperator. All calls are collective.
 class Interpolator {
  public:
-  Interpolator(const MapPtr &state, const MapPtr &observations, std::vector<Stencils> stack);
+  Interpolator(const MapPtr &stateMap, const MapPtr &observationMap, std::vector<Stencils> stack);
 
   /// [members][observations], for the caller's members of fields on `points` points.
   Array<double> predict(const std::vector<StateField> &fields, int64_t points, int members);

@@ -18,18 +18,19 @@ Observed::Observed(const ObservationView &view, const Members &members, Arrays a
   require(!needsPredictions || (view.predictedStride >= count && view.predictedStride < (int64_t(1) << 42)),
           "the predictions' stride is ", view.predictedStride, ", which does not suit ", count, " observations");
 
-  const size_t bytes = elementBytes(view.element), column = view.predictedStride * bytes;
-  const size_t valueBytes = needsValues ? count * bytes : 0;
-  const size_t predictedBytes = needsPredictions ? (members.all - 1) * column + count * bytes : 0;
-  if (!view.resident) {
-    mirror_ = Mirror({{view.predicted, predictedBytes}, {view.values, valueBytes}, {view.variances, valueBytes}});
-  }
-  values = mirror_(view.values);
-  variances = mirror_(view.variances);
+  const size_t bytes = elementBytes(view.element), valueBytes = needsValues ? count * bytes : 0;
+  const Mirror::Span ofValues{view.values, valueBytes}, ofVariances{view.variances, valueBytes};
+  const Mirror::Span ofPredictions{view.predicted, needsPredictions ? count * bytes : 0, size_t(members.all),
+                                   view.predictedStride * bytes};
+  if (!view.resident) mirror_ = Mirror({ofPredictions, ofValues, ofVariances});
+  values = mirror_(ofValues).start;
+  variances = mirror_(ofVariances).start;
   if (!needsPredictions) return;
-  char *all = static_cast<char *>(predicted.allMembers = mirror_(view.predicted));
-  predicted.rows.data = all + members.first * column;
-  predicted.rows.control = members.control < 0 ? nullptr : all + members.control * column;
+  const Mirror::Place place = mirror_(ofPredictions);
+  predicted.allMembers = place.start;
+  predicted.rows.data = place.start + members.first * place.pitch;
+  predicted.rows.control = members.control < 0 ? nullptr : place.start + members.control * place.pitch;
+  predicted.rows.member_stride = int64_t(place.pitch / bytes);
 }
 
 }  // namespace Kairos::Details

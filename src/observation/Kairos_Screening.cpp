@@ -172,7 +172,7 @@ Array<double> Screening::energiesOfTypes(const Labels &labels, const std::vector
   const auto marks = upload("Kairos::Screening::marks", markTypes(labels, count_, [&](const std::string &name) {
                               return std::find(names.begin(), names.end(), name) != names.end();
                             }));
-  const auto kept = allocate<Array<double>>("Kairos::Screening::energiesOfTypes", count_);
+  auto kept = allocate<Array<double>>("Kairos::Screening::energiesOfTypes", count_);
   keepMarked(kept.data(), energies(), marks.data(), count_);
   Kokkos::fence();
   return kept;

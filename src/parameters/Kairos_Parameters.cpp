@@ -108,7 +108,11 @@ void requireOneDocument(const std::string &text) {
   }
 }
 
-void readYaml(const std::string &text, ParameterList &list) {
+void readYaml(std::string text, ParameterList &list) {
+  for (size_t i = 0; i < text.size(); i++) {
+    if (text[i] == '\r' && text[i + 1] != '\n' && text[i + 1] != 0)
+      text[i] = '\n';  // a line's end in YAML, but not to yaml-cpp
+  }
   YamlReader reader(list);
   try {
     requireOneDocument(text);

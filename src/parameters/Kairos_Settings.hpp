@@ -47,7 +47,7 @@ struct InflationSettings {
 
 struct Settings {
   /// Checks the list, and that its settings go together.
-  explicit Settings(const Teuchos::ParameterList &list);
+  explicit Settings(const Teuchos::ParameterList &given);
 
   TypeSettings type(const std::string &name) const;
   VariableSettings variable(const std::string &name) const;

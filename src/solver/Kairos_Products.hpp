@@ -7,6 +7,7 @@
 #include <KokkosBatched_Gemm_Team_Impl.hpp>
 
 #include "core/Kairos_Teams.hpp"
+#include "solver/Kairos_Blas.hpp"
 
 namespace Kairos::Details {
 
@@ -33,6 +34,19 @@ KOKKOS_INLINE_FUNCTION void multiply(const Member &team, const Matrix &a, const 
   using namespace KokkosBatched;
   TeamGemm<Member, Trans::NoTranspose, Trans::NoTranspose, Algo::Gemm::Unblocked>::invoke(team, 1.0, a, b, keep, c);
   team.team_barrier();
+}
+
+/// c ← a·b for rows that are contiguous. On the host the BLAS takes large products, where it is several times faster;
+/// the bits of a row may then depend on its place in `a`.
+template <class Member>
+KOKKOS_INLINE_FUNCTION void multiplyFast(const Member &team, const Matrix &a, const Matrix &b, const Matrix &c) {
+  if constexpr (std::is_same_v<Member, HostTeam>) {
+    if (a.size() * b.extent(1) >= 50000) {
+      return blasMultiply(int(c.extent(0)), int(c.extent(1)), int(a.extent(1)), a.data(), int(a.stride(0)), b.data(),
+                          int(b.stride(0)), c.data(), int(c.stride(0)));
+    }
+  }
+  multiply(team, a, b, 0, c);
 }
 
 }  // namespace Kairos::Details

@@ -87,9 +87,11 @@ struct UpdateKernel {
 
     teamFor(team, rows, [&](int r) { load(tile, r, offsetOf(first + r), untouched); });
     if (untouched) return;
-    multiply(team, matrixAt(tile.forecast, rows, m, m),
-             matrixAt(transforms.data + which * TransformArray::sizeOfOne(m), m, m + 1, m + 1), 0,
-             matrixAt(tile.analysis, rows, m + 1, m + 1));
+    const Matrix forecast = matrixAt(tile.forecast, rows, m, m), analysis = matrixAt(tile.analysis, rows, m + 1, m + 1);
+    const Matrix transform = matrixAt(transforms.data + which * TransformArray::sizeOfOne(m), m, m + 1, m + 1);
+    // Under a shared transform a row's place in its tile depends on the partition.
+    transforms.shared ? multiply(team, forecast, transform, 0, analysis)
+                      : multiplyFast(team, forecast, transform, analysis);
     teamFor(team, rows, [&](int r) {
       if (tile.changes[r] != 0) store(tile, r, offsetOf(first + r));
     });
@@ -105,6 +107,7 @@ void RowUpdate::reserve(int members) {
 
 int64_t RowUpdate::apply(const kairos_solver_field &field, int64_t points, const TransformArray &transforms,
                          const kairos_relaxation &relaxation) {
+  const SerialBlas serial;
   double *workspace = workspace_.data();
   const int64_t tileSize = Tile::size(transforms.members), counters = int64_t(slots_) * tileRows;
   forEach(

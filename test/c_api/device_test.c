@@ -52,7 +52,7 @@ static void a_full_card(const char *yaml) {
     printf("%zu MB free: %s\n", spare >> 20, status == KAIROS_OK ? "analysed" : kairos_last_error());
     cudaFree(filler);
     if (status != KAIROS_OK) {
-      REFUSED(status, KAIROS_ERROR_MEMORY, "too little device memory");
+      REFUSED(status, KAIROS_ERROR_MEMORY, "too little");
       CHECK(same_bits(&p, ensemble, p.ensemble), "the ensemble changed");
       OK(analyze_in(filter, &p, ensemble));
     }

@@ -1,6 +1,7 @@
 // The C++ interface on scattered Tpetra maps, against the dense analysis.
 #include <Kairos.hpp>
 #include <Teuchos_DefaultMpiComm.hpp>
+#include <cfloat>
 #include <set>
 
 extern "C" {
@@ -84,6 +85,11 @@ void builtQ(const char *solver) {
   const auto q = f.built(*parameters);
   CHECK(int64_t(q->getGlobalNumEntries()) == std::count_if(f.q, f.q + 41 * 53, [](double w) { return w > 0; }),
         "Q's entries");
+  for (int k = 0; k < 53; k++) {
+    bool named = false;
+    for (int i = rank; i < 41; i += ranks) named |= f.q[i * 53 + k] > 0;
+    CHECK(q->getColMap()->isNodeGlobalElement(k * spacing) == named, "the halo and observation %d", k);
+  }
   filter.setLocalization(q);
   for (int cycle = 0; cycle < 2; cycle++) {
     MultiVector ensemble = f.ensemble();
@@ -173,6 +179,27 @@ void operators() {
   }
 }
 
+#ifdef HAVE_TPETRA_INST_FLOAT
+void singlePrecision() {
+  const Fixture f;
+  const auto narrowed = [](const MultiVector &wide) {
+    Tpetra::MultiVector<float> narrow(wide.getMap(), wide.getNumVectors());
+    Tpetra::deep_copy(narrow, wide);
+    return narrow;
+  };
+  const auto parameters = Kairos::parseParameters(PLANE);
+  Kairos::Filter filter(parameters);
+  filter.setLocalization(f.built(*parameters));
+  auto ensemble = narrowed(f.ensemble());
+  filter.analyze(ensemble, narrowed(f.predicted()), narrowed(f.values), narrowed(f.variances));
+  ensemble.update(-1, narrowed(vectorOf(f.rows, dense_analysis(&f.p, weighted(f.q)), 7, 1, f.p.rows)), 1);
+  for (size_t j = 0; j < 7; j++)
+    CHECK(ensemble.getVector(j)->normInf() < 16 * 5 * FLT_EPSILON, "values near 5, member %zu", j);
+}
+#else
+void singlePrecision() {}  // this Tpetra has no float
+#endif
+
 void validParameters() {
   Kairos::Filter filter;
   const auto list = Teuchos::parameterList();
@@ -201,7 +228,8 @@ void labelled() {
   Tools::set_allocate_data_callback(
       [](Kokkos_Profiling_SpaceHandle, const char *name, const void *, uint64_t) { labels.insert(name); });
   fresh.analyze(ensemble, predicted, f.values, f.variances);
-  Tools::set_callbacks(Tools::EventSet());
+  Tools::set_begin_parallel_for_callback(nullptr);
+  Tools::set_allocate_data_callback(nullptr);
   CHECK(labels.count("Kairos::Eigen::formMatrices") && labels.count("Kairos::Screening::rows"), "%zu labels",
         labels.size());
   for (const std::string &label : labels)
@@ -219,6 +247,7 @@ int main(int argc, char **argv) {
   builtQ("Eigen");
   callersQ();
   operators();
+  singlePrecision();
   validParameters();
   labelled();
   kairos_filter *beside = nullptr;  // the C interface leaves a Kokkos that the host started to the host

@@ -34,6 +34,7 @@ static void refuses(const char *text, const char *words) {
 
 static void ordinary_files_load(void) {
   reads("", "Localization/Taper", 0, "Gaspari-Cohn");
+  reads("# old line ends\rKairos:\r  Solver: Eigen\r", "Solver", 0, "Eigen");
   reads("---\nKairos:\n  Inflation:\n...\n", "Inflation/Multiplicative", 0, "1");
   reads("\xEF\xBB\xBFKairos:\r\n  # größer, 天気\r\n  Localization:\r\n    Cutoff: 1e3", "Localization/Cutoff", 0,
         "1000");

@@ -1,4 +1,5 @@
 #include "core/Kairos_Kernels.hpp"
+#include "solver/Kairos_Blas.hpp"
 #include "solver/eigen/Kairos_Eigensolver.hpp"
 
 extern "C" {
@@ -6,26 +7,10 @@ extern "C" {
 void dsyevd_(const char *job, const char *triangle, const int *order, double *matrix, const int *stride,
              double *eigenvalues, double *work, const int *workSize, int *indices, const int *indexCount, int *status,
              size_t jobLength, size_t triangleLength);
-__attribute__((weak, visibility("default"))) int openblas_get_num_threads();
-__attribute__((weak, visibility("default"))) void openblas_set_num_threads(int threads);
 }
 
 namespace Kairos::Details {
 namespace {
-
-/// Kairos' threads take a matrix each; OpenBLAS' own would only fight them for the cores.
-class SerialBlas {
- public:
-  SerialBlas() : threads_(openblas_get_num_threads ? openblas_get_num_threads() : 1) {
-    if (threads_ > 1) openblas_set_num_threads(1);
-  }
-  ~SerialBlas() {
-    if (threads_ > 1) openblas_set_num_threads(threads_);
-  }
-
- private:
-  int threads_;
-};
 
 class Lapack : public Eigensolver {
  public:
