@@ -54,7 +54,7 @@ KAIROS_EXPORT kairos_status kairos_set_localization(kairos_filter *filter, const
                                                     const int64_t *observations, const double *weights);
 
 /* Updates the ensemble in place. Member j starts at ensemble + j × ensemble_stride, and likewise in `predicted`, which
- * may alias the ensemble, and is NULL where the filter has an operator. The ensemble is one field, named "state". */
+ * may alias the ensemble; if it is NULL the filter's operator predicts. The ensemble is one field, named "state". */
 KAIROS_EXPORT kairos_status kairos_analyze(kairos_filter *filter, int64_t members, double *ensemble,
                                            int64_t ensemble_stride, const double *predicted, int64_t predicted_stride,
                                            const double *values, const double *error_variances);

@@ -2,7 +2,10 @@
 // order of their IDs once, and each of its points then sifts them in a vectorised loop.
 #include "localization/Kairos_Search.hpp"
 
+#include <sys/mman.h>
+
 #include <atomic>
+#include <memory>
 #include <optional>
 
 namespace Kairos::Details {
@@ -108,6 +111,17 @@ class Candidates {
   kairos_candidates view_{};
 };
 
+/// Q is new in most cycles, and faulting it in by small pages costs as much as filling it.
+template <class T>
+void askForHugePages([[maybe_unused]] const HostArray<T> &array) {
+#ifdef MADV_HUGEPAGE
+  constexpr size_t page = size_t(2) << 20;
+  void *start = array.data();
+  size_t bytes = array.size() * sizeof(T);
+  if (std::align(page, page, start, bytes)) madvise(start, bytes / page * page, MADV_HUGEPAGE);
+#endif
+}
+
 /// Counts, then fills, so that the matrix is allocated once and at its final size.
 Neighbors weigh(const kairos_geometry &geometry, const Points &points, const BoxTree &tiles, std::vector<Site> sites,
                 double shortestCutoff) {
@@ -141,6 +155,8 @@ Neighbors weigh(const kairos_geometry &geometry, const Points &points, const Box
   for (size_t k = 0; k < sites.size(); k++) columnOf[k + 1] = columnOf[k] + reached[k];
 
   matrix.allocateEntries(offsets[points.positions.size()]);
+  askForHugePages(matrix.columns);
+  askForHugePages(matrix.values);
   forTiles("Kairos::weighNeighbors", [&](int64_t tile, const kairos_candidates &near) {
     for (int64_t c = 0; c < near.count; c++) near.column[c] = columnOf[near.column[c]];
     tiles.forItems(tile, [&](int32_t i) {

@@ -5,7 +5,7 @@
 namespace Kairos::Details {
 namespace {
 
-constexpr int membersAtOnce = 16;
+constexpr int64_t mostFetched = int64_t(1) << 21;  // numbers at a time, unless one member alone has more
 
 /// Reads local state rows out of fields. What is masked, or off its field's points, is NaN.
 struct StateReader {
@@ -127,7 +127,8 @@ void Interpolator::interpolate(const Part &part, const double *fetched, int widt
 }
 
 Array<double> Interpolator::predict(const std::vector<StateField> &fields, int64_t points, int members) {
-  const int64_t count = localSize(*observations);
+  const int64_t count = localSize(*observations), largestHalo = ranks_.reduced(halo_->size(), MPI_MAX);
+  const int membersAtOnce = int(std::clamp<int64_t>(mostFetched / (largestHalo + 1), 1, std::min(members, 16)));
   Array<StateReader::Source> sources;
   Array<double> fetched, predicted;
   int64_t dofs = 0;
@@ -141,10 +142,9 @@ Array<double> Interpolator::predict(const std::vector<StateField> &fields, int64
     require(points * dofs == localSize(*state), "the operator is for ", localSize(*state),
             " state rows on a rank that has ", points, " points of ", dofs, " dofs");
     sources = upload("Kairos::Interpolator::sources", list);
-    fetched =
-        allocate<Array<double>>("Kairos::Interpolator::fetched", halo_->size() * std::min(members, membersAtOnce));
+    fetched = allocate<Array<double>>("Kairos::Interpolator::fetched", halo_->size() * membersAtOnce);
     predicted = allocate<Array<double>>("Kairos::Interpolator::predicted", count * members);
-    halo_->reserve(std::min(members, membersAtOnce));
+    halo_->reserve(membersAtOnce);
   });
   for (int first = 0; first < members; first += membersAtOnce) {
     const int width = std::min(membersAtOnce, members - first);

@@ -47,12 +47,12 @@ void addOutput(Section s) {
 }  // namespace
 
 void addCommandSections(Section root) {
-  Section type = root.namedSections("Observation Types", "Settings for the observations of one type.");
+  Section type = root.eachName("Observation Types");
   type.text("Variable", nullptr, "For the command: the variable to interpolate, where the file names none.");
   type.real("Error Correlation Length", nullptr, Interval::positive(),
             "For the command: errors at one site correlate as exp(-vertical distance / this).");
 
-  Section variable = root.namedSections("Variables", "Settings for one field. A single array is named state.");
+  Section variable = root.eachName("Variables");
   variable.texts("Coordinates", "For the command: in place of those under Ensemble.");
   variable.text("Mask", nullptr, "For the command: in place of the one under Ensemble, or None.");
 

@@ -81,10 +81,13 @@ Teuchos::RCP<const ParameterList> schema() {
   return Teuchos::rcpFromRef(list);
 }
 
+Section Section::eachName(const char *name) { return Section(list_.sublist(name).sublist(anyName)); }
+
 Section Section::section(const char *name, const char *doc) { return Section(list_.sublist(name, false, doc)); }
 
 Section Section::namedSections(const char *name, const char *doc) {
-  return Section(list_.sublist(name, false, doc).disableRecursiveValidation().sublist(anyName));
+  list_.sublist(name, false, doc).disableRecursiveValidation();
+  return eachName(name);
 }
 
 void Section::add(const char *name, const char *fallback, const Rule &rule, const char *doc) {

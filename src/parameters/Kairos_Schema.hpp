@@ -65,6 +65,8 @@ class Section {
   Section section(const char *name, const char *doc);
   /// A section whose keys the user chooses; the result holds the settings under each of them.
   Section namedSections(const char *name, const char *doc);
+  /// The same for one that is already there.
+  Section eachName(const char *name);
 
   void real(const char *name, const char *fallback, Interval interval, const char *doc);
   void integer(const char *name, const char *fallback, Interval interval, const char *doc);
