@@ -1,18 +1,8 @@
 // The calls of kairos.h that take an ensemble, and those that ask about the last analysis.
-#include "Kairos_Transposer.hpp"
 #include "shim.hpp"
 
 using namespace Kairos;
 using namespace Kairos::Details;
-
-struct kairos_transforms {
-  Transforms transforms;
-  MapPtr points;
-};
-
-struct kairos_transposer {
-  Transposer transposer;
-};
 
 namespace {
 
@@ -66,6 +56,7 @@ void analyze(kairos_filter &self, const EnsembleView &ensemble, const double *pr
   } else {
     self.filter.analyze(ensemble, observations);
   }
+  self.members = ensemble.members;
   self.changed = false;
 }
 
@@ -91,9 +82,7 @@ kairos_status kairos_fields_create(kairos_fields **fields) {
   });
 }
 
-void kairos_fields_destroy(kairos_fields **fields) {
-  if (fields) delete std::exchange(*fields, nullptr);
-}
+void kairos_fields_destroy(kairos_fields **fields) { destroy(fields); }
 
 kairos_status kairos_fields_add(kairos_fields *fields, const char *name, kairos_element element, void *data,
                                 int64_t dofs, int64_t point_stride, int64_t dof_stride, int64_t member_stride) {
@@ -149,11 +138,11 @@ kairos_status kairos_predict(kairos_filter *filter, int64_t members, const kairo
 }
 
 kairos_status kairos_get_count(const kairos_filter *filter, kairos_count which, int64_t *count) {
-  return withFilter(filter, [&](const kairos_filter &self) { copyOut({self.filter.count(which)}, count); });
+  return locally(filter, [&](const kairos_filter &self) { copyOut({self.filter.count(which)}, count); });
 }
 
 kairos_status kairos_get_flags(const kairos_filter *filter, int32_t *flags) {
-  return withFilter(filter, [&](const kairos_filter &self) { copyOut(resultsIn(self).flags(), flags); });
+  return locally(filter, [&](const kairos_filter &self) { copyOut(resultsIn(self).flags(), flags); });
 }
 
 kairos_status kairos_set_analysis_predictions(kairos_filter *filter, const double *predicted,
@@ -166,11 +155,11 @@ kairos_status kairos_set_analysis_predictions(kairos_filter *filter, const doubl
 
 kairos_status kairos_get_observation_diagnostic(const kairos_filter *filter, kairos_observation_diagnostic which,
                                                 double *values) {
-  return withFilter(filter, [&](const kairos_filter &self) { copyOut(resultsIn(self).diagnostic(which), values); });
+  return locally(filter, [&](const kairos_filter &self) { copyOut(resultsIn(self).diagnostic(which), values); });
 }
 
 kairos_status kairos_get_point_diagnostic(const kairos_filter *filter, kairos_point_diagnostic which, double *values) {
-  return withFilter(filter, [&](const kairos_filter &self) { copyOut(resultsIn(self).diagnostic(which), values); });
+  return locally(filter, [&](const kairos_filter &self) { copyOut(resultsIn(self).diagnostic(which), values); });
 }
 
 kairos_status kairos_get_type_statistic(const kairos_filter *filter, kairos_type_statistic which, double *values) {
@@ -200,6 +189,7 @@ kairos_status kairos_transforms_create(kairos_filter *filter, int64_t members, c
                                        predicted_stride, values,        error_variances};
     const Transforms computed =
         self.filter.computeTransforms(self.points.map, members, observations, variable ? variable : "");
+    self.members = members;
     self.changed = false;
     std::unique_ptr<kairos_transforms> made;
     self.ranks.agree([&] { made = std::make_unique<kairos_transforms>(kairos_transforms{computed, self.points.map}); });
@@ -210,12 +200,12 @@ kairos_status kairos_transforms_create(kairos_filter *filter, int64_t members, c
 kairos_status kairos_transforms_apply(const kairos_transforms *transforms, const kairos_fields *ensemble) {
   return guarded([&] {
     require(transforms != nullptr, "the transforms are NULL");
-    requireMpi();
+    requireRuntime();
     transforms->transforms.apply(viewOf(transforms->points, transforms->transforms.members(), ensemble));
   });
 }
 
-void kairos_transforms_destroy(kairos_transforms **transforms) { destroy(transforms); }
+void kairos_transforms_destroy(kairos_transforms **transforms) { destroyIfPossible(transforms); }
 
 kairos_status kairos_mean_and_spread(const kairos_filter *filter, int64_t members, const kairos_fields *ensemble,
                                      const kairos_fields *mean, const kairos_fields *spread) {
@@ -250,7 +240,7 @@ kairos_status kairos_transposer_create(MPI_Comm comm, int64_t member, int64_t mo
       requireLocalCount(model_count, "rows in the model");
       rows = copyOf(model_rows, model_count, "model_rows");
     });
-    *transposer = new kairos_transposer{{comm, member, rows, count}};
+    *transposer = new kairos_transposer{{comm, member, rows, count}, Duplicate(comm)};
   });
 }
 
@@ -272,6 +262,4 @@ kairos_status kairos_transposer_to_model(const kairos_transposer *transposer, co
   });
 }
 
-void kairos_transposer_destroy(kairos_transposer **transposer) {
-  if (transposer) delete std::exchange(*transposer, nullptr);
-}
+void kairos_transposer_destroy(kairos_transposer **transposer) { destroy(transposer); }

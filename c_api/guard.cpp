@@ -5,27 +5,20 @@
 #include "kairos.h"
 
 namespace {
-thread_local char lastError[4096];
+thread_local char lastError[Kairos::Details::messageLimit];
 }
 
 namespace Kairos::Details {
 
 kairos_status recordError() noexcept {
-  try {
-    const Error error = currentError();
-    std::snprintf(lastError, sizeof lastError, "%s", error.what());
-    return error.status();
-  } catch (...) {
-    std::snprintf(lastError, sizeof lastError, "too little host memory");
-    return KAIROS_ERROR_MEMORY;
-  }
+  const Cause cause = currentCause();
+  std::snprintf(lastError, sizeof lastError, "%s", cause.message);
+  return cause.status;
 }
 
-bool mpiIsRunning() {
-  int started = 0, ended = 0;
-  MPI_Initialized(&started);
-  MPI_Finalized(&ended);
-  return started && !ended;
+std::unique_lock<std::recursive_mutex> takeTurn() noexcept {
+  static std::recursive_mutex turn;
+  return std::unique_lock(turn);
 }
 
 }  // namespace Kairos::Details

@@ -1,4 +1,4 @@
-#include "shim.hpp"
+#include "id_directory.hpp"
 
 namespace Kairos::Details {
 

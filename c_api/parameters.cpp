@@ -43,9 +43,7 @@ kairos_status kairos_parameters_read(const char *path, kairos_parameters **param
   });
 }
 
-void kairos_parameters_destroy(kairos_parameters **parameters) {
-  if (parameters) delete std::exchange(*parameters, nullptr);
-}
+void kairos_parameters_destroy(kairos_parameters **parameters) { destroy(parameters); }
 
 kairos_status kairos_parameters_set(kairos_parameters *parameters, const char *key, const char *value) {
   return guarded([&] {

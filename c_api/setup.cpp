@@ -2,6 +2,7 @@
 #include "Kairos_Parameters.hpp"
 #include "filter/Kairos_Plan.hpp"
 #include "filter/Kairos_SolverSlot.hpp"
+#include "id_directory.hpp"
 #include "shim.hpp"
 
 using namespace Kairos;
@@ -19,7 +20,7 @@ void setParameters(kairos_filter &self, const Read &read) {
     SolverSlot::checkAvailable(*settings);
   });
   self.ranks.requireSame(settings->shared, "the settings");
-  self.ranks.agree([&] { self.filter.setParameterList(list); });
+  self.ranks.conclude([&] { self.filter.setParameterList(list); });
   if (settings->ofQ != self.settings.ofQ) self.dropQ();
   self.settings = std::move(*settings);
 }
@@ -63,7 +64,9 @@ kairos_filter::Places placesOf(const kairos_filter &self, int64_t count, int axe
 }
 
 void setLabels(kairos_filter &self, ObservationLabels labels) {
-  self.ranks.agree([&] { self.filter.setObservationLabels(labels); });
+  ObservationLabels copy;
+  self.ranks.agree([&] { copy = labels; });
+  self.filter.setObservationLabels(std::move(copy));
   self.options.labels = std::move(labels);
   self.changed = true;
 }
@@ -121,8 +124,6 @@ void addStencils(kairos_filter &self, bool replace, int64_t count, int inputs, c
 
 }  // namespace
 
-bool Kairos::Details::canFree() { return mpiIsRunning() && Kokkos::is_initialized(); }
-
 void kairos_filter::dropQ() {
   filter.setLocalization(Teuchos::null);
   q = NoQ;
@@ -157,7 +158,7 @@ kairos_status kairos_set_parameters(kairos_filter *filter, const kairos_paramete
   return withFilter(filter, [&](kairos_filter &self) { setParameters(self, [&] { return listIn(parameters); }); });
 }
 
-void kairos_destroy(kairos_filter **filter) { destroy(filter); }
+void kairos_destroy(kairos_filter **filter) { destroyIfPossible(filter); }
 
 kairos_status kairos_set_points(kairos_filter *filter, int64_t count, int64_t dofs_per_point, int axes,
                                 const double *coordinates) {
@@ -180,11 +181,12 @@ kairos_status kairos_set_points(kairos_filter *filter, int64_t count, int64_t do
 kairos_status kairos_set_observation_sites(kairos_filter *filter, int64_t count, const double *coordinates) {
   return withFilter(filter, [&](kairos_filter &self) {
     self.requirePoints();
-    self.sites = placesOf(self, count, self.axes, coordinates, "observations");
+    auto sites = placesOf(self, count, self.axes, coordinates, "observations");
+    setLabels(self, {});
+    self.sites = std::move(sites);
     self.dropQ();
     self.dropOperator();
     self.filter.setErrorCorrelations({});
-    setLabels(self, {});
   });
 }
 
@@ -265,7 +267,7 @@ kairos_status kairos_set_error_correlations(kairos_filter *filter, int64_t block
       }
       Filter().setErrorCorrelations(given);  // a trial, so that no rank keeps blocks that another refuses
     });
-    self.ranks.agree([&] { self.filter.setErrorCorrelations(given); });
+    self.ranks.conclude([&] { self.filter.setErrorCorrelations(given); });
   });
 }
 
@@ -337,6 +339,6 @@ kairos_status kairos_set_inflation(kairos_filter *filter, const double *inflatio
       copy = copyOf(inflation, self.points.count(), "inflation");
       Filter().setInflation(copy);  // a trial, as above
     });
-    self.ranks.agree([&] { self.filter.setInflation(copy); });
+    self.ranks.conclude([&] { self.filter.setInflation(copy); });
   });
 }

@@ -3,14 +3,26 @@
 #define KAIROS_SHIM_HPP
 
 #include "Kairos_Filter.hpp"
+#include "Kairos_Transposer.hpp"
 #include "core/Kairos_Timings.hpp"
 #include "core/Kairos_TpetraAccess.hpp"
 #include "guard.hpp"
 #include "kairos.h"
 #include "localization/Kairos_Coordinates.hpp"
+#include "runtime.hpp"
 
 struct kairos_fields {
   std::vector<Kairos::Field> list;
+};
+
+struct kairos_transforms {
+  Kairos::Transforms transforms;
+  Kairos::Details::MapPtr points;
+};
+
+struct kairos_transposer {
+  Kairos::Transposer transposer;
+  Kairos::Details::Duplicate ranks;  ///< for the Fortran module's checks
 };
 
 /// The caller's description of the problem. Q and the operator are built from it when an analysis first needs them.
@@ -49,20 +61,30 @@ struct kairos_filter {
   std::optional<std::vector<Kairos::Stencils>> stack;
   Teuchos::RCP<Kairos::ObservationOperator> h;
 
-  bool changed = true;  ///< the points, the sites or the types, since the last analysis
+  int64_t members = -1;  ///< of the last analysis
+  bool changed = true;   ///< the points, the sites or the types, since the last analysis
   Kairos::Details::Timings setUp;
   std::string table;
 };
 
 namespace Kairos::Details {
 
-/// guarded(work) for a call that needs MPI and a filter; work gets the filter.
+/// guarded(work) for a local call on a filter; work gets the filter.
 template <class Handle, class Work>
-kairos_status withFilter(Handle *filter, const Work &work) noexcept {
+kairos_status locally(Handle *filter, const Work &work) noexcept {
   return guarded([&] {
     require(filter != nullptr, "the filter is NULL");
-    requireMpi();
+    requireRuntime();
     work(*filter);
+  });
+}
+
+/// The same for a collective call.
+template <class Handle, class Work>
+kairos_status withFilter(Handle *filter, const Work &work) noexcept {
+  return locally(filter, [&](Handle &self) {
+    self.ranks.requireMemory();
+    work(self);
   });
 }
 
@@ -71,35 +93,6 @@ std::vector<T> copyOf(const T *array, int64_t count, const char *name) {
   require(array || count == 0, name, " is NULL");
   return {array, array + count};
 }
-
-/// Whether objects that hold Kokkos' memory can still be freed. If not, they are left to the process' end.
-bool canFree();
-
-template <class Handle>
-void destroy(Handle **handle) noexcept {
-  if (!handle) return;
-  if (*handle && canFree()) delete *handle;
-  *handle = nullptr;
-}
-
-/// Finds observations by the caller's IDs. Tpetra's own directory cannot, if the IDs span more than its ordinals.
-class IdDirectory {
- public:
-  /// Collective; throws if an ID occurs twice.
-  IdDirectory(const Map &observations, const std::vector<int64_t> &ids);
-  /// The global indices of some IDs. Collective; throws for one that no rank has.
-  std::vector<int64_t> find(const std::vector<int64_t> &ids) const;
-
- private:
-  struct Entry {
-    int64_t id, index;
-  };
-  int keeperOf(int64_t id) const;
-
-  Ranks ranks_;
-  std::map<int64_t, int> rankFrom_;  // by its least ID, if the ranks' ranges do not overlap
-  std::vector<Entry> kept_;          // sorted
-};
 
 }  // namespace Kairos::Details
 

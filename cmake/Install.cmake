@@ -18,3 +18,12 @@ install(FILES ${PROJECT_BINARY_DIR}/KairosConfig.cmake ${PROJECT_BINARY_DIR}/Kai
 file(RELATIVE_PATH include_from_library ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 configure_file(cmake/kairos.pc.in kairos.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/kairos.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/kairos RENAME copyright)
+
+if(KAIROS_FORTRAN)
+  install(TARGETS kairos_fortran EXPORT KairosFortranTargets)
+  install(EXPORT KairosFortranTargets NAMESPACE Kairos:: DESTINATION ${package_dir})
+  install(DIRECTORY ${KAIROS_MODULE_DIR}/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/kairos-fortran)
+  configure_file(cmake/kairos-fortran.pc.in kairos-fortran.pc @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/kairos-fortran.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endif()

@@ -1,11 +1,7 @@
-# The standalone build's library and command.
-kairos_add_plain_code()
-
-add_library(kairos_objects OBJECT ${KAIROS_CXX_SOURCES})
-kairos_configure_target(kairos_objects)
-kairos_unite_sources(kairos_objects)
-target_include_directories(kairos_objects PUBLIC ${KAIROS_ROOT}/src ${KAIROS_INCLUDE_DIRS})
-target_link_libraries(kairos_objects PUBLIC Kairos::trilinos LAPACK::LAPACK
+# The standalone build's libraries and command.
+kairos_add_objects()
+set(KAIROS_LAPACK LAPACK::LAPACK)
+target_link_libraries(kairos_objects PUBLIC Kairos::trilinos ${KAIROS_LAPACK}
   $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp> $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_CXX>)
 if(KAIROS_NODE STREQUAL "CUDA")
   set(KAIROS_CUDA_RUNTIME CUDA::cudart)
@@ -18,23 +14,30 @@ target_link_libraries(kairos_objects PUBLIC ${KAIROS_CUDA_RUNTIME})
 add_library(kairos SHARED)
 add_library(Kairos::kairos ALIAS kairos)
 target_link_libraries(kairos PRIVATE kairos_objects ${KAIROS_PLAIN_TARGETS} PUBLIC MPI::MPI_C)
-target_include_directories(kairos INTERFACE "$<BUILD_INTERFACE:${KAIROS_INCLUDE_DIRS}>" $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_link_options(kairos PRIVATE LINKER:--version-script=${KAIROS_ROOT}/cmake/exports.map LINKER:--as-needed)
-set_target_properties(kairos PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 1 LINKER_LANGUAGE CXX CUDA_RUNTIME_LIBRARY None
-                      LINK_DEPENDS ${KAIROS_ROOT}/cmake/exports.map INSTALL_RPATH_USE_LINK_PATH ON)
+target_include_directories(kairos INTERFACE "$<BUILD_INTERFACE:${KAIROS_INCLUDE_DIRS}>"
+                                            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+kairos_limit_exports(kairos)
+set_target_properties(kairos PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 1 INSTALL_RPATH_USE_LINK_PATH ON)
 
 add_library(kairos_tpetra INTERFACE)
 add_library(Kairos::tpetra ALIAS kairos_tpetra)
 target_link_libraries(kairos_tpetra INTERFACE kairos Kairos::trilinos)
 
+if(KAIROS_FORTRAN)
+  kairos_list_fortran_sources()
+  add_library(kairos_fortran SHARED ${KAIROS_FORTRAN_SOURCES})
+  add_library(Kairos::fortran ALIAS kairos_fortran)
+  kairos_configure_fortran(kairos_fortran)
+  target_link_libraries(kairos_fortran PRIVATE $<BUILD_INTERFACE:kairos> PUBLIC MPI::MPI_Fortran)
+  target_include_directories(kairos_fortran INTERFACE $<BUILD_INTERFACE:${KAIROS_MODULE_DIR}>
+                                                      $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/kairos-fortran>)
+  set_target_properties(kairos_fortran PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 1 EXPORT_NAME fortran
+                        INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH ON)
+endif()
+
 if(KAIROS_BUILD_COMMAND)
-  add_executable(kairos_command ${KAIROS_COMMAND_SOURCES})
-  kairos_configure_target(kairos_command)
-  target_compile_definitions(kairos_command PRIVATE _GNU_SOURCE)
-  target_include_directories(kairos_command PRIVATE ${KAIROS_ROOT}/src)
-  target_include_directories(kairos_command SYSTEM PRIVATE ${KAIROS_COMMAND_INCLUDE_DIRS})
-  target_link_libraries(kairos_command PRIVATE kairos ${KAIROS_COMMAND_LIBRARIES} m)
+  kairos_add_command()
   file(RELATIVE_PATH library_from_command ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-  set_target_properties(kairos_command PROPERTIES OUTPUT_NAME kairos INSTALL_RPATH $ORIGIN/${library_from_command}
+  set_target_properties(kairos_command PROPERTIES INSTALL_RPATH $ORIGIN/${library_from_command}
                         INSTALL_RPATH_USE_LINK_PATH ON)
 endif()

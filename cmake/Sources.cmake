@@ -1,4 +1,4 @@
-# The sources and their flags, for the standalone build and for TriBITS. Needs KAIROS_NODE and KAIROS_CUDA.
+# The sources, for the standalone build and for TriBITS. Needs KAIROS_NODE and KAIROS_CUDA.
 get_filename_component(KAIROS_ROOT ${CMAKE_CURRENT_LIST_DIR} DIRECTORY)
 
 function(kairos_glob result)
@@ -26,66 +26,26 @@ kairos_glob(KAIROS_CXX_SOURCES
 kairos_glob(KAIROS_C_SOURCES src/localization/*.c src/solver/rational/*.c src/solver/rational/cpu/*.c)
 kairos_glob(KAIROS_KERNEL_SOURCES src/solver/rational/cpu/kernels/*.c)
 if(KAIROS_CUDA)
-  kairos_glob(KAIROS_GPU_SOURCES src/solver/gpu.cu src/solver/rational/cuda/*.cu)
+  kairos_glob(KAIROS_GPU_SOURCES src/core/gpu.cu src/solver/rational/cuda/*.cu)
 else()
-  kairos_glob(KAIROS_GPU_SOURCES src/solver/gpu_absent.c)
+  kairos_glob(KAIROS_GPU_SOURCES src/core/gpu_absent.c src/solver/rational/cuda/absent.c)
 endif()
 file(GLOB_RECURSE KAIROS_COMMAND_SOURCES CONFIGURE_DEPENDS ${KAIROS_ROOT}/src/command/*.c)
 
-# The tuned kernels are compiled once per instruction set, and chosen at run time.
-set(KAIROS_ISAS portable)
-set(KAIROS_FLAGS_avx2 -mavx2 -mfma)
-set(KAIROS_FLAGS_avx512 -mavx512f -mavx512dq -mavx512vl -mfma)
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
-  list(APPEND KAIROS_ISAS avx2 avx512)
-endif()
-
-function(kairos_configure_target target)
-  set_target_properties(${target} PROPERTIES
-    C_STANDARD 11 C_EXTENSIONS OFF CXX_STANDARD 17 CXX_EXTENSIONS OFF CUDA_STANDARD 17 POSITION_INDEPENDENT_CODE ON
-    C_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
-  target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:C,CXX>:-Wall -Wextra -Wno-unknown-pragmas>
-                                           $<$<COMPILE_LANGUAGE:C>:-Wshadow>)
-  if(KAIROS_WARNINGS_AS_ERRORS)
-    target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:C,CXX,Fortran>:-Werror>
-                                             $<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings>)
-  endif()
-endfunction()
-
-# Makes object libraries of the code that needs no Trilinos, and lists them in KAIROS_PLAIN_TARGETS.
-function(kairos_add_plain_code)
-  add_library(kairos_plain OBJECT ${KAIROS_C_SOURCES} ${KAIROS_GPU_SOURCES})
-  target_compile_options(kairos_plain PRIVATE $<$<COMPILE_LANGUAGE:C>:-fno-trapping-math -ffp-contract=off>)
-  set(targets kairos_plain)
-  foreach(isa IN LISTS KAIROS_ISAS)
-    add_library(kairos_${isa} OBJECT ${KAIROS_KERNEL_SOURCES})
-    target_compile_definitions(kairos_${isa} PRIVATE KAIROS_ISA=${isa})
-    target_compile_options(kairos_${isa} PRIVATE -ffp-contract=fast ${KAIROS_FLAGS_${isa}})
-    list(APPEND targets kairos_${isa})
+# Sets KAIROS_FORTRAN_SOURCES, with a module of the constants in the C headers, and KAIROS_MODULE_DIR.
+function(kairos_list_fortran_sources)
+  set(headers ${KAIROS_ROOT}/src/core/kairos_enums.h ${KAIROS_ROOT}/c_api/kairos.h)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${headers})
+  set(constants)
+  foreach(header IN LISTS headers)
+    file(READ ${header} text)
+    string(REGEX MATCHALL "KAIROS_[A-Z_]+ (= )?[0-9]+" definitions "${text}")
+    list(TRANSFORM definitions REPLACE "(.*[A-Z]) (= )?(.*)" "  integer(c_int), parameter :: \\1 = \\3")
+    list(APPEND constants ${definitions})
   endforeach()
-  foreach(target IN LISTS targets)
-    kairos_configure_target(${target})
-    target_include_directories(${target} PRIVATE ${KAIROS_ROOT}/src)
-    target_compile_definitions(${target} PRIVATE $<$<IN_LIST:avx2,${KAIROS_ISAS}>:KAIROS_HAVE_X86_KERNELS>)
-    target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:C>:-fno-math-errno ${OpenMP_C_FLAGS}>)
-    if(OpenMP_CXX_FLAGS)
-      target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=${OpenMP_CXX_FLAGS}>)
-    endif()
-  endforeach()
-  set(KAIROS_PLAIN_TARGETS ${targets} PARENT_SCOPE)
-endfunction()
-
-# Nearly all of a file's compile time goes into Trilinos' headers, so the files of a few folders are compiled as one.
-function(kairos_unite_sources target)
-  if(DEFINED CMAKE_UNITY_BUILD AND NOT CMAKE_UNITY_BUILD)
-    return()
-  endif()
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-  foreach(folders IN ITEMS src/parameters src/core|src/localization src/observation|src/ensemble src/solver|src/solver/eigen
-                           src/filter c_api)
-    set(files ${KAIROS_CXX_SOURCES})
-    list(FILTER files INCLUDE REGEX "/(${folders})/[^/]*$")
-    string(MAKE_C_IDENTIFIER ${folders} group)
-    set_source_files_properties(${files} PROPERTIES UNITY_GROUP ${group})
-  endforeach()
+  list(JOIN constants "\n" constants)
+  configure_file(${KAIROS_ROOT}/c_api/fortran/constants.f90.in constants.f90 @ONLY)
+  kairos_glob(sources c_api/fortran/*.f90)
+  set(KAIROS_FORTRAN_SOURCES ${sources} ${CMAKE_CURRENT_BINARY_DIR}/constants.f90 PARENT_SCOPE)
+  set(KAIROS_MODULE_DIR ${CMAKE_CURRENT_BINARY_DIR}/modules PARENT_SCOPE)
 endfunction()

@@ -1,2 +1,4 @@
-# For TriBITS: Kairos uses only TPLs that Trilinos defines.
-tribits_repository_define_tpls()
+# For TriBITS: the TPLs that Trilinos does not define.
+tribits_repository_define_tpls(
+  CSV ${CMAKE_CURRENT_LIST_DIR}/TPLs/ PT
+  UDUNITS ${CMAKE_CURRENT_LIST_DIR}/TPLs/ PT)

@@ -17,6 +17,11 @@ kairos_add_example(lorenz96_smoother SOURCES lorenz96/smoother.c lorenz96/model.
 kairos_add_test(NAME example.lorenz96_filter RANKS 1 COMMAND lorenz96_filter)
 kairos_add_test(NAME example.lorenz96_smoother RANKS 1 3 COMMAND lorenz96_smoother)
 
+if(TARGET Kairos::fortran)
+  kairos_add_example(lorenz96_fortran SOURCES lorenz96/cycle.f90 LIBRARIES Kairos::fortran)
+  kairos_add_test(NAME example.lorenz96_fortran RANKS 1 3 COMMAND lorenz96_fortran)
+endif()
+
 kairos_add_example(shallow_water SOURCES shallow_water/surge.cpp LIBRARIES Kairos::tpetra)
 kairos_add_test(NAME example.shallow_water RANKS 1 3 COMMAND shallow_water)
 

@@ -1,29 +1,3 @@
-# kairos_add_test(NAME name [RANKS n...] COMMAND target args...): one test per number of ranks, or one without MPI.
-function(kairos_add_test)
-  cmake_parse_arguments(PARSE_ARGV 0 arg "" NAME "RANKS;COMMAND")
-  list(POP_FRONT arg_COMMAND target)
-  set(names)
-  foreach(ranks IN LISTS arg_RANKS)
-    add_test(NAME ${arg_NAME}.${ranks} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:${target}> ${arg_COMMAND})
-    set_tests_properties(${arg_NAME}.${ranks} PROPERTIES PROCESSORS ${ranks})
-    list(APPEND names ${arg_NAME}.${ranks})
-  endforeach()
-  if(NOT arg_RANKS)
-    add_test(NAME ${arg_NAME} COMMAND ${target} ${arg_COMMAND})
-    set(names ${arg_NAME})
-  endif()
-  kairos_configure_tests(${names})
-endfunction()
-
-# Open MPI needs leave to run as root and to start more ranks than cores. Idle threads and ranks must not spin.
-function(kairos_configure_tests)
-  set(environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
-      PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_hwloc_base_binding_policy=none
-      OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1 OMPI_MCA_ess_singleton_isolated=1 OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1)
-  set_property(TEST ${ARGN} APPEND PROPERTY ENVIRONMENT ${environment})
-  set_tests_properties(${ARGN} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900)
-endfunction()
-
 function(kairos_add_program name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
   add_executable(${name} ${arg_SOURCES})
@@ -35,7 +9,7 @@ endfunction()
 add_library(test_support STATIC support/check.c support/reference.c solver/solver_cases.c)
 kairos_configure_target(test_support)
 target_include_directories(test_support PUBLIC . ${KAIROS_ROOT}/src)
-target_link_libraries(test_support PUBLIC LAPACK::LAPACK m)
+target_link_libraries(test_support PUBLIC ${KAIROS_LAPACK} m)
 
 # The solvers are tested below the public interface, so these link the library's objects.
 set(plain_code ${KAIROS_PLAIN_TARGETS} $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_C> ${KAIROS_CUDA_RUNTIME})
@@ -47,12 +21,12 @@ kairos_add_test(NAME solver.rational COMMAND rational_test)
 kairos_add_test(NAME solver.eigen COMMAND eigen_test)
 kairos_add_test(NAME solver.jacobi COMMAND eigen_test jacobi)
 
-kairos_add_program(parameters_test SOURCES parameters/parameters_test.c LIBRARIES kairos)
+kairos_add_program(parameters_test SOURCES parameters/parameters_test.c LIBRARIES Kairos::kairos)
 kairos_add_test(NAME parameters COMMAND parameters_test)
 
 add_library(test_problem STATIC c_api/problem.c)
 kairos_configure_target(test_problem)
-target_link_libraries(test_problem PUBLIC test_support kairos)
+target_link_libraries(test_problem PUBLIC test_support Kairos::kairos)
 file(GLOB cases CONFIGURE_DEPENDS c_api/*_cases.c)
 kairos_add_program(c_api_test SOURCES c_api/main.c ${cases} LIBRARIES test_problem)
 kairos_add_test(NAME c_api.rational RANKS 1 2 3 4 COMMAND c_api_test)
@@ -65,6 +39,25 @@ if(KAIROS_NODE STREQUAL "Host")
   endforeach()
 endif()
 
+kairos_add_program(host_test SOURCES c_api/host_test.c LIBRARIES test_problem)
+kairos_add_test(NAME c_api.host RANKS 1 4 COMMAND host_test)
+if(KAIROS_SERIAL)
+  kairos_add_test(NAME c_api.host_threads RANKS 1 COMMAND host_test threads)
+endif()
+if(KAIROS_NODE STREQUAL "Host")
+  kairos_add_program(memory_test SOURCES c_api/memory_test.c support/heap.c LIBRARIES test_problem ${CMAKE_DL_LIBS})
+  set_target_properties(memory_test PROPERTIES ENABLE_EXPORTS ON C_VISIBILITY_PRESET default)  # for heap.c
+  kairos_add_test(NAME c_api.memory RANKS 1 2 COMMAND memory_test)
+  kairos_add_test(NAME c_api.memory_eigen RANKS 1 2 COMMAND memory_test Solver=Eigen)
+endif()
+
+if(TARGET Kairos::fortran)
+  add_executable(fortran_test c_api/fortran_test.f90)
+  kairos_configure_target(fortran_test)
+  target_link_libraries(fortran_test PRIVATE Kairos::fortran)
+  kairos_add_test(NAME c_api.fortran RANKS 1 3 COMMAND fortran_test)
+endif()
+
 kairos_add_program(filter_test SOURCES filter/filter_test.cpp LIBRARIES test_problem Kairos::tpetra)
 kairos_add_test(NAME filter RANKS 1 2 3 4 COMMAND filter_test)
 
@@ -73,7 +66,8 @@ if(KAIROS_CUDA)
   kairos_add_test(NAME solver.rational_gpu COMMAND rational_gpu_test)
   kairos_add_program(device_test SOURCES c_api/device_test.c LIBRARIES test_problem ${KAIROS_CUDA_RUNTIME})
   kairos_add_test(NAME c_api.device_arrays RANKS 1 3 COMMAND device_test)
-  set_tests_properties(solver.rational_gpu c_api.device_arrays.1 PROPERTIES RUN_SERIAL ON)  # they fill the card
+  set_tests_properties(${KAIROS_TEST_PREFIX}solver.rational_gpu ${KAIROS_TEST_PREFIX}c_api.device_arrays.1
+                       PROPERTIES RUN_SERIAL ON)  # they fill the card
 endif()
 
 add_subdirectory(benchmark)
@@ -81,9 +75,12 @@ add_subdirectory(benchmark)
 if(KAIROS_BUILD_COMMAND)
   # Debian's own Python has the packages that test/run installs, whatever else is on the PATH.
   find_program(KAIROS_PYTHON python3 HINTS /usr/bin REQUIRED)
-  file(GLOB modules CONFIGURE_DEPENDS command/test_*.py package/test_*.py)
+  file(GLOB modules CONFIGURE_DEPENDS command/test_*.py manual/test_*.py package/test_*.py)
+  if(COMMAND tribits_package)  # these install the build, which is then all of Trilinos
+    list(FILTER modules EXCLUDE REGEX "/(manual|package)/test_[^/]*$")
+  endif()
   foreach(module IN LISTS modules)
-    string(REGEX REPLACE ".*/(.*)/test_(.*)\\.py" "\\1.\\2" name ${module})
+    string(REGEX REPLACE ".*/(.*)/test_(.*)\\.py" "${KAIROS_TEST_PREFIX}\\1.\\2" name ${module})
     add_test(NAME ${name} COMMAND ${KAIROS_PYTHON} -B -m pytest -q -rs -p no:cacheprovider ${module})
     kairos_configure_tests(${name})
     set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT KAIROS_COMMAND=$<TARGET_FILE:kairos_command>

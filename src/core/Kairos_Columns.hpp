@@ -6,6 +6,7 @@
 #include <memory>
 #include <type_traits>
 
+#include "Kairos_Error.hpp"
 #include "Kairos_Views.hpp"
 
 namespace Kairos::Details {
@@ -36,12 +37,26 @@ Columns columnsOf(Tpetra::MultiVector<Scalar> vector, Access access) {
           copy};
 }
 
-/// Calls use(columns), which may change them.
-template <class Scalar, class Use>
-void modifyColumns(Tpetra::MultiVector<Scalar> &vector, const Use &use) {
-  const Columns columns = columnsOf(vector, Tpetra::Access::ReadWrite);
-  use(columns);
+/// The same without a copy.
+template <class Scalar, class Access>
+Columns ownColumnsOf(const Tpetra::MultiVector<Scalar> &vector, Access access) {
+  if (!vector.isConstantStride()) throw Error(KAIROS_ERROR_ARGUMENT, "a view needs evenly spaced columns");
+  return columnsOf(vector, access);
+}
+
+/// After the columns of `vector` have changed.
+template <class Scalar>
+void putBack(const Columns &columns, Tpetra::MultiVector<Scalar> &vector) {
   if (columns.copy) vector.assign(*static_cast<Tpetra::MultiVector<Scalar> *>(columns.copy.get()));
+}
+
+KAIROS_EXPORT void agreeOn(const Map &map, void (*work)(const void *), const void *context);
+
+/// Runs `work`, which must not communicate. If it throws on any rank, all ranks throw the same Error.
+template <class Work>
+void agreeOn(const Map &map, const Work &work) {
+  agreeOn(
+      map, [](const void *context) { (*static_cast<const Work *>(context))(); }, &work);
 }
 
 /// One field, whose rows are the dofs of `points`. Collective.

@@ -3,6 +3,7 @@
 #define KAIROS_FAULT_HPP
 
 #include <cstdint>
+#include <cstring>
 #include <limits>
 #include <locale>
 #include <sstream>
@@ -15,6 +16,7 @@ namespace Kairos::Details {
 template <class... Parts>
 std::string text(const Parts &...parts) {
   std::ostringstream stream;
+  stream.exceptions(std::ios::badbit);  // or a lack of memory would just cut the text short
   stream.imbue(std::locale::classic());
   (stream << ... << parts);
   return stream.str();
@@ -55,18 +57,28 @@ template <class... Parts>
   throw Fault({0, id}, text(noun, " ", id, ": ", parts...));
 }
 
-/// The exception being handled, whatever its type, as an Error.
-inline Error currentError() {
+/// Messages are cut to this many bytes where they must be kept without allocating.
+constexpr size_t messageLimit = 4096;
+
+struct Cause {
+  kairos_status status;
+  const char *message;
+};
+
+/// The exception being handled, whatever its type. The message lasts as long as the handler.
+inline Cause currentCause() noexcept {
+  const Cause memory{KAIROS_ERROR_MEMORY, "too little host memory"};
   try {
     throw;
   } catch (const Error &error) {
-    return error;
+    return {error.status(), error.what()};
   } catch (const std::bad_alloc &) {
-    return {KAIROS_ERROR_MEMORY, "too little host memory"};
+    return memory;
   } catch (const std::length_error &) {
-    return {KAIROS_ERROR_MEMORY, "too little host memory"};
+    return memory;
   } catch (const std::exception &error) {
-    return {KAIROS_ERROR_INTERNAL, error.what()};
+    const bool fromKokkos = std::strstr(error.what(), "failed to allocate");  // it has no exception type for that
+    return {fromKokkos ? KAIROS_ERROR_MEMORY : KAIROS_ERROR_INTERNAL, error.what()};
   } catch (...) {
     return {KAIROS_ERROR_INTERNAL, "an exception of unknown type"};
   }

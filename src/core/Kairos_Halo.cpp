@@ -34,7 +34,10 @@ Teuchos::ArrayView<const int32_t> remoteEntries(const Tpetra::Import<> &importer
 
 Halo::Halo(const MapPtr &owned, const MapPtr &needed, ImportPtr importer, const char *noun)
     : ranks_(ranksOf(*owned)), importer_(std::move(importer)), size_(localSize(*needed)) {
-  if (importer_.is_null()) importer_ = Teuchos::rcp(new Tpetra::Import<>(owned, needed));
+  if (importer_.is_null()) {
+    requireMemoryToImport(*owned, *needed);
+    importer_ = Teuchos::rcp(new Tpetra::Import<>(owned, needed));
+  }
   ranks_.agree([&] {
     const size_t same = importer_->getNumSameIDs();
     if (same + importer_->getNumPermuteIDs() + remoteEntries(*importer_).size() != size_t(size_))

@@ -16,6 +16,11 @@ namespace Kairos::Details {
 using Space = Tpetra::Details::DefaultTypes::execution_space;
 using Device = Kokkos::Device<Space, Space::memory_space>;
 constexpr bool onHost = std::is_same_v<Space::memory_space, Kokkos::HostSpace>;
+#ifdef KOKKOS_ENABLE_CUDA
+constexpr bool onCuda = std::is_same_v<Space, Kokkos::Cuda>;
+#else
+constexpr bool onCuda = false;
+#endif
 
 template <class T>
 using Array = Kokkos::View<T *, Device>;

@@ -1,6 +1,6 @@
 #include "core/Kairos_Mirror.hpp"
 
-#include "solver/gpu.h"
+#include "core/gpu.h"
 
 namespace Kairos::Details {
 namespace {

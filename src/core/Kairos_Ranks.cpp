@@ -3,9 +3,9 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <cmath>
+#include <cstdio>
 #include <cstdlib>
-#include <optional>
-#include <tuple>
 
 #ifdef _OPENMP
 #include <omp.h>
@@ -33,6 +33,11 @@ int shareOfCores(MPI_Comm node) {
 int shareOfCores(MPI_Comm) { return 1; }
 #endif
 
+MPI_Comm duplicateOf(MPI_Comm comm) {
+  MPI_Comm_dup(comm, &comm);
+  return comm;
+}
+
 int forgetNodeShare(MPI_Comm, int, void *share, void *) {
   delete static_cast<NodeShare *>(share);
   return MPI_SUCCESS;
@@ -45,35 +50,37 @@ Ranks::Ranks(MPI_Comm comm) : comm_(comm) {
   MPI_Comm_size(comm, &size_);
 }
 
-void Ranks::agree(const std::function<void()> &work) const {
-  struct Claim {
-    int64_t passed = 1;
-    double order = -std::numeric_limits<double>::infinity();
-    int64_t id = 0;
-  } mine;
-  std::optional<Error> error;
+// Nothing here allocates before all ranks know the error.
+void Ranks::settle(const std::function<void()> &work) const {
+  struct {
+    kairos_status status;
+    char message[messageLimit];
+  } report;
+  Fault::Order order{-std::numeric_limits<double>::infinity(), 0};
+  const auto note = [&](const Cause &cause) {
+    report.status = cause.status;
+    std::snprintf(report.message, sizeof report.message, "%s", cause.message);
+    return true;
+  };
+  bool reports = false;
   try {
     work();
   } catch (const Fault &fault) {
-    error = fault;
-    std::tie(mine.order, mine.id) = fault.order();
+    reports = note(currentCause());
+    order = fault.order();
   } catch (...) {
-    error = currentError();
+    reports = note(currentCause());
   }
-  mine.passed = !error;
-  if (reduced(mine.passed, MPI_MIN)) return;
+  if (!reduced<int64_t>(reports, MPI_MAX)) return;
 
-  const auto claims = gather(mine);
-  const auto first = std::min_element(claims.begin(), claims.end(), [](const Claim &a, const Claim &b) {
-    return std::tie(a.passed, a.order, a.id) < std::tie(b.passed, b.order, b.id);
-  });
-  const int reporter = int(first - claims.begin());
-  std::string message = error ? error->what() : "";
-  int header[] = {error ? error->status() : KAIROS_OK, int(message.size())};
-  MPI_Bcast(header, 2, MPI_INT, reporter, comm_);
-  message.resize(header[1]);
-  MPI_Bcast(message.data(), header[1], MPI_CHAR, reporter, comm_);
-  throw Error(kairos_status(header[0]), message);
+  // Of the ranks that failed, the first in line reports.
+  const auto keepLeast = [&](auto key) {
+    reports &= key == reduced(reports ? key : std::numeric_limits<decltype(key)>::max(), MPI_MIN);
+  };
+  keepLeast(std::fmin(order.first, std::numeric_limits<double>::max()));
+  keepLeast(order.second);
+  MPI_Bcast(&report, sizeof report, MPI_BYTE, int(reduced<int64_t>(reports ? rank_ : size_, MPI_MIN)), comm_);
+  throw Error(report.status, report.message);
 }
 
 void Ranks::requireSame(const std::string &value, const char *what) const {
@@ -130,6 +137,15 @@ void Ranks::deliver(const std::vector<Parcel> &sends, const std::vector<Parcel> 
   MPI_Type_free(&item);
 }
 
+Duplicate::Duplicate(MPI_Comm comm) : Ranks(duplicateOf(comm)) {}
+
+Duplicate::~Duplicate() {
+  MPI_Comm own = comm();
+  int ended = 0;
+  MPI_Finalized(&ended);
+  if (!ended) MPI_Comm_free(&own);
+}
+
 NodeShare nodeShare(const Ranks &ranks) {
   static const int key = [] {
     int created = 0;
@@ -141,6 +157,7 @@ NodeShare nodeShare(const Ranks &ranks) {
   MPI_Comm_get_attr(ranks.comm(), key, &share, &found);
   if (found) return *share;
 
+  ranks.requireMemory();
   MPI_Comm node;
   MPI_Comm_split_type(ranks.comm(), MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
   const Ranks neighbors(node);

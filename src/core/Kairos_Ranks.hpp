@@ -26,8 +26,31 @@ class Ranks {
   int rank() const { return rank_; }
   int size() const { return size_; }
 
-  /// Runs `work`, which must not communicate. If it throws on any rank, all ranks throw the same Error.
-  void agree(const std::function<void()> &work) const;
+  /// Runs `work`, which must not communicate. If it throws on any rank, all ranks throw the same Error. A margin of
+  /// memory is held meanwhile and then given back, so that the small allocations up to the next agreement cannot fail
+  /// on one rank alone.
+  template <class Work>
+  void agree(const Work &work) const {
+    conclude([&] {
+      const Ballast ballast(margin());
+      work();
+    });
+  }
+
+  /// Like agree, for work that must not fail for want of the margin, and may use it up.
+  template <class Work>
+  void conclude(const Work &work) const {
+    settle(std::cref(work));  // as a std::function, a reference allocates nothing
+  }
+
+  /// A memory error unless every rank could allocate `bytes` beyond the margin. It comes first in a call, and before
+  /// whatever allocates between its own messages, as Tpetra's constructors do: a failure in there would hang the
+  /// others.
+  void requireMemory(size_t bytes = 0) const {
+    agree([&] { const Ballast ballast(bytes); });
+  }
+
+  size_t margin() const { return (size_t(256) + size_) << 10; }
 
   /// An argument error unless every rank gives the same `value`.
   void requireSame(const std::string &value, const char *what) const;
@@ -74,17 +97,38 @@ class Ranks {
   }
 
  private:
+  /// Memory that is held, but never touched.
+  class Ballast {
+   public:
+    explicit Ballast(size_t bytes) : memory_(::operator new(bytes)) {}
+    ~Ballast() { ::operator delete(memory_); }
+    Ballast(const Ballast &) = delete;
+    Ballast &operator=(const Ballast &) = delete;
+
+   private:
+    void *volatile memory_;  // so that no optimiser drops it
+  };
   struct Parcel {
     int rank;
     void *items;
     size_t count;
   };
+  void settle(const std::function<void()> &work) const;
   void reduce(void *values, size_t count, MPI_Datatype type, MPI_Op op) const;
   std::map<int, int64_t> announce(const std::map<int, int64_t> &outgoing) const;
   void deliver(const std::vector<Parcel> &sends, const std::vector<Parcel> &receives, size_t itemBytes) const;
 
   MPI_Comm comm_;
   int rank_ = 0, size_ = 1;
+};
+
+/// Ranks on a communicator of their own. Making and ending it are collective.
+class Duplicate : public Ranks {
+ public:
+  explicit Duplicate(MPI_Comm comm);
+  ~Duplicate();
+  Duplicate(const Duplicate &) = delete;
+  Duplicate &operator=(const Duplicate &) = delete;
 };
 
 /// This rank's place on its node.

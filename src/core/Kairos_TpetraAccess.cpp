@@ -13,6 +13,15 @@ static_assert(sizeof(Global) == 8 && std::is_same_v<Map::local_ordinal_type, int
               "Kairos needs Tpetra's default ordinals: 32 bits local, 64 bits global");
 const auto unknownSize = Teuchos::OrdinalTraits<Tpetra::global_size_t>::invalid();
 
+// Upper bounds on what Tpetra allocates on the way, per index.
+constexpr size_t bytesToList = 96, bytesToLocate = 160;
+
+/// Tpetra's directory of a map spreads its indices over the ranks, so the rank with the most sets the bound.
+size_t bytesOfDirectory(const Map &map) {
+  if (map.isContiguous()) return sizeof(Global) * localCount(map);
+  return bytesToLocate * ranksOf(map).reduced(localSize(map), MPI_MAX);
+}
+
 }  // namespace
 
 Ranks ranksOf(const Map &map) {
@@ -38,7 +47,19 @@ bool sameMaps(const Map &a, const Map &b) {
 
 bool isOneToOne(const Map &map) {
   if (map.isContiguous() && map.isDistributed()) return true;
-  return map.getGlobalNumElements() == 0 || map.isOneToOne();
+  if (map.getGlobalNumElements() == 0) return true;
+  ranksOf(map).requireMemory(bytesOfDirectory(map));
+  return map.isOneToOne();
+}
+
+void requireMemoryToImport(const Map &owned, const Map &needed, size_t more) {
+  // A rank is asked for no more than all others need, and seldom for each of its entries by more than eight of them.
+  const Ranks ranks = ranksOf(owned);
+  int64_t remote = 0;
+  for (int64_t i = 0; i < localSize(needed); i++) remote += !owned.isNodeGlobalElement(globalIndex(needed, i));
+  const int64_t asked = std::min(ranks.reduced(remote, MPI_SUM), localSize(owned) * std::min(ranks.size() - 1, 8));
+  ranks.requireMemory(bytesOfDirectory(owned) + 3 * sizeof(Global) * localSize(needed) +
+                      bytesToLocate * (remote + asked) + more);
 }
 
 MapPtr mapOnDuplicate(MPI_Comm comm) {
@@ -49,17 +70,27 @@ MapPtr mapOnDuplicate(MPI_Comm comm) {
 }
 
 MapPtr contiguousMap(const Map &like, int64_t count) {
+  ranksOf(like).requireMemory();
   return Teuchos::rcp(new Map(unknownSize, size_t(count), 0, like.getComm()));
 }
 
 MapPtr listedMap(const Map &like, const std::vector<int64_t> &indices) {
+  ranksOf(like).requireMemory(bytesToList * indices.size());
   const std::vector<Global> list(indices.begin(), indices.end());
   return Teuchos::rcp(new Map(unknownSize, list.data(), int32_t(list.size()), like.getIndexBase(), like.getComm()));
 }
 
+MapPtr mapOf(const MultiVector &vector) { return vector.getMap(); }
+
 Columns readColumns(const MultiVector &vector) { return columnsOf(vector, Tpetra::Access::ReadOnly); }
 
-void writeColumns(MultiVector &vector, const std::function<void(const Columns &)> &use) { modifyColumns(vector, use); }
+Columns writeColumns(MultiVector &vector) { return columnsOf(vector, Tpetra::Access::ReadWrite); }
+
+void publishColumns(const Columns &columns, MultiVector &vector) { putBack(columns, vector); }
+
+void agreeOn(const Map &map, void (*work)(const void *), const void *context) {
+  ranksOf(map).agree([&] { work(context); });
+}
 
 EnsembleView ensembleOf(const Columns &columns, const MapPtr &points) {
   const auto allPoints = int64_t(points->getGlobalNumElements()),
@@ -76,17 +107,19 @@ EnsembleView ensembleOf(const Columns &columns, const MapPtr &points) {
 MapPtr rowMapOf(const CrsMatrix &matrix) { return matrix.getRowMap(); }
 
 MatrixParts partsOf(const CrsMatrix &matrix, const char *name) {
-  ranksOf(*matrix.getRowMap()).agree([&] { require(matrix.isFillComplete(), name, " must be fill-complete"); });
-  const auto local = matrix.getLocalMatrixDevice();
-  MatrixParts parts{
-      {}, matrix.getRowMap(), matrix.getColMap(), matrix.getDomainMap(), matrix.getGraph()->getImporter()};
-  // Unmanaged, because Tpetra refuses host access to a matrix while a counted view of its device data is alive.
-  parts.local.rows = localSize(*parts.rows);
-  parts.local.offsets = Array<const size_t>(local.graph.row_map.data(), local.graph.row_map.size());
-  parts.local.columns = Array<const int32_t>(local.graph.entries.data(), local.graph.entries.size());
-  parts.local.values = Array<const double>(local.values.data(), local.values.size());
-  if (parts.local.offsets.size() == 0)
-    parts.local.offsets = upload("Kairos::noRows", std::vector<size_t>(parts.local.rows + 1));
+  MatrixParts parts;
+  ranksOf(*matrix.getRowMap()).agree([&] {
+    require(matrix.isFillComplete(), name, " must be fill-complete");
+    const auto local = matrix.getLocalMatrixDevice();
+    parts = {{}, matrix.getRowMap(), matrix.getColMap(), matrix.getDomainMap(), matrix.getGraph()->getImporter()};
+    // Unmanaged, because Tpetra refuses host access to a matrix while a counted view of its device data is alive.
+    parts.local.rows = localSize(*parts.rows);
+    parts.local.offsets = Array<const size_t>(local.graph.row_map.data(), local.graph.row_map.size());
+    parts.local.columns = Array<const int32_t>(local.graph.entries.data(), local.graph.entries.size());
+    parts.local.values = Array<const double>(local.values.data(), local.values.size());
+    if (parts.local.offsets.size() == 0)
+      parts.local.offsets = upload("Kairos::noRows", std::vector<size_t>(parts.local.rows + 1));
+  });
   return parts;
 }
 
@@ -99,6 +132,8 @@ Teuchos::RCP<CrsMatrix> matrixFrom(const MapPtr &rows, const MapPtr &columns, co
                   onDevice("Kairos::values", host.values), onDevice("Kairos::offsets", host.offsets),
                   onDevice("Kairos::columns", host.columns));
   });
+  const size_t mirror = onHost ? 0 : (sizeof(double) + sizeof(int32_t)) * host.values.size();
+  requireMemoryToImport(*domain, *columns, 4 * sizeof(size_t) * host.offsets.size() + mirror);
   return Teuchos::rcp(new CrsMatrix(local, rows, columns, domain, rows));
 }
 

@@ -20,14 +20,20 @@ std::vector<int64_t> globalIndices(const Map &map);
 bool sameMaps(const Map &a, const Map &b);  ///< collective
 bool isOneToOne(const Map &map);            ///< collective
 
+/// Ranks::requireMemory for making a Tpetra::Import, and `more` bytes.
+void requireMemoryToImport(const Map &owned, const Map &needed, size_t more = 0);
+
 /// An empty map on a duplicate of `comm`, which lasts as long as any map made from this one.
 MapPtr mapOnDuplicate(MPI_Comm comm);
 /// These are collective, on the communicator of `like`.
 MapPtr contiguousMap(const Map &like, int64_t count);
 MapPtr listedMap(const Map &like, const std::vector<int64_t> &indices);
 
+MapPtr mapOf(const MultiVector &vector);
 Columns readColumns(const MultiVector &vector);
-void writeColumns(MultiVector &vector, const std::function<void(const Columns &)> &use);
+Columns writeColumns(MultiVector &vector);
+/// After columns from writeColumns have changed.
+void publishColumns(const Columns &columns, MultiVector &vector);
 
 /// A rank's rows of a sparse matrix, with local column indices.
 struct LocalMatrix {

@@ -9,18 +9,12 @@ namespace Kairos {
 using namespace Details;
 
 struct Transposer::Implementation {
-  explicit Implementation(MPI_Comm given) { MPI_Comm_dup(given, &comm); }
-  ~Implementation() {
-    int finalized = 0;
-    MPI_Finalized(&finalized);
-    if (!finalized) MPI_Comm_free(&comm);
-  }
+  explicit Implementation(MPI_Comm given) : ranks(given) {}
 
   /// Sends read(rank, index) for each index that `from` lists, and gives each to write(rank, index, value) by `to`.
   template <class Read, class Write>
   void move(const Ranks::Mail<int64_t> &from, const Ranks::Mail<int64_t> &to, const Read &read,
             const Write &write) const {
-    const Ranks ranks(comm);
     Ranks::Mail<double> mail;
     ranks.agree([&] {
       for (const auto &[rank, indices] : from) {
@@ -36,7 +30,7 @@ struct Transposer::Implementation {
   }
 
   void check(const double *state, const double *ensemble, int64_t stride) const {
-    Ranks(comm).agree([&] {
+    ranks.agree([&] {
       require(state || inModel.empty(), "the model's state is NULL");
       require(ensemble || count == 0, "the ensemble is NULL");
       require(stride >= count, "the ensemble's stride is ", stride, ", less than its ", count, " rows");
@@ -59,16 +53,17 @@ struct Transposer::Implementation {
          holders[wrong] ? "more than once" : "by no rank");
   }
 
-  MPI_Comm comm = MPI_COMM_NULL;
+  Duplicate ranks;
   int64_t count = 0;
   std::vector<int64_t> memberOf;             // by rank
   Ranks::Mail<int64_t> inModel, inEnsemble;  // local indices, by the rank at the other end
 };
 
-Transposer::Transposer(MPI_Comm comm, int64_t member, const std::vector<int64_t> &modelRows, int64_t count)
-    : implementation_(std::make_unique<Implementation>(comm)) {
+Transposer::Transposer(MPI_Comm comm, int64_t member, const std::vector<int64_t> &modelRows, int64_t count) {
+  Ranks(comm).requireMemory();
+  implementation_ = std::make_unique<Implementation>(comm);
   Implementation &plan = *implementation_;
-  const Ranks ranks(plan.comm);
+  const Ranks &ranks = plan.ranks;
   ranks.agree([&] {
     requireLocalCount(count, "rows");
     require(member >= 0 && member < ranks.size(), "the member is ", member, "; with ", ranks.size(),

@@ -45,4 +45,23 @@ StateField identityField(const Array<double> &storage, const Members &members, i
   return {"identity", {data, control, 0, m, size, m + 1, 1, NAN, -INFINITY, INFINITY}, data, 0, points};
 }
 
+StateField beforeRotation(StateField field, const Settings &settings) {
+  if (settings.rotationSeed) field.rows.lower = -INFINITY, field.rows.upper = INFINITY;
+  return field;
+}
+
+void rotate(RowUpdate &rows, const State &state, int members, const Array<double> &rotation) {
+  if (rotation.size() == 0) return;
+  for (const StateField &field : state.fields())
+    rows.apply(field.rows, field.points, {members, rotation.data(), true}, noRelaxation);
+}
+
+void afterFirstWrite(const std::function<void()> &work) {
+  try {
+    work();
+  } catch (...) {
+    fail(KAIROS_ERROR_INCOMPLETE, "after the ensemble had begun to change: ", currentCause().message);
+  }
+}
+
 }  // namespace Kairos::Details

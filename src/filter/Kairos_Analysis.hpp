@@ -80,6 +80,14 @@ inline kairos_relaxation relaxationOf(const InflationSettings &settings) {
   return {settings.rtpp, settings.rtps, settings.posterior, settings.unobserved};
 }
 
+/// Bounds come last, so a field that will be rotated is analysed without them.
+StateField beforeRotation(StateField field, const Settings &settings);
+/// Rotates and bounds all fields, unless `rotation` is empty.
+void rotate(RowUpdate &rows, const State &state, int members, const Array<double> &rotation);
+
+/// Runs collective work that writes the ensemble; its failure has a status of its own.
+void afterFirstWrite(const std::function<void()> &work);
+
 }  // namespace Kairos::Details
 
 #endif

@@ -1,7 +1,6 @@
 #include "Kairos_Filter.hpp"
 
 #include "ensemble/Kairos_Moments.hpp"
-#include "filter/Kairos_Flops.hpp"
 #include "filter/Kairos_Workbench.hpp"
 #include "parameters/Kairos_Keys.hpp"
 
@@ -11,9 +10,13 @@ using namespace Details;
 
 namespace {
 
-int threadsOn(const MapPtr &points, const Settings &settings) {
+/// Opens a collective call.
+CallScope enter(const MapPtr &points, const Settings &settings) {
   require(points != Teuchos::null, "the points have no map");
-  return settings.threadsOr(nodeShare(ranksOf(*points)).threads);
+  const Ranks ranks = ranksOf(*points);
+  const int threads = settings.threadsOr(nodeShare(ranks).threads);
+  ranks.requireMemory();
+  return CallScope(threads);
 }
 
 /// `Bench` is a Workbench, constant or not.
@@ -45,11 +48,11 @@ ObservationView Details::observationsOf(const Columns *predicted, const Columns 
 }
 
 void Details::agreeOnCallback(const Map &map, const std::exception_ptr &failure) {
-  ranksOf(map).agree([&] {
+  ranksOf(map).conclude([&] {
     try {
       if (failure) std::rethrow_exception(failure);
     } catch (...) {
-      fail(KAIROS_ERROR_CALLBACK, "the operator failed: ", currentError().what());
+      fail(KAIROS_ERROR_CALLBACK, "the operator failed: ", currentCause().message);
     }
   });
 }
@@ -111,24 +114,24 @@ void Filter::setErrorCorrelations(const ErrorCorrelations &correlations) {
 }
 
 void Filter::analyze(const EnsembleView &ensemble, const ObservationView &observations) {
-  const CallScope scope(threadsOn(ensemble.points, bench_->settings));
+  const CallScope scope = enter(ensemble.points, bench_->settings);
   bench_->analyze(ensemble, nullptr, observations);
 }
 
 void Filter::analyze(const EnsembleView &ensemble, const ObservationOperator &h, const ObservationView &observations) {
-  const CallScope scope(threadsOn(ensemble.points, bench_->settings));
+  const CallScope scope = enter(ensemble.points, bench_->settings);
   bench_->analyze(ensemble, h.interpolator_.get(), observations);
 }
 
 Transforms Filter::computeTransforms(const MapPtr &points, int64_t members, const ObservationView &observations,
                                      const std::string &variable) {
-  const CallScope scope(threadsOn(points, bench_->settings));
+  const CallScope scope = enter(points, bench_->settings);
   return Transforms(bench_->store(points, members, observations, variable));
 }
 
 void Filter::predict(const EnsembleView &ensemble, const ObservationOperator &h, double *predicted,
                      int64_t stride) const {
-  const CallScope scope(threadsOn(ensemble.points, bench_->settings));
+  const CallScope scope = enter(ensemble.points, bench_->settings);
   const Ranks ranks = ranksOf(*ensemble.points);
   const int64_t count = localSize(*h.getRangeMap());
   ranks.requireSame(std::to_string(ensemble.members), "the number of members");
@@ -151,7 +154,7 @@ void Filter::predict(const EnsembleView &ensemble, const ObservationOperator &h,
 
 void Filter::meanAndSpread(const EnsembleView &ensemble, const EnsembleView *mean, const EnsembleView *spread) const {
   const Settings &settings = bench_->settings;
-  const CallScope scope(threadsOn(ensemble.points, settings));
+  const CallScope scope = enter(ensemble.points, settings);
   const Ranks ranks = ranksOf(*ensemble.points);
   const Members members = agreeOnMembers(ranks, settings, ensemble.members);
   ranks.requireSame(text(!mean, !spread), "whether the mean and the spread are wanted");
@@ -173,14 +176,14 @@ void Filter::meanAndSpread(const EnsembleView &ensemble, const EnsembleView *mea
 
 void Filter::recenter(const EnsembleView &ensemble, const EnsembleView &center) const {
   const Settings &settings = bench_->settings;
-  const CallScope scope(threadsOn(ensemble.points, settings));
+  const CallScope scope = enter(ensemble.points, settings);
   const Ranks ranks = ranksOf(*ensemble.points);
   const Members members = agreeOnMembers(ranks, settings, ensemble.members);
   const State state(ensemble, settings, &members), centers(center, settings, nullptr);
   state.checkMembers(members.all);
   ranks.agree([&] { requireAlike(state, centers, "the center"); });
   afterFirstWrite([&] {
-    ranks.agree([&] {
+    ranks.conclude([&] {
       for (size_t f = 0; f < state.fields().size(); f++)
         Details::recenter(state.fields()[f], members.analysed, centers.fields()[f]);
       state.publish();
@@ -213,23 +216,15 @@ std::vector<int32_t> Filter::flags() const {
 
 std::string Filter::timings() const {
   const Results &results = resultsOf(*bench_);
-  const double m = results.members.analysed, dofs = double(results.dofs);
-  double flops = bench_->isGlobal() ? 2 * m * m * dofs * localSize(*results.points) : 0;
-  if (bench_->plan) {
-    const auto offsets = download(bench_->plan->rows().offsets.data(), bench_->plan->rows().rows + 1);
-    const double most = bench_->settings.maxObservations.value_or(INT32_MAX);
-    for (size_t i = 1; i < offsets.size(); i++) {
-      flops += flopsOfPoint(bench_->solver.isEigen(), m, std::min<double>(most, offsets[i] - offsets[i - 1]), dofs);
-    }
-  }
-  bench_->timings.setFlops("solve", flops);
-  return "solver: " + bench_->solver.name() + "\n" + Timings::header() +
-         bench_->timings.lines(ranksOf(*results.points));
+  const CallScope scope = enter(results.points, bench_->settings);
+  const Ranks ranks = ranksOf(*results.points);
+  ranks.agree([&] { bench_->timings.setFlops("solve", bench_->flops()); });
+  return "solver: " + bench_->solver.name() + "\n" + Timings::header() + bench_->timings.lines(ranks);
 }
 
 void Filter::setAnalysisPredictions(const ObservationView &observations) {
   Results &results = resultsOf(*bench_, true);
-  const CallScope scope(threadsOn(results.points, bench_->settings));
+  const CallScope scope = enter(results.points, bench_->settings);
   ranksOf(*results.points).agree([&] {
     require(observations.map != Teuchos::null, "the observations have no map");
     results.departures->setAnalysis(Observed(observations, results.members, Observed::Predictions).predicted);
@@ -265,7 +260,7 @@ bool Filter::hasMissingValue() const { return bench_->settings.missing.has_value
 bool Filter::keepsDiagnostics() const { return bench_->settings.diagnostics; }
 
 void Filter::maskMissing(const Columns &copy) const {
-  const CallScope scope(threadsOn(copy.map, bench_->settings));
+  const CallScope scope = enter(copy.map, bench_->settings);
   const Members members = agreeOnMembers(ranksOf(*copy.map), bench_->settings, copy.count);
   missingToNaN(State(Details::ensembleOf(copy, copy.map), bench_->settings, &members).fields()[0], members.all);
 }

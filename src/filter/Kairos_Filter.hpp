@@ -6,6 +6,7 @@
 #include <Teuchos_ParameterList.hpp>
 #include <Teuchos_ParameterListAcceptor.hpp>
 #include <exception>
+#include <optional>
 
 #include "Kairos_Columns.hpp"
 #include "Kairos_ObservationOperator.hpp"
@@ -106,8 +107,10 @@ KAIROS_EXPORT void agreeOnCallback(const Map &map, const std::exception_ptr &fai
 /// vector's data is next reached on the host. Collective.
 template <class Scalar>
 EnsembleView viewOf(Tpetra::MultiVector<Scalar> &ensemble, const Teuchos::RCP<const Map> &points) {
-  if (!ensemble.isConstantStride()) throw Error(KAIROS_ERROR_ARGUMENT, "a view needs evenly spaced columns");
-  return Details::ensembleOf(Details::columnsOf(ensemble, Tpetra::Access::ReadWrite), points);
+  using namespace Details;
+  Columns e;
+  agreeOn(*ensemble.getMap(), [&] { e = ownColumnsOf(ensemble, Tpetra::Access::ReadWrite); });
+  return ensembleOf(e, points);
 }
 
 /// The same for observations.
@@ -115,10 +118,11 @@ template <class Scalar>
 ObservationView viewOf(const Tpetra::MultiVector<Scalar> &predicted, const Tpetra::MultiVector<Scalar> &values,
                        const Tpetra::MultiVector<Scalar> &variances) {
   using namespace Details;
-  if (!predicted.isConstantStride()) throw Error(KAIROS_ERROR_ARGUMENT, "a view needs evenly spaced columns");
   const auto read = Tpetra::Access::ReadOnly;
-  const Columns z = columnsOf(predicted, read);
-  return observationsOf(&z, columnsOf(values, read), columnsOf(variances, read), z.count);
+  Columns z, y, r;
+  agreeOn(*values.getMap(),
+          [&] { z = ownColumnsOf(predicted, read), y = columnsOf(values, read), r = columnsOf(variances, read); });
+  return observationsOf(&z, y, r, z.count);
 }
 
 template <class Scalar>
@@ -126,19 +130,29 @@ void Filter::analyze(Tpetra::MultiVector<Scalar> &ensemble, const Tpetra::MultiV
                      const Tpetra::MultiVector<Scalar> &values, const Tpetra::MultiVector<Scalar> &variances) {
   using namespace Details;
   const auto read = Tpetra::Access::ReadOnly;
-  const Columns z = columnsOf(predicted, read), y = columnsOf(values, read), r = columnsOf(variances, read);
-  modifyColumns(ensemble, [&](const Columns &e) { analyze(ensembleOf(e), observationsOf(&z, y, r, e.count)); });
+  Columns z, y, r, e;
+  agreeOn(*ensemble.getMap(), [&] {
+    z = columnsOf(predicted, read), y = columnsOf(values, read), r = columnsOf(variances, read);
+    e = columnsOf(ensemble, Tpetra::Access::ReadWrite);
+  });
+  const ObservationView observations = observationsOf(&z, y, r, e.count);
+  analyze(ensembleOf(e), observations);
+  putBack(e, ensemble);
 }
 
 template <class Scalar>
 void Filter::analyze(Tpetra::MultiVector<Scalar> &ensemble, const Tpetra::Operator<Scalar> &h,
                      const Tpetra::MultiVector<Scalar> &values, const Tpetra::MultiVector<Scalar> &variances) {
   using namespace Details;
-  const auto read = Tpetra::Access::ReadOnly;
   if (const auto *own = dynamic_cast<const ObservationOperator *>(&h)) {
-    const Columns y = columnsOf(values, read), r = columnsOf(variances, read);
-    return modifyColumns(
-        ensemble, [&](const Columns &e) { analyze(ensembleOf(e), *own, observationsOf(nullptr, y, r, e.count)); });
+    Columns y, r, e;
+    agreeOn(*ensemble.getMap(), [&] {
+      y = columnsOf(values, Tpetra::Access::ReadOnly), r = columnsOf(variances, Tpetra::Access::ReadOnly);
+      e = columnsOf(ensemble, Tpetra::Access::ReadWrite);
+    });
+    const ObservationView observations = observationsOf(nullptr, y, r, e.count);
+    analyze(ensembleOf(e), *own, observations);
+    return putBack(e, ensemble);
   }
   if (!h.getDomainMap()->isSameAs(*ensemble.getMap())) {
     throw Error(KAIROS_ERROR_ARGUMENT, "the operator's domain map must be the ensemble's map");
@@ -155,17 +169,22 @@ void Filter::analyze(Tpetra::MultiVector<Scalar> &ensemble, const Tpetra::Operat
 template <class Scalar>
 Tpetra::MultiVector<Scalar> Filter::applied(const Tpetra::Operator<Scalar> &h,
                                             const Tpetra::MultiVector<Scalar> &ensemble) const {
-  Tpetra::MultiVector<Scalar> predicted(h.getRangeMap(), ensemble.getNumVectors());
-  Tpetra::MultiVector<Scalar> state(ensemble, hasMissingValue() ? Teuchos::Copy : Teuchos::View);
-  if (hasMissingValue()) Details::modifyColumns(state, [&](const Details::Columns &copy) { maskMissing(copy); });
+  std::optional<Tpetra::MultiVector<Scalar>> predicted, state;
+  Details::Columns copy;
+  Details::agreeOn(*ensemble.getMap(), [&] {
+    predicted.emplace(h.getRangeMap(), ensemble.getNumVectors());
+    state.emplace(ensemble, hasMissingValue() ? Teuchos::Copy : Teuchos::View);
+    if (hasMissingValue()) copy = Details::columnsOf(*state, Tpetra::Access::ReadWrite);
+  });
+  if (hasMissingValue()) maskMissing(copy);
   std::exception_ptr failure;
   try {
-    h.apply(state, predicted);
+    h.apply(*state, *predicted);
   } catch (...) {
     failure = std::current_exception();
   }
   Details::agreeOnCallback(*ensemble.getMap(), failure);
-  return predicted;
+  return *predicted;
 }
 
 }  // namespace Kairos

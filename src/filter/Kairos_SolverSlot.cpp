@@ -1,19 +1,12 @@
 #include "filter/Kairos_SolverSlot.hpp"
 
-#include "core/Kairos_Compatibility.hpp"
 #include "core/Kairos_Kernels.hpp"
+#include "core/gpu.h"
 #include "solver/eigen/Kairos_Eigen.hpp"
-#include "solver/gpu.h"
 #include "solver/rational/rational.h"
 
 namespace Kairos::Details {
 namespace {
-
-#ifdef KOKKOS_ENABLE_CUDA
-constexpr bool onCuda = std::is_same_v<Space, Kokkos::Cuda>;
-#else
-constexpr bool onCuda = false;
-#endif
 
 class DeviceScope {
  public:
@@ -49,13 +42,8 @@ bool stages(const Ranks &ranks, const Settings &settings, kairos_shape shape, in
   const int neighbors = nodeShare(ranks).ranks;
   shape.points = totals[0] / ranks.size() * neighbors;
   shape.threads *= neighbors;
-  const bool pays = kairos_gpu_staging_pays(&shape, totals[1] / ranks.size() * neighbors) && kairos_gpu_count() > 0;
+  const bool pays = kairos_staging_pays(&shape, totals[1] / ranks.size() * neighbors) && kairos_gpu_count() > 0;
   return ranks.reduced<int64_t>(pays, MPI_MIN);
-}
-
-int endKokkos(MPI_Comm, int, void *, void *) {
-  if (Kokkos::is_initialized()) Kokkos::finalize();
-  return MPI_SUCCESS;
 }
 
 }  // namespace
@@ -135,20 +123,6 @@ void SolverSlot::release() {
   const DeviceScope scope(device_);
   solver_->destroy(solver_);
   solver_ = nullptr;
-}
-
-void startKokkos(const Ranks &ranks) {
-  const NodeShare share = nodeShare(ranks);
-  ranks.agree([&] {
-    if (Kokkos::is_initialized()) return;
-    require(!kokkosHasEnded(), "Kokkos has been finalised, and cannot be started again");
-    if (onCuda && kairos_gpu_count() == 0) fail(KAIROS_ERROR_DEVICE, "this Trilinos needs a GPU, and no GPU was found");
-    initializeKokkos(share.threads, onCuda ? share.rank % kairos_gpu_count() : 0);
-    int key = 0;
-    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, endKokkos, &key, nullptr);
-    MPI_Comm_set_attr(MPI_COMM_SELF, key, nullptr);
-    MPI_Comm_free_keyval(&key);
-  });
 }
 
 }  // namespace Kairos::Details

@@ -37,9 +37,6 @@ class SolverSlot {
   int device_ = -1;  // for the staged solver
 };
 
-/// Starts Kokkos, unless somebody has, on this rank's share of its node; MPI_Finalize then ends it. Collective.
-void startKokkos(const Ranks &ranks);
-
 }  // namespace Kairos::Details
 
 #endif

@@ -15,14 +15,6 @@ struct StoredAnalysis {
   Array<double> rotation;  ///< or empty
 };
 
-/// Bounds come last, so a field that will be rotated is analysed without them.
-StateField beforeRotation(StateField field, const Settings &settings);
-/// Rotates and bounds all fields, unless `rotation` is empty.
-void rotate(RowUpdate &rows, const State &state, int members, const Array<double> &rotation);
-
-/// Runs collective work that writes the ensemble; its failure has a status of its own.
-void afterFirstWrite(const std::function<void()> &work);
-
 }  // namespace Kairos::Details
 
 #endif

@@ -3,28 +3,6 @@
 #include "filter/Kairos_StoredAnalysis.hpp"
 
 namespace Kairos {
-namespace Details {
-
-StateField beforeRotation(StateField field, const Settings &settings) {
-  if (settings.rotationSeed) field.rows.lower = -INFINITY, field.rows.upper = INFINITY;
-  return field;
-}
-
-void rotate(RowUpdate &rows, const State &state, int members, const Array<double> &rotation) {
-  if (rotation.size() == 0) return;
-  for (const StateField &field : state.fields())
-    rows.apply(field.rows, field.points, {members, rotation.data(), true}, noRelaxation);
-}
-
-void afterFirstWrite(const std::function<void()> &work) {
-  try {
-    work();
-  } catch (...) {
-    fail(KAIROS_ERROR_INCOMPLETE, "after the ensemble had begun to change: ", currentError().what());
-  }
-}
-
-}  // namespace Details
 
 int64_t Transforms::members() const { return stored_->members.all; }
 
@@ -46,7 +24,7 @@ void Transforms::apply(const EnsembleView &ensemble) const {
 
   const bool shared = stored.settings.localization.taper == Taper::None;
   afterFirstWrite([&] {
-    ranks.agree([&] {
+    ranks.conclude([&] {
       for (const StateField &field : state.fields()) {
         const int64_t first = shared ? 0 : field.first;
         const TransformArray transforms{m, stored.transforms.data() + first * TransformArray::sizeOfOne(m), shared,

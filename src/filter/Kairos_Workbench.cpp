@@ -1,6 +1,7 @@
 #include "filter/Kairos_Workbench.hpp"
 
 #include "ensemble/Kairos_Rotation.hpp"
+#include "filter/Kairos_Flops.hpp"
 
 namespace Kairos::Details {
 namespace {
@@ -90,7 +91,7 @@ Analysis &Workbench::prepare(Cycle &cycle, const ObservationView &observations, 
 }
 
 void Workbench::write(const Cycle &cycle, Analysis &analysis, Results &fresh, const std::function<void()> &afterwards) {
-  cycle.ranks.agree([&] {
+  cycle.ranks.conclude([&] {
     timings.time("solve", [&] { fresh.counts[KAIROS_COUNT_MASKED_ROWS] = analysis.update(cycle); });
     timings.time("finish", [&] {
       afterwards();
@@ -104,6 +105,17 @@ void Workbench::write(const Cycle &cycle, Analysis &analysis, Results &fresh, co
   fresh.counts[KAIROS_COUNT_OBSERVATIONS] = screening.rows().count;
   cycle.ranks.reduce(fresh.counts.data(), KAIROS_COUNT_USED, MPI_SUM);
   std::copy_n(screening.flagCounts().begin(), flagKinds, fresh.counts.begin() + KAIROS_COUNT_USED);
+}
+
+double Workbench::flops() const {
+  const double m = results->members.analysed, dofs = double(results->dofs);
+  if (!plan) return isGlobal() ? 2 * m * m * dofs * double(localSize(*results->points)) : 0;
+  const auto offsets = download(plan->rows().offsets.data(), plan->rows().rows + 1);
+  const double most = settings.maxObservations.value_or(INT32_MAX);
+  double sum = 0;
+  for (size_t i = 1; i < offsets.size(); i++)
+    sum += flopsOfPoint(solver.isEigen(), m, std::min(most, double(offsets[i] - offsets[i - 1])), dofs);
+  return sum;
 }
 
 Array<double> Workbench::nextRotation(int members) const {
@@ -140,6 +152,8 @@ void Workbench::analyze(const EnsembleView &ensemble, Interpolator *h, const Obs
   });
   Results fresh(ensemble.points, members);
   Analysis &analysis = prepare(cycle, observations, h, &*state, fresh);
+  // Enough for the predictions that follow the write, and for their means and spreads.
+  if (h && fresh.departures) ranks.requireMemory(h->bytesToPredict(members.all + 4) + ranks.margin());
 
   afterFirstWrite([&] {
     write(cycle, analysis, fresh, [&] {

@@ -29,6 +29,7 @@ struct Workbench {
   void analyze(const EnsembleView &ensemble, Interpolator *h, const ObservationView &observations);
   std::shared_ptr<StoredAnalysis> store(const MapPtr &points, int64_t given, const ObservationView &observations,
                                         const std::string &variable);
+  double flops() const;  ///< nominal, of this rank's share of the last analysis
   bool isGlobal() const { return settings.localization.taper == Taper::None; }
 
   Teuchos::RCP<Teuchos::ParameterList> list;

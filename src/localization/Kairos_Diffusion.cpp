@@ -14,6 +14,7 @@ using Vector = Tpetra::Vector<double>;
 constexpr double firstHeat = 0x1p35, rateUnit = 0x1p-16;
 constexpr double mostLossPerStep = 0.7;  // of a point's heat; more lets a chequerboard pattern linger
 constexpr int fewestSteps = 12, mostSteps = 20000;
+constexpr size_t bytesOfProduct = 96;  // an upper bound on what Tpetra allocates, per entry of the two factors
 
 int stepsFor(const Ranks &ranks, const Diffusion &diffusion) {
   double fastest = 0;
@@ -60,6 +61,8 @@ class ColumnMaximum {
   /// value(entry) must not be negative.
   template <class Value>
   std::vector<double> operator()(const HostMatrix &pattern, const Value &value) const {
+    requireMemoryToImport(*importer_.getSourceMap(), *importer_.getTargetMap(),
+                          sizeof(double) * localSize(*importer_.getSourceMap()));
     Vector owned(importer_.getSourceMap()), needed(importer_.getTargetMap());
     {
       const auto greatest = needed.getLocalViewHost(Tpetra::Access::ReadWrite);
@@ -80,8 +83,12 @@ class ColumnMaximum {
 /// Tpetra's reuse of a product needs an Import, which a matrix lacks if its columns are just its domain.
 MapPtr domainApartFrom(const Map &columns, const MapPtr &sites) {
   if (!sameMaps(columns, *sites)) return sites;
-  std::vector<int64_t> indices = globalIndices(*sites);
-  if (ranksOf(*sites).rank() == 0) indices.push_back(sites->getMaxAllGlobalIndex() + 1);
+  const Ranks ranks = ranksOf(*sites);
+  std::vector<int64_t> indices;
+  ranks.agree([&] {
+    indices = globalIndices(*sites);
+    if (ranks.rank() == 0) indices.push_back(sites->getMaxAllGlobalIndex() + 1);
+  });
   return listedMap(*sites, indices);
 }
 
@@ -114,11 +121,13 @@ std::vector<double> spreadHeat(const Diffusion &diffusion, const Map &allPoints,
                                const Neighbors &near) {
   const Ranks ranks = ranksOf(allPoints);
   const size_t entries = near.matrix.values.size();
-  if (ranks.reduced<int64_t>(entries, MPI_MAX) == 0) return {};
+  const int64_t mostEntries = ranks.reduced<int64_t>(entries, MPI_MAX);
+  if (mostEntries == 0) return {};
   const MapPtr points = listedMap(allPoints, diffusion.points), columns = near.columnMap(*sites);
   const int steps = stepsFor(ranks, diffusion);
   const auto laplacian = laplacianOf(diffusion, points, steps);
 
+  requireMemoryToImport(*sites, *columns);
   const ColumnMaximum maximum(sites, columns);
   const auto closeness = [&](size_t e) { return 1 / (near.matrix.values(e) + std::numeric_limits<double>::min()); };
   const std::vector<double> closest = maximum(near.matrix, closeness);
@@ -130,26 +139,31 @@ std::vector<double> spreadHeat(const Diffusion &diffusion, const Map &allPoints,
   // Only values change from step to step, so one product's structure serves all. Tpetra leaves zeros out of it, which
   // is why that product is of ones.
   const auto heat = matrixFrom(points, columns, domainApartFrom(*columns, sites), start);
+  const size_t productBytes = bytesOfProduct * (mostEntries + diffusion.rates.size() + diffusion.points.size());
+  requireMemoryToImport(*sites, *columns, productBytes);
   CrsMatrix product(points, 0);
   Vector ones(points);
   ones.putScalar(1);
   Tpetra::MatrixMatrix::Jacobi(1.0, ones, *laplacian, *heat, product);
   Array<size_t> places;
   ranks.agree([&] { places = placesIn(product, near); });
+  ranks.requireMemory(productBytes / 2);  // for each later product's rows from other ranks
 
   for (size_t e = 0; e < entries; e++) start.values(e) = isSource(e) ? firstHeat : 0;
   if (!onHost) copyToDevice(heat->getLocalMatrixDevice().values.data(), start.values.data(), entries);
   for (int step = 0; step < steps; step++) {
     product.resumeFill();
     Tpetra::MatrixMatrix::Jacobi(1.0, ones, *laplacian, *heat, product);
-
     keepPattern(product, places, *heat);
   }
 
   std::vector<double> result;
-  ranks.agree([&] { result = download(heat->getLocalMatrixDevice().values.data(), entries); });
+  std::vector<bool> isWater;
+  ranks.agree([&] {
+    result = download(heat->getLocalMatrixDevice().values.data(), entries);
+    isWater.resize(entries);
+  });
   // Land keeps the heat that starts on it, and must not set the scale for water that is just as near.
-  std::vector<bool> isWater(entries);
   for (size_t i = 0; i < diffusion.points.size(); i++) {
     std::fill(isWater.begin() + ptrdiff_t(near.matrix.offsets(i)),
               isWater.begin() + ptrdiff_t(near.matrix.offsets(i + 1)), diffusion.offsets[i + 1] > diffusion.offsets[i]);

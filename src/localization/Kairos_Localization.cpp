@@ -25,11 +25,13 @@ Teuchos::RCP<CrsMatrix> buildLocalization(const MultiVector &points, const Multi
                                           const LocalizationOptions &options) {
   using namespace Details;
   const CallScope scope(1);
-  const Columns pointColumns = readColumns(points), siteColumns = readColumns(sites);
+  Columns pointColumns, siteColumns;
   std::optional<Settings> settings;
   std::vector<double> pointStorage, siteStorage;
   Coordinates ofPoints, ofSites;
-  ranksOf(*pointColumns.map).agree([&] {
+  ranksOf(*mapOf(points)).agree([&] {
+    pointColumns = readColumns(points);
+    siteColumns = readColumns(sites);
     settings.emplace(parameters);
     ofPoints = coordinatesOf(pointColumns, pointStorage);
     ofSites = coordinatesOf(siteColumns, siteStorage);

@@ -118,12 +118,17 @@ void Interpolator::interpolate(const Part &part, const double *fetched, int widt
   try {
     part.function(part.count, inputs.data(), results.data());
   } catch (...) {
-    fail(KAIROS_ERROR_CALLBACK, "the operator's function failed on member ", member, ": ", currentError().what());
+    fail(KAIROS_ERROR_CALLBACK, "the operator's function failed on member ", member, ": ", currentCause().message);
   }
   for (size_t i = 0; i < inputs.size(); i++) {
     if (std::isnan(inputs[i])) results[i / part.inputs] = NAN;  // a function such as fmax would hide it
   }
   copyToDevice(predicted, results.data(), results.size());
+}
+
+size_t Interpolator::bytesToPredict(int members) const {
+  const int64_t fetched = std::min(halo_->size() * members, std::max(mostFetched, halo_->size()));
+  return sizeof(double) * (localSize(*observations) * (members + 1) + 2 * offsets_.size() + fetched);
 }
 
 Array<double> Interpolator::predict(const std::vector<StateField> &fields, int64_t points, int members) {

@@ -16,6 +16,7 @@ class Interpolator {
 
   /// [members][observations], for the caller's members of fields on `points` points.
   Array<double> predict(const std::vector<StateField> &fields, int64_t points, int members);
+  size_t bytesToPredict(int members) const;  ///< an upper bound; local
   Teuchos::RCP<CrsMatrix> assemble() const;
 
   const MapPtr state, observations;

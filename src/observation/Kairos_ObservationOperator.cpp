@@ -23,6 +23,7 @@ ObservationOperator::ObservationOperator(const Teuchos::RCP<const Map> &state,
                                          const Teuchos::RCP<const Map> &observations, std::vector<Stencils> stack) {
   require(state && observations, "an operator needs the maps of the state and of the observations");
   const CallScope scope(1);
+  ranksOf(*state).requireMemory();
   interpolator_ = std::make_unique<Interpolator>(state, observations, std::move(stack));
 }
 
@@ -36,18 +37,20 @@ void ObservationOperator::apply(const MultiVector &x, MultiVector &y, Teuchos::E
                                 double beta) const {
   const Ranks ranks = ranksOf(*getDomainMap());
   const CallScope scope(nodeShare(ranks).threads);
-  const Columns in = readColumns(x);
-  writeColumns(y, [&](const Columns &out) {
-    const int64_t rows = localSize(*in.map), count = localSize(*getRangeMap());
-    ranks.agree([&] {
-      require(mode == Teuchos::NO_TRANS, "the operator has no transpose; assemble it to get one");
-      require(out.count == in.count && localSize(*out.map) == count,
-              "the result does not have the operator's rows and a column per member");
-    });
-    const StateField field{
-        "state", {in.data, nullptr, 0, 1, 1, 1, in.stride, NAN, -INFINITY, INFINITY}, in.data, 0, rows};
-    combine(out, count, interpolator_->predict({field}, rows, int(in.count)).data(), alpha, beta);
+  const int64_t count = localSize(*getRangeMap());
+  Columns in, out;
+  ranks.agree([&] {
+    in = readColumns(x);
+    out = writeColumns(y);
+    require(mode == Teuchos::NO_TRANS, "the operator has no transpose; assemble it to get one");
+    require(out.count == in.count && localSize(*out.map) == count,
+            "the result does not have the operator's rows and a column per member");
   });
+  const int64_t rows = localSize(*in.map);
+  const StateField field{
+      "state", {in.data, nullptr, 0, 1, 1, 1, in.stride, NAN, -INFINITY, INFINITY}, in.data, 0, rows};
+  combine(out, count, interpolator_->predict({field}, rows, int(in.count)).data(), alpha, beta);
+  publishColumns(out, y);
 }
 
 Teuchos::RCP<CrsMatrix> ObservationOperator::assemble() const { return interpolator_->assemble(); }

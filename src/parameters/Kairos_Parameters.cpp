@@ -109,9 +109,9 @@ void requireOneDocument(const std::string &text) {
 }
 
 void readYaml(std::string text, ParameterList &list) {
-  for (size_t i = 0; i < text.size(); i++) {
-    if (text[i] == '\r' && text[i + 1] != '\n' && text[i + 1] != 0)
-      text[i] = '\n';  // a line's end in YAML, but not to yaml-cpp
+  // A lone CR ends a line in YAML, but not to yaml-cpp. In UTF-16, which has NULs, that byte may be part of a letter.
+  for (size_t i = text.find('\0') == std::string::npos ? 0 : text.size(); i < text.size(); i++) {
+    if (text[i] == '\r' && text[i + 1] != '\n') text[i] = '\n';
   }
   YamlReader reader(list);
   try {

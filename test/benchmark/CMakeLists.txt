@@ -3,7 +3,7 @@ if(KAIROS_CUDA)
 else()
   set(memory memory_host.c)
 endif()
-kairos_add_program(kairos_benchmark SOURCES benchmark.c workload.c traffic.c ${memory} LIBRARIES kairos ${KAIROS_CUDA_RUNTIME})
+kairos_add_program(kairos_benchmark SOURCES benchmark.c workload.c traffic.c ${memory} LIBRARIES Kairos::kairos ${KAIROS_CUDA_RUNTIME})
 set_target_properties(kairos_benchmark PROPERTIES ENABLE_EXPORTS ON C_VISIBILITY_PRESET default)  # for traffic.c
 
 # These runs check the benchmark's result against the reference; nothing is timed.

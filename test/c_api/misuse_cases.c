@@ -88,4 +88,79 @@ static void nulls_counts_and_strides(void) {
   kairos_destroy(&filter);
 }
 
-const test_case misuse_cases[] = {CASE(calls_out_of_order), CASE(nulls_counts_and_strides), {0}};
+/* Each call that takes a filter, with NULL for every array and `n` for every number. */
+static void calls_with_nothing(kairos_filter *filter, int n) {
+  const kairos_status statuses[] = {
+      kairos_set_localization(filter, NULL, NULL, NULL),
+      kairos_analyze(filter, n, NULL, n, NULL, n, NULL, NULL),
+      kairos_set_parameters(filter, NULL),
+      kairos_analyze_fields(filter, n, NULL, NULL, n, NULL, NULL),
+      kairos_set_observation_ids(filter, NULL),
+      kairos_set_observation_types(filter, n, NULL, NULL),
+      kairos_set_error_correlations(filter, n, NULL, NULL, NULL),
+      kairos_set_operator(filter, NULL, NULL, NULL),
+      kairos_add_operator(filter, n, n, NULL, NULL, NULL, NULL, NULL),
+      kairos_predict(filter, n, NULL, NULL, n),
+      kairos_set_point_cutoffs(filter, NULL),
+      kairos_set_mesh(filter, NULL, NULL, NULL),
+      kairos_get_inflation(filter, NULL),
+      kairos_set_inflation(filter, NULL),
+      kairos_get_count(filter, n, NULL),
+      kairos_get_flags(filter, NULL),
+      kairos_set_analysis_predictions(filter, NULL, n),
+      kairos_get_observation_diagnostic(filter, n, NULL),
+      kairos_get_point_diagnostic(filter, n, NULL),
+      kairos_get_type_statistic(filter, n, NULL),
+      kairos_get_timings(filter, NULL),
+      kairos_transforms_create(filter, n, NULL, NULL, n, NULL, NULL, NULL),
+      kairos_mean_and_spread(filter, n, NULL, NULL, NULL),
+      kairos_recenter(filter, n, NULL, NULL),
+      kairos_set_points(filter, -1, n, n, NULL),
+      kairos_set_observation_sites(filter, -1, NULL),
+  };
+  for (size_t i = 0; i < sizeof statuses / sizeof *statuses; i++)
+    CHECK(statuses[i] == KAIROS_ERROR_ARGUMENT, "call %zu with %d gave status %d", i, n, statuses[i]);
+}
+
+static void every_call_at_every_stage(void) {
+  const problem p = make_problem(16, 2, 4, 12, 2, 1);
+  kairos_filter *fresh = NULL, *ready = filter_for(&p, PLANE), *used = filter_for(&p, PLANE "Diagnostics: true");
+  OK(kairos_create(MPI_COMM_WORLD, NULL, &fresh));
+  const double *expected = analysis_by(used, &p);
+  const int counts[] = {INT32_MIN, -1, 1, 2, INT32_MAX};
+  for (int c = 0; c < 5; c++) {
+    const int n = counts[c];
+    kairos_filter *stages[] = {NULL, fresh, ready, used};
+    for (int stage = 0; stage < 4; stage++) calls_with_nothing(stages[stage], n);
+    const kairos_status statuses[] = {
+        kairos_create_from_file(MPI_COMM_WORLD, NULL, NULL),
+        kairos_create_from_parameters(MPI_COMM_WORLD, NULL, NULL),
+        kairos_parameters_parse(NULL, NULL),
+        kairos_parameters_read(NULL, NULL),
+        kairos_parameters_set(NULL, NULL, NULL),
+        kairos_parameters_count(NULL, NULL, NULL),
+        kairos_parameters_get_text(NULL, NULL, n, NULL),
+        kairos_parameters_get_number(NULL, NULL, n, NULL),
+        kairos_parameters_describe(NULL, NULL),
+        kairos_fields_create(NULL),
+        kairos_fields_add(NULL, NULL, n, NULL, n, n, n, n),
+        kairos_fields_set_points(NULL, NULL, n, n),
+        kairos_transposer_create(MPI_COMM_WORLD, n, n, NULL, n, NULL),
+        kairos_transposer_to_ensemble(NULL, NULL, NULL, n),
+    };
+    for (size_t i = 0; i < sizeof statuses / sizeof *statuses; i++)
+      CHECK(statuses[i] == KAIROS_ERROR_ARGUMENT, "call %zu with %d gave status %d", i, n, statuses[i]);
+  }
+  kairos_parameters_destroy(NULL);
+  kairos_fields_destroy(NULL);
+  kairos_transforms_destroy(NULL);
+  kairos_transposer_destroy(NULL);
+  AGREE(&p, analysis_by(ready, &p), expected);
+  AGREE(&p, analysis_by(used, &p), expected);
+  kairos_destroy(&fresh);
+  kairos_destroy(&ready);
+  kairos_destroy(&used);
+}
+
+const test_case misuse_cases[] = {
+    CASE(calls_out_of_order), CASE(nulls_counts_and_strides), CASE(every_call_at_every_stage), {0}};

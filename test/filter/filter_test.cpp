@@ -236,6 +236,22 @@ void labelled() {
     CHECK(label.rfind("Kairos::", 0) == 0 || label.rfind("Kokkos::", 0) == 0, "%s", label.c_str());
 }
 
+/// The C interface leaves a Kokkos that the host started to the host, and notices when it has ended.
+void theHostEndsKokkos() {
+  const problem p = make_problem(20, 1, 4, 25, 2, 1);
+  const double *analysis = analysis_with(&p, PLANE);
+  expectation how{};
+  how.q = plane_weights(&p, 3);
+  AGREE(&p, analysis, dense_analysis(&p, how));
+  static kairos_filter *const kept = filter_for(&p, PLANE);
+  CHECK(Kokkos::is_initialized(), "after a filter was destroyed");
+  Kokkos::finalize();
+  REFUSED(analyze_in(kept, &p, p.ensemble), KAIROS_ERROR_ARGUMENT, "Kokkos has been finalised");
+  kairos_filter *filter = kept;
+  kairos_destroy(&filter);
+  REFUSED(kairos_create(MPI_COMM_WORLD, nullptr, &filter), KAIROS_ERROR_ARGUMENT, "cannot be started again");
+}
+
 }  // namespace
 
 int main(int argc, char **argv) {
@@ -250,11 +266,8 @@ int main(int argc, char **argv) {
   singlePrecision();
   validParameters();
   labelled();
-  kairos_filter *beside = nullptr;  // the C interface leaves a Kokkos that the host started to the host
-  CHECK(kairos_create(MPI_COMM_WORLD, nullptr, &beside) == KAIROS_OK, "%s", kairos_last_error());
-  kairos_destroy(&beside);
+  theHostEndsKokkos();
   free_case_memory();
-  Kokkos::finalize();
   MPI_Finalize();
   return test_failures > 0;
 }

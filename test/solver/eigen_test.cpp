@@ -1,7 +1,7 @@
 // eigen_test [jacobi]: the solvers' properties, for the Eigen solver in Trilinos' execution space.
 #include "core/Kairos_Kernels.hpp"
+#include "core/gpu.h"
 #include "solver/eigen/Kairos_Eigen.hpp"
-#include "solver/gpu.h"
 #include "solver/solver_cases.h"
 #include "support/check.h"
 

@@ -146,7 +146,7 @@ class EigenSolver : public kairos_solver {
       work();
       return nullptr;
     } catch (...) {
-      failure_ = currentError().what();
+      failure_ = currentCause().message;
       return failure_.c_str();
     }
   }

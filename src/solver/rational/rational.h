@@ -19,6 +19,10 @@ kairos_solver *kairos_rational_cpu(kairos_isa isa);
 kairos_solver *kairos_rational_gpu(void);    /* batches in device memory */
 kairos_solver *kairos_rational_staged(void); /* batches in host memory, solved on the device */
 
+/* Whether staging beats the host's threads for this shape, by the figures in doc/gpu.md. Here `shape->points` counts
+ * all of a rank's points and `entries` their entries of Q. Asks nothing of CUDA. */
+int kairos_staging_pays(const kairos_shape *shape, int64_t entries);
+
 #ifdef __cplusplus
 }
 #endif

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "solver/gpu.h"
+#include "solver/rational/rational.h"
 
 namespace {
 
@@ -18,7 +18,7 @@ double packing_rate(double threads) { return std::min(2.3e9 * std::pow(threads, 
 
 }  // namespace
 
-int kairos_gpu_staging_pays(const kairos_shape *shape, int64_t entries) {
+int kairos_staging_pays(const kairos_shape *shape, int64_t entries) {
   if (shape->points == 0) return 0;
   const double points = shape->points, members = shape->members, dofs = shape->dofs;
   const double threads = std::max(shape->threads, 1), row = entries / points, order = std::min(row, members);

@@ -3,7 +3,7 @@
 #ifndef KAIROS_GPU_H
 #define KAIROS_GPU_H
 
-#include "solver/solver.h"
+#include <stddef.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -20,10 +20,6 @@ int kairos_gpu_select(int device);
 
 /* Copies between any two memories, after all earlier work on the device. Returns NULL or the cause of failure. */
 const char *kairos_gpu_copy(void *to, const void *from, size_t bytes);
-
-/* Whether staging beats the host's threads for this shape, by the figures in doc/gpu.md. Here `shape->points` counts
- * all of a rank's points and `entries` their entries of Q. Asks nothing of CUDA. */
-int kairos_gpu_staging_pays(const kairos_shape *shape, int64_t entries);
 
 #ifdef __cplusplus
 }

@@ -1,4 +1,4 @@
-#include "solver/gpu.h"
+#include "core/gpu.h"
 
 #include <cuda.h>
 #include <cuda_runtime.h>

@@ -1,0 +1,22 @@
+! Kairos for Fortran: the calls of kairos.h under the same names, with counts and strides taken from the arrays.
+! Functions return a status, KAIROS_OK or an error. Indices and offsets count from 0, as in C and in messages.
+module kairos
+  use kairos_constants
+  use kairos_support, only: kairos_filter, kairos_parameters, kairos_fields, kairos_transforms, kairos_transposer
+  use kairos_settings, only: kairos_version, kairos_last_error, kairos_create, kairos_create_from_file, &
+    kairos_create_from_parameters, kairos_set_parameters, kairos_destroy, kairos_parameters_parse, &
+    kairos_parameters_read, kairos_parameters_destroy, kairos_parameters_set, kairos_parameters_count, &
+    kairos_parameters_get_text, kairos_parameters_get_number, kairos_parameters_describe
+  use kairos_setup, only: kairos_set_points, kairos_set_observation_sites, kairos_set_localization, &
+    kairos_set_observation_ids, kairos_set_observation_types, kairos_set_error_correlations, kairos_set_operator, &
+    kairos_add_operator, kairos_pointwise, kairos_set_point_cutoffs, kairos_set_mesh, kairos_get_inflation, &
+    kairos_set_inflation
+  use kairos_fieldset, only: kairos_fields_create, kairos_fields_add, kairos_fields_destroy
+  use kairos_analysis, only: kairos_analyze, kairos_analyze_fields, kairos_predict, kairos_transforms_create, &
+    kairos_transforms_apply, kairos_transforms_destroy, kairos_mean_and_spread, kairos_recenter
+  use kairos_results, only: kairos_get_count, kairos_get_flags, kairos_set_analysis_predictions, &
+    kairos_get_observation_diagnostic, kairos_get_point_diagnostic, kairos_get_type_statistic, kairos_get_timings
+  use kairos_transposing, only: kairos_transposer_create, kairos_transposer_to_ensemble, kairos_transposer_to_model, &
+    kairos_transposer_destroy
+  implicit none
+end module

@@ -1,0 +1,90 @@
+! The results of the last analysis.
+module kairos_results
+  use kairos_support
+  implicit none
+
+contains
+
+  ! Local.
+  integer function has_size(name, actual, expected)
+    character(*), intent(in) :: name
+    integer, intent(in) :: actual
+    integer(c_int64_t), intent(in) :: expected
+    type(complaint) :: shapes
+    call shapes%expect("size(" // name // ")", wide(actual), expected)
+    has_size = c_check(to_c(shapes%text))
+  end function
+
+  integer function kairos_get_count(filter, which, count) result(status)
+    type(kairos_filter), intent(in) :: filter
+    integer(c_int), intent(in) :: which
+    integer(c_int64_t), intent(out) :: count
+    integer(c_int64_t) :: one(1)
+    one = 0
+    status = c_get_count(filter%handle, which, one)
+    count = one(1)
+  end function
+
+  integer function kairos_get_flags(filter, flags) result(status)
+    type(kairos_filter), intent(in) :: filter
+    integer(c_int32_t), intent(inout), contiguous :: flags(:)
+    type(filter_sizes) :: sizes
+    sizes = sizes_of(filter)
+    status = has_size("flags", size(flags), sizes%sites)
+    if (status == KAIROS_OK) status = c_get_flags(filter%handle, flags)
+  end function
+
+  integer function kairos_set_analysis_predictions(filter, predicted) result(status)
+    type(kairos_filter), intent(in) :: filter
+    real(c_double), intent(in), target :: predicted(:, :)
+    type(filter_sizes) :: sizes
+    type(complaint) :: shapes
+    type(layout) :: z
+    sizes = sizes_of(filter)
+    z = layout_of(predicted)
+    call shapes%expect_columns("predicted", z, sizes%sites, sizes%members)
+    status = agreed(filter, shapes)
+    if (status == KAIROS_OK) status = c_set_analysis_predictions(filter%handle, z%start, z%strides(2))
+  end function
+
+  integer function kairos_get_observation_diagnostic(filter, which, values) result(status)
+    type(kairos_filter), intent(in) :: filter
+    integer(c_int), intent(in) :: which
+    real(c_double), intent(inout), contiguous :: values(:)
+    type(filter_sizes) :: sizes
+    sizes = sizes_of(filter)
+    status = has_size("values", size(values), sizes%sites)
+    if (status == KAIROS_OK) status = c_get_observation_diagnostic(filter%handle, which, values)
+  end function
+
+  integer function kairos_get_point_diagnostic(filter, which, values) result(status)
+    type(kairos_filter), intent(in) :: filter
+    integer(c_int), intent(in) :: which
+    real(c_double), intent(inout), contiguous :: values(:)
+    type(filter_sizes) :: sizes
+    sizes = sizes_of(filter)
+    status = has_size("values", size(values), sizes%points)
+    if (status == KAIROS_OK) status = c_get_point_diagnostic(filter%handle, which, values)
+  end function
+
+  integer function kairos_get_type_statistic(filter, which, values) result(status)
+    type(kairos_filter), intent(in) :: filter
+    integer(c_int), intent(in) :: which
+    real(c_double), intent(inout), contiguous :: values(:)
+    type(filter_sizes) :: sizes
+    type(complaint) :: shapes
+    sizes = sizes_of(filter)
+    call shapes%expect("size(values)", size(values, kind=c_int64_t), sizes%types)
+    status = agreed(filter, shapes)
+    if (status == KAIROS_OK) status = c_get_type_statistic(filter%handle, which, values)
+  end function
+
+  integer function kairos_get_timings(filter, table) result(status)
+    type(kairos_filter), intent(in) :: filter
+    character(:), allocatable, intent(out) :: table
+    type(c_ptr) :: address
+    address = c_null_ptr
+    status = c_get_timings(filter%handle, address)
+    table = from_c(address)
+  end function
+end module

@@ -1,0 +1,51 @@
+#include "runtime.hpp"
+
+#include "core/Kairos_Compatibility.hpp"
+#include "core/Kairos_Kernels.hpp"
+#include "core/gpu.h"
+
+namespace Kairos::Details {
+namespace {
+
+int endKokkos(MPI_Comm, int, void *, void *) {
+  if (Kokkos::is_initialized()) Kokkos::finalize();
+  return MPI_SUCCESS;
+}
+
+}  // namespace
+
+bool runsMpi() {
+  int started = 0, ended = 0;
+  MPI_Initialized(&started);
+  MPI_Finalized(&ended);
+  return started && !ended;
+}
+
+void requireMpi() { require(runsMpi(), "MPI is not running: call Kairos between MPI_Init and MPI_Finalize"); }
+
+void requireRuntime() {
+  requireMpi();
+  require(Kokkos::is_initialized(), "Kokkos has been finalised");
+}
+
+bool runtimeIsUp() noexcept { return runsMpi() && Kokkos::is_initialized(); }
+
+void startKokkos(const Ranks &ranks) {
+  static bool hasRun = false;
+  const NodeShare share = nodeShare(ranks);
+  ranks.agree([&] {
+    if (!Kokkos::is_initialized()) {
+      require(!hasRun && !kokkosHasEnded(), "Kokkos has been finalised, and cannot be started again");
+      if (onCuda && kairos_gpu_count() == 0)
+        fail(KAIROS_ERROR_DEVICE, "this Trilinos needs a GPU, and no GPU was found");
+      initializeKokkos(share.threads, onCuda ? share.rank % kairos_gpu_count() : 0);
+      int key = 0;
+      MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, endKokkos, &key, nullptr);
+      MPI_Comm_set_attr(MPI_COMM_SELF, key, nullptr);
+      MPI_Comm_free_keyval(&key);
+    }
+    hasRun = true;
+  });
+}
+
+}  // namespace Kairos::Details

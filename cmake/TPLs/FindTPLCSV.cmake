@@ -1,0 +1,1 @@
+tribits_tpl_find_include_dirs_and_libraries(CSV REQUIRED_HEADERS csv.h REQUIRED_LIBS_NAMES csv)

@@ -1,0 +1,1 @@
+tribits_tpl_find_include_dirs_and_libraries(UDUNITS REQUIRED_HEADERS udunits2.h REQUIRED_LIBS_NAMES udunits2)

@@ -1,0 +1,88 @@
+# The targets and flags that the standalone build and TriBITS share.
+include(${CMAKE_CURRENT_LIST_DIR}/Sources.cmake)
+
+# The tuned kernels are compiled once per instruction set, and chosen at run time.
+set(KAIROS_ISAS portable)
+set(KAIROS_FLAGS_avx2 -mavx2 -mfma)
+set(KAIROS_FLAGS_avx512 -mavx512f -mavx512dq -mavx512vl -mfma)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
+  list(APPEND KAIROS_ISAS avx2 avx512)
+endif()
+
+function(kairos_configure_target target)
+  set_target_properties(${target} PROPERTIES
+    C_STANDARD 11 C_EXTENSIONS OFF CXX_STANDARD 17 CXX_EXTENSIONS OFF CUDA_STANDARD 17 POSITION_INDEPENDENT_CODE ON
+    C_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+  target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:C,CXX>:-Wall -Wextra -Wno-unknown-pragmas>
+                                           $<$<COMPILE_LANGUAGE:C>:-Wshadow>
+                                           $<$<COMPILE_LANG_AND_ID:Fortran,GNU>:-Wall -std=f2018>)
+  if(KAIROS_WARNINGS_AS_ERRORS)
+    target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:C,CXX,Fortran>:-Werror>
+                                             $<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings>)
+  endif()
+endfunction()
+
+# Makes object libraries: kairos_objects of the C++, and KAIROS_PLAIN_TARGETS of the code that needs no Trilinos.
+function(kairos_add_objects)
+  add_library(kairos_objects OBJECT ${KAIROS_CXX_SOURCES})
+  kairos_configure_target(kairos_objects)
+  kairos_unite_sources(kairos_objects)
+  target_include_directories(kairos_objects PUBLIC ${KAIROS_ROOT}/src ${KAIROS_INCLUDE_DIRS})
+
+  add_library(kairos_plain OBJECT ${KAIROS_C_SOURCES} ${KAIROS_GPU_SOURCES})
+  target_compile_options(kairos_plain PRIVATE $<$<COMPILE_LANGUAGE:C>:-fno-trapping-math -ffp-contract=off>)
+  set(targets kairos_plain)
+  foreach(isa IN LISTS KAIROS_ISAS)
+    add_library(kairos_${isa} OBJECT ${KAIROS_KERNEL_SOURCES})
+    target_compile_definitions(kairos_${isa} PRIVATE KAIROS_ISA=${isa})
+    target_compile_options(kairos_${isa} PRIVATE -ffp-contract=fast ${KAIROS_FLAGS_${isa}})
+    list(APPEND targets kairos_${isa})
+  endforeach()
+  foreach(target IN LISTS targets)
+    kairos_configure_target(${target})
+    target_include_directories(${target} PRIVATE ${KAIROS_ROOT}/src)
+    target_compile_definitions(${target} PRIVATE $<$<IN_LIST:avx2,${KAIROS_ISAS}>:KAIROS_HAVE_X86_KERNELS>)
+    target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:C>:-fno-math-errno ${OpenMP_C_FLAGS}>)
+    if(OpenMP_CXX_FLAGS)
+      target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=${OpenMP_CXX_FLAGS}>)
+    endif()
+  endforeach()
+  set(KAIROS_PLAIN_TARGETS ${targets} PARENT_SCOPE)
+endfunction()
+
+# Nearly all of a file's compile time goes into Trilinos' headers, so the files of a few folders are compiled as one.
+function(kairos_unite_sources target)
+  if(DEFINED CMAKE_UNITY_BUILD AND NOT CMAKE_UNITY_BUILD)
+    return()
+  endif()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  foreach(folders IN ITEMS src/parameters src/core|src/localization src/observation|src/ensemble src/solver|src/solver/eigen
+                           src/filter c_api)
+    set(files ${KAIROS_CXX_SOURCES})
+    list(FILTER files INCLUDE REGEX "/(${folders})/[^/]*$")
+    string(MAKE_C_IDENTIFIER ${folders} group)
+    set_source_files_properties(${files} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
+
+# The command, against Kairos::kairos. Needs KAIROS_COMMAND_LIBRARIES and KAIROS_COMMAND_INCLUDE_DIRS.
+function(kairos_add_command)
+  add_executable(kairos_command ${KAIROS_COMMAND_SOURCES})
+  kairos_configure_target(kairos_command)
+  target_compile_definitions(kairos_command PRIVATE _GNU_SOURCE)
+  target_include_directories(kairos_command PRIVATE ${KAIROS_ROOT}/src)
+  target_include_directories(kairos_command SYSTEM PRIVATE ${KAIROS_COMMAND_INCLUDE_DIRS})
+  target_link_libraries(kairos_command PRIVATE Kairos::kairos ${KAIROS_COMMAND_LIBRARIES} m)
+  set_target_properties(kairos_command PROPERTIES OUTPUT_NAME kairos)
+endfunction()
+
+function(kairos_limit_exports library)
+  target_link_options(${library} PRIVATE LINKER:--version-script=${KAIROS_ROOT}/cmake/exports.map LINKER:--as-needed)
+  set_target_properties(${library} PROPERTIES LINKER_LANGUAGE CXX CUDA_RUNTIME_LIBRARY None
+                        LINK_DEPENDS ${KAIROS_ROOT}/cmake/exports.map)
+endfunction()
+
+function(kairos_configure_fortran library)
+  kairos_configure_target(${library})
+  set_target_properties(${library} PROPERTIES Fortran_MODULE_DIRECTORY ${KAIROS_MODULE_DIR})
+endfunction()

@@ -1,0 +1,3 @@
+repo:
+  namespace: kairos
+  api: v2.0

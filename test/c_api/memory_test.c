@@ -1,0 +1,175 @@
+/* memory_test [KEY=VALUE...]: each call meets every shortage of memory that it can, on one rank; and nothing leaks. */
+#include "c_api/problem.h"
+#include "support/heap.h"
+
+enum { MEMBERS = 3, LEAST_STEP = 200000, ROUNDS = 1000 };
+
+static int short_rank; /* or −1, when no rank is short of memory */
+static int refusals;
+
+/* After a refusal, which must be alike on all ranks, raises the limit past the allocation that failed. */
+static int needs_another_try(kairos_status status, int64_t *limit, int line) {
+  const int64_t wanted = heap_wanted();
+  heap_limit(INT64_MAX);
+  int failed[] = {status != KAIROS_OK, status != KAIROS_ERROR_MEMORY};
+  MPI_Allreduce(MPI_IN_PLACE, failed, 2, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
+  if (failed[0]) check_refusal(status, KAIROS_ERROR_MEMORY, "memory", __FILE__, line);
+  *limit = wanted > *limit + LEAST_STEP ? wanted : *limit + LEAST_STEP;
+  return !failed[1];
+}
+
+/* Repeats a call, from no free memory at all until it has enough. `unharmed` must hold after each refusal. */
+#define SQUEEZE_KEEPING(call, unharmed)                      \
+  for (int64_t limit = heap_in_use();; refusals++) {         \
+    heap_limit(rank == short_rank ? limit : INT64_MAX);      \
+    if (!needs_another_try((call), &limit, __LINE__)) break; \
+    CHECK(unharmed, "after a refusal");                      \
+  }
+#define SQUEEZE(call) SQUEEZE_KEEPING(call, 1)
+
+/* Points on a line, each with one observation. The observations are in reverse, so most are on another rank. */
+static problem line_of(int count) {
+  const problem p = make_problem(count, 1, MEMBERS, count, 1, 1);
+  for (int i = 0; i < count; i++) p.coordinates[i] = p.sites[count - 1 - i] = i;
+  return p;
+}
+
+/* 0, 1, 2, …: the offsets of rows with one entry each. */
+static int64_t *counting(int64_t first, int64_t step, int64_t count) {
+  int64_t *list = indices(count);
+  for (int64_t i = 0; i < count; i++) list[i] = first + step * i;
+  return list;
+}
+
+static double *ones(int64_t count) {
+  double *list = numbers(count);
+  for (int64_t i = 0; i < count; i++) list[i] = 1;
+  return list;
+}
+
+static kairos_filter *squeezed_filter(const problem *p, const char *yaml) {
+  kairos_parameters *parameters = parameters_from(yaml);
+  kairos_filter *filter = NULL;
+  SQUEEZE_KEEPING(kairos_create_from_parameters(MPI_COMM_WORLD, parameters, &filter), !filter);
+  SQUEEZE(kairos_set_parameters(filter, parameters));
+  kairos_parameters_destroy(&parameters);
+  SQUEEZE(kairos_set_points(filter, p->my_points.count, 1, 1, p->coordinates + p->my_points.first));
+  SQUEEZE(kairos_set_observation_sites(filter, p->my_observations.count, p->sites + p->my_observations.first));
+  return filter;
+}
+
+static double *squeezed_analysis(kairos_filter *filter, const problem *p) {
+  double *ensemble = copy_of(p->ensemble, MEMBERS * p->rows);
+  SQUEEZE_KEEPING(analyze_in(filter, p, ensemble), same_bits(p, ensemble, p->ensemble));
+  kairos_destroy(&filter);
+  return ensemble;
+}
+
+static double *built_q(problem p) {
+  kairos_filter *filter = squeezed_filter(
+      &p, "Localization: {Geometry: Cartesian, Cutoff: 2, Max Observations: 2}\nInflation: {Adaptive: true}");
+  const double *each = ones(p.points);
+  const int32_t *types = (const int32_t *)indices(p.observations);
+  SQUEEZE(kairos_set_point_cutoffs(filter, each));
+  SQUEEZE(kairos_set_inflation(filter, each));
+  SQUEEZE(kairos_set_observation_types(filter, 1, (const char *[]){"a"}, types));
+  return squeezed_analysis(filter, &p);
+}
+
+static double *callers_q_and_ids(problem p) {
+  kairos_filter *filter = squeezed_filter(&p, "Rotation Seed: 1");
+  const int64_t *offsets = counting(0, 1, p.points + 1), *ids = counting(7 * p.my_observations.first, 7, p.points);
+  const int64_t *named = counting(7 * (p.points - 1 - p.my_points.first), -7, p.points);
+  const double *each = ones(p.points);
+  SQUEEZE(kairos_set_observation_ids(filter, ids));
+  SQUEEZE(kairos_set_localization(filter, offsets, named, each));
+  SQUEEZE(kairos_set_error_correlations(filter, p.my_observations.count, offsets, offsets, each));
+  return squeezed_analysis(filter, &p);
+}
+
+static double *operator_and_diagnostics(problem p) {
+  kairos_filter *filter = squeezed_filter(&p, GLOBAL "Diagnostics: true");
+  const int64_t *offsets = counting(0, 1, p.points + 1);
+  const int64_t *rows = counting(p.points - 1 - p.my_observations.first, -1, p.points);
+  const double *each = ones(p.points);
+  SQUEEZE(kairos_set_operator(filter, offsets, rows, each));
+  p.predicted = NULL;
+  return squeezed_analysis(filter, &p);
+}
+
+static double *along_a_mesh(problem p) {
+  kairos_filter *filter = squeezed_filter(&p, "Localization: {Geometry: Cartesian, Cutoff: 1, Distance: Mesh}");
+  int64_t *neighbors = indices(p.points);
+  for (int64_t i = 0; i < p.my_points.count; i++) neighbors[i] = (p.my_points.first + i) ^ 1;
+  const int64_t *offsets = counting(0, 1, p.points + 1);
+  SQUEEZE(kairos_set_mesh(filter, offsets, neighbors, NULL));
+  return squeezed_analysis(filter, &p);
+}
+
+static double *stored_transforms(problem p) {
+  kairos_filter *filter = squeezed_filter(&p, "Localization: {Geometry: Cartesian, Cutoff: 1}");
+  const int64_t k = p.my_observations.first;
+  double *ensemble = copy_of(p.ensemble, MEMBERS * p.rows);
+  kairos_fields *state = state_of(&p, ensemble);
+  kairos_transforms *transforms = NULL;
+  const char *table = NULL;
+  SQUEEZE(kairos_transforms_create(filter, MEMBERS, NULL, p.predicted + k, p.observations, p.values + k,
+                                   p.variances + k, &transforms));
+  SQUEEZE(kairos_get_timings(filter, &table));
+  SQUEEZE_KEEPING(kairos_transforms_apply(transforms, state), same_bits(&p, ensemble, p.ensemble));
+  kairos_transforms_destroy(&transforms);
+  kairos_fields_destroy(&state);
+  kairos_destroy(&filter);
+  return ensemble;
+}
+
+static double *transposed(problem p) {
+  const int64_t *rows = counting(0, 1, p.points);
+  double *ensemble = numbers((ranks + MEMBERS) * p.rows);
+  kairos_transposer *transposer = NULL;
+  SQUEEZE(kairos_transposer_create(MPI_COMM_WORLD, rank, p.points, rows, p.my_points.count, &transposer));
+  SQUEEZE(kairos_transposer_to_ensemble(transposer, p.ensemble, ensemble, p.rows));
+  kairos_transposer_destroy(&transposer);
+  return ensemble;
+}
+
+static double *(*const scenarios[])(problem) = {built_q,      callers_q_and_ids, operator_and_diagnostics,
+                                                along_a_mesh, stored_transforms, transposed};
+enum { SCENARIOS = sizeof scenarios / sizeof *scenarios };
+
+static void shortages_are_shared_and_leave_no_trace(void) {
+  for (int s = 0; s < SCENARIOS; s++) {
+    const problem p = line_of(40000 * ranks); /* a number per point outgrows the library's margin for small things */
+    short_rank = -1;
+    const double *expected = scenarios[s](p);
+    short_rank = s % ranks;
+    refusals = 0;
+    CHECK(same_bits(&p, scenarios[s](p), expected), "scenario %d", s);
+    CHECK(refusals > 5, "scenario %d met only %d refusals", s, refusals);
+    free_case_memory();
+  }
+}
+
+static void rounds_leak_nothing(void) {
+  int64_t settled = 0;
+  short_rank = -1;
+  for (int round = -2 * SCENARIOS; round < ROUNDS; round++) {
+    if (round == 0) settled = heap_in_use();
+    scenarios[(round + 2 * SCENARIOS) % SCENARIOS](line_of(8 * ranks));
+    free_case_memory();
+  }
+  /* The least that one scenario can leak is 24 bytes a round. */
+  const int64_t grown = heap_in_use() - settled;
+  CHECK(grown < 24 * (ROUNDS / SCENARIOS), "the heap grew by %ld bytes", (long)grown);
+}
+
+int main(int argc, char **argv) {
+  MPI_Init(&argc, &argv);
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+  use_settings(argc - 1, argv + 1);
+  if (heap_is_watched() && ranks > 1) shortages_are_shared_and_leave_no_trace();
+  if (ranks == 1) rounds_leak_nothing(); /* MPI's own buffers grow with more; a sanitizer finds the leaks itself */
+  MPI_Finalize();
+  return heap_is_watched() || ranks == 1 ? test_failures > 0 : TEST_SKIPPED;
+}
