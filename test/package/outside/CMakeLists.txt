@@ -1,0 +1,26 @@
+# A user's project in the one language LANGUAGE. It takes Kairos from an install, from GIT_URL, or from within an
+# installed Trilinos if IN_TRILINOS is on.
+cmake_minimum_required(VERSION 3.22)
+project(Outside ${LANGUAGE})
+
+set(C_program minimal.c Kairos::kairos "")
+set(CXX_program tpetra.cpp Kairos::tpetra Tpetra)
+set(Fortran_program lorenz96/cycle.f90 Kairos::fortran Fortran)
+list(POP_FRONT ${LANGUAGE}_program source libraries component)
+add_executable(outside ../../../example/${source})
+
+if(GIT_URL)
+  include(FetchContent)
+  FetchContent_Declare(Kairos GIT_REPOSITORY ${GIT_URL} GIT_TAG main)
+  FetchContent_MakeAvailable(Kairos)
+elseif(IN_TRILINOS)
+  find_package(Trilinos REQUIRED COMPONENTS Kairos)
+  target_include_directories(outside PRIVATE ${Trilinos_INCLUDE_DIRS})
+  separate_arguments(flags UNIX_COMMAND "${Trilinos_${LANGUAGE}_COMPILER_FLAGS}")
+  target_compile_options(outside PRIVATE ${flags})
+  target_link_options(outside PRIVATE ${flags})
+  set(libraries ${Trilinos_LIBRARIES})
+else()
+  find_package(Kairos REQUIRED ${component})
+endif()
+target_link_libraries(outside PRIVATE ${libraries} m)
