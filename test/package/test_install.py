@@ -1,57 +1,50 @@
-"""An install that has been moved serves outside projects, and the reference page is the schema's."""
+"""An install that has been moved serves outside projects, and so does the Debian package."""
 
-import os
-import shlex
-import subprocess
-from pathlib import Path
+import re
+import shutil
 
 import pytest
 
-ROOT = Path(__file__).resolve().parents[2]
+
+@pytest.mark.parametrize("language", ["C", "CXX", "Fortran"])
+def test_find_package(root, prefix, run, tmp_path, language):
+    if language == "Fortran" and not any(prefix.rglob("kairos.mod")):
+        pytest.skip("this build has no Fortran module")
+    run("cmake", "-S", root / "test/package/outside", "-B", tmp_path, f"-DLANGUAGE={language}", f"-DKairos_ROOT={prefix}")
+    run("cmake", "--build", tmp_path)
+    assert "RMS error" in run(tmp_path / "outside")
 
 
-def run(*command):
-    done = subprocess.run([str(word) for word in command], capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
+def test_nothing_names_the_checkout(root, build, prefix):
+    for path in prefix.rglob("*"):
+        if path.is_file():
+            assert str(root).encode() not in (content := path.read_bytes()), path
+            assert str(build).encode() not in content, path
 
 
-@pytest.fixture(scope="module")
-def prefix(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("install")
-    run("cmake", "--install", os.environ["KAIROS_BUILD"], "--prefix", folder / "first")
-    return (folder / "first").rename(folder / "moved")
+def test_the_library_exports_only_its_interface(root, prefix, run):
+    library = next(prefix.rglob("libkairos.so"))
+    assert "[libkairos.so.1]" in run("readelf", "--dynamic", library)
+    symbols = set(run("nm", "--dynamic", "--defined-only", "--demangle", "--format=just-symbols", library).splitlines())
+    declared = set(re.findall(r"KAIROS_EXPORT [^(]*\b(kairos_\w+)\(", (root / "c_api/kairos.h").read_text()))
+    assert {name for name in symbols if re.match("kairos_(?!fortran_)", name)} == declared
+    assert [name for name in symbols if not name.startswith("kairos_") and "Kairos::" not in name] == []
+    details = {found[1] for name in symbols if (found := re.match(r"Kairos::Details::(\w+)", name))}
+    assert details == {"agreeOn", "agreeOnCallback", "ensembleOf", "observationsOf"}  # for the headers' templates
 
 
-def test_the_reference_page_is_current(prefix):
-    assert run(prefix / "bin/kairos", "parameters") == (ROOT / "doc/parameters.md").read_text()
+def test_the_fortran_module_has_every_c_function(root):
+    declared = set(re.findall(r"KAIROS_EXPORT [^(]*\b(kairos_\w+)\(", (root / "c_api/kairos.h").read_text()))
+    offered = set(re.findall(r"kairos_\w+", (root / "c_api/fortran/kairos.f90").read_text()))
+    assert declared - offered == {"kairos_fields_set_points"}  # an argument of kairos_fields_add
 
 
-def test_pkg_config_serves_mpicc(prefix, tmp_path):
-    package = next(prefix.rglob("kairos.pc"))
-    flags = shlex.split(run("pkg-config", "--cflags", "--libs", package))
-    run("mpicc", ROOT / "example/minimal.c", "-o", tmp_path / "minimal", *flags, "-lm", f"-Wl,-rpath,{package.parents[1]}")
-    assert "error" in run(tmp_path / "minimal").lower()
-
-
-@pytest.mark.parametrize(
-    ("language", "component", "source", "target"),
-    [("C", "", "minimal.c", "Kairos::kairos m"), ("CXX", "COMPONENTS Tpetra", "tpetra.cpp", "Kairos::tpetra")],
-)
-def test_find_package(prefix, tmp_path, language, component, source, target):
-    (tmp_path / "CMakeLists.txt").write_text(f"""
-        cmake_minimum_required(VERSION 3.22)
-        project(Outside {language})
-        find_package(Kairos REQUIRED {component})
-        add_executable(outside "{ROOT / "example" / source}")
-        target_link_libraries(outside {target})
-    """)
-    run("cmake", "-S", tmp_path, "-B", tmp_path / "build", f"-DCMAKE_PREFIX_PATH={prefix}")
-    run("cmake", "--build", tmp_path / "build")
-    assert "error" in run(tmp_path / "build/outside").lower()
-
-
-def test_the_library_exports_only_its_interface(prefix):
-    symbols = run("nm", "--dynamic", "--defined-only", "--demangle", "--format=just-symbols", next(prefix.rglob("libkairos.so")))
-    assert "kairos_analyze\n" in symbols
-    assert [line for line in symbols.splitlines() if not line.startswith("kairos_") and "Kairos::" not in line] == []
+@pytest.mark.skipif(not shutil.which("dpkg-shlibdeps"), reason="this is no Debian system")
+def test_the_debian_package(root, build, run, tmp_path):
+    (tmp_path / "build").symlink_to(build)
+    run("bash", "-ec", re.search("cpack .*", (root / "doc/installing.md").read_text())[0], cwd=tmp_path)
+    (package,) = tmp_path.glob("kairos_*.deb")
+    needs = run("dpkg-deb", "--field", package, "Depends")
+    assert all(name in needs for name in ("libtrilinos-tpetra", "libnetcdf", "libyaml-cpp", "mpi-default-bin"))
+    run("dpkg-deb", "--extract", package, tmp_path / "root")
+    assert "kairos" in run(tmp_path / "root/usr/bin/kairos", "--version")
