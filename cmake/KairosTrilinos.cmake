@@ -3,7 +3,10 @@ if(TARGET Kairos::trilinos)
   return()
 endif()
 
-find_package(Trilinos 13.2 REQUIRED COMPONENTS Tpetra)
+find_package(Trilinos REQUIRED COMPONENTS Tpetra)  # a version here would rule out later major ones
+if(Trilinos_VERSION VERSION_LESS 13.2)
+  message(FATAL_ERROR "Kairos needs Trilinos 13.2 or later, and found ${Trilinos_VERSION}")
+endif()
 add_library(Kairos::trilinos INTERFACE IMPORTED GLOBAL)
 target_compile_features(Kairos::trilinos INTERFACE cxx_std_17)
 target_link_libraries(Kairos::trilinos INTERFACE MPI::MPI_CXX)

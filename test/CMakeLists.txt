@@ -73,6 +73,13 @@ endif()
 add_subdirectory(benchmark)
 
 if(KAIROS_BUILD_COMMAND)
+  # Only fuzz/run links the fuzzer; compiling it here keeps it in step with the readers.
+  add_library(fuzz_driver OBJECT command/fuzz/fuzz.c)
+  kairos_configure_target(fuzz_driver)
+  target_compile_definitions(fuzz_driver PRIVATE _GNU_SOURCE)
+  target_include_directories(fuzz_driver SYSTEM PRIVATE ${KAIROS_COMMAND_INCLUDE_DIRS})
+  target_link_libraries(fuzz_driver PRIVATE test_support Kairos::kairos)
+
   # Debian's own Python has the packages that test/run installs, whatever else is on the PATH.
   find_program(KAIROS_PYTHON python3 HINTS /usr/bin REQUIRED)
   file(GLOB modules CONFIGURE_DEPENDS command/test_*.py manual/test_*.py package/test_*.py)

@@ -1,9 +1,11 @@
 /* Each way of making Q, against weights worked out for all pairs. */
 #include "c_api/problem.h"
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are declared */
 #define FOR_PAIRS(p, i, k)                 \
   for (int i = 0; (i) < (p).points; (i)++) \
-    for (int k = 0; (k) < (p).observations; (k)++) /* NOLINT(bugprone-macro-parentheses) */
+    for (int k = 0; (k) < (p).observations; (k)++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static void agrees_with_weights(problem *p, const char *yaml, const double *q) {
   const double *expected = dense_analysis(p, (expectation){.q = q});

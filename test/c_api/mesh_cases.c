@@ -12,7 +12,7 @@ static problem basins(int levels, double x, double y) {
   const problem p = make_problem(levels * CELLS, 1, 4, 1, levels > 1 ? 3 : 2, 1);
   for (int i = 0; i < p.points; i++) {
     const int position[] = {i % WIDTH, i % CELLS / WIDTH, i / CELLS};
-    for (int a = 0; a < p.axes; a++) p.coordinates[i * p.axes + a] = position[a];
+    for (int a = 0; a < (levels > 1 ? 3 : 2); a++) p.coordinates[i * p.axes + a] = position[a];
   }
   memcpy(p.sites, (double[]){x, y, 0}, p.axes * sizeof(double));
   return p;

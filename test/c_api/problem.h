@@ -90,7 +90,7 @@ extern const test_case analysis_cases[], localization_cases[], fault_cases[], mi
     ensemble_cases[], mesh_cases[];
 
 /* Takes the command line's KEY=VALUE settings. */
-void use_settings(int count, char **settings);
+void use_settings(int count, char **given);
 void free_case_memory(void);
 
 #endif

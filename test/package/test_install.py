@@ -10,7 +10,8 @@ import pytest
 def test_find_package(root, prefix, run, tmp_path, language):
     if language == "Fortran" and not any(prefix.rglob("kairos.mod")):
         pytest.skip("this build has no Fortran module")
-    run("cmake", "-S", root / "test/package/outside", "-B", tmp_path, f"-DLANGUAGE={language}", f"-DKairos_ROOT={prefix}")
+    project = root / "test/package/outside"
+    run("cmake", "-S", project, "-B", tmp_path, f"-DLANGUAGE={language}", f"-DKairos_ROOT={prefix}")
     run("cmake", "--build", tmp_path)
     assert "RMS error" in run(tmp_path / "outside")
 

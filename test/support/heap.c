@@ -1,4 +1,4 @@
-#define _GNU_SOURCE
+#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for dladdr */
 #include "support/heap.h"
 
 #include <dlfcn.h>
