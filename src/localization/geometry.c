@@ -2,11 +2,12 @@
 
 #include <math.h>
 
-/* Without FMA, so that both versions give the same bits. */
+/* Without FMA, so that both versions give the same bits. Static, since GCC would export the clones whatever their
+ * visibility. */
 #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
-#define VECTORIZED __attribute__((target_clones("avx2", "default")))
+#define VECTORIZED static __attribute__((target_clones("avx2", "default")))
 #else
-#define VECTORIZED
+#define VECTORIZED static
 #endif
 #define INLINE static inline __attribute__((always_inline))
 
@@ -101,8 +102,8 @@ INLINE void measure(const kairos_geometry *geometry, const kairos_candidates *si
   for (int64_t k = 0; k < count; k++) squared[k] = fabs(heights[k] - height) >= reach[k] ? -1 : squared[k];
 }
 
-VECTORIZED int64_t kairos_count_near(const kairos_geometry *geometry, const kairos_candidates *sites,
-                                     const double *position, double cutoff) {
+VECTORIZED int64_t count_near(const kairos_geometry *geometry, const kairos_candidates *sites, const double *position,
+                              double cutoff) {
   measure(geometry, sites, position, cutoff);
   const double *squared = sites->squared;
   double *restrict reached = sites->reached;
@@ -114,8 +115,8 @@ VECTORIZED int64_t kairos_count_near(const kairos_geometry *geometry, const kair
   return near;
 }
 
-VECTORIZED void kairos_weigh_near(const kairos_geometry *geometry, const kairos_candidates *sites,
-                                  const double *position, double cutoff, int32_t *columns, double *weights) {
+VECTORIZED void weigh_near(const kairos_geometry *geometry, const kairos_candidates *sites, const double *position,
+                           double cutoff, int32_t *columns, double *weights) {
   measure(geometry, sites, position, cutoff);
   int32_t *restrict hits = sites->hits;
   double *restrict ratio = sites->ratio;
@@ -145,4 +146,14 @@ VECTORIZED void kairos_weigh_near(const kairos_geometry *geometry, const kairos_
     ratio[i] = vertical_ratio(rise, sites->vertical_cutoff[hits[i]]);
   }
   apply_taper(geometry, near, ratio, weights);
+}
+
+int64_t kairos_count_near(const kairos_geometry *geometry, const kairos_candidates *sites, const double *position,
+                          double cutoff) {
+  return count_near(geometry, sites, position, cutoff);
+}
+
+void kairos_weigh_near(const kairos_geometry *geometry, const kairos_candidates *sites, const double *position,
+                       double cutoff, int32_t *columns, double *weights) {
+  weigh_near(geometry, sites, position, cutoff, columns, weights);
 }

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -17,10 +18,10 @@ def test_find_package(root, prefix, run, tmp_path, language):
 
 
 def test_nothing_names_the_checkout(root, build, prefix):
-    for path in prefix.rglob("*"):
-        if path.is_file():
-            assert str(root).encode() not in (content := path.read_bytes()), path
-            assert str(build).encode() not in content, path
+    if "CMAKE_BUILD_TYPE:STRING=Release" not in (build / "CMakeCache.txt").read_text():
+        pytest.skip("debugging information names the sources")
+    for path in filter(Path.is_file, prefix.rglob("*")):
+        assert [folder for folder in (root, build) if f"{folder}/".encode() in path.read_bytes()] == [], path
 
 
 def test_the_library_exports_only_its_interface(root, prefix, run):
