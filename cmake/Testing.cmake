@@ -21,7 +21,7 @@ endfunction()
 # Open MPI needs leave to run as root and to start more ranks than cores. Idle threads and ranks must not spin.
 function(kairos_configure_tests)
   set(environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
-      PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_hwloc_base_binding_policy=none
+      PRTE_MCA_mapby=:oversubscribe OMPI_MCA_hwloc_base_binding_policy=none
       OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1 OMPI_MCA_ess_singleton_isolated=1 OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1)
   set_property(TEST ${ARGN} APPEND PROPERTY ENVIRONMENT ${environment})
   set_tests_properties(${ARGN} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900 LABELS Kairos)

@@ -2,7 +2,7 @@
 #include "c_api/problem.h"
 #include "support/heap.h"
 
-enum { MEMBERS = 3, LEAST_STEP = 200000, ROUNDS = 1000 };
+enum { MEMBERS = 3, LEAST_STEP = 200000, MOST_REFUSALS = 2000, ROUNDS = 1000 };
 
 static int short_rank; /* or −1, when no rank is short of memory */
 static int refusals;
@@ -14,8 +14,9 @@ static int needs_another_try(kairos_status status, int64_t *limit, int line) {
   int failed[] = {status != KAIROS_OK, status != KAIROS_ERROR_MEMORY};
   MPI_Allreduce(MPI_IN_PLACE, failed, 2, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
   if (failed[0]) check_refusal(status, KAIROS_ERROR_MEMORY, "memory", __FILE__, line);
-  *limit = wanted > *limit + LEAST_STEP ? wanted : *limit + LEAST_STEP;
-  return !failed[1];
+  /* A page more, since Kokkos 4 leaks a view's memory if it then fails to get a few bytes for its label. */
+  *limit = wanted > *limit + LEAST_STEP ? wanted + 4096 : *limit + LEAST_STEP;
+  return !failed[1] && CHECK(refusals < MOST_REFUSALS, "the call at line %d never gets enough", line);
 }
 
 /* Repeats a call, from no free memory at all until it has enough. `unharmed` must hold after each refusal. */

@@ -61,7 +61,7 @@ def test_a_write_that_fails(case, ranks, victim):
         case.settings |= {"Ensemble/Variables": "q", "Output/Increments": True, "Output/Mean and Spread": False}
     *launcher, program, verb, configuration = command_line("analyze", case.write(), ranks=ranks)
     before = snapshot(case.folder)
-    script = f"ulimit -f 16384; exec {shlex.join([program, verb, configuration])}"
+    script = f"ulimit -f 16384; OMPI_MCA_btl_sm_segment_size=4194304 exec {shlex.join([program, verb, configuration])}"
     done = subprocess.run([*launcher, "sh", "-c", script], capture_output=True, text=True, timeout=120)
     name = {"a-copy": "mem2.nc", "a-growing-file": "forecast.nc"}.get(victim, victim)
     assert done.returncode == 1 and f"kairos: error: analysis/{name}" in done.stderr, done.stderr
