@@ -1,4 +1,4 @@
-// The calls of kairos.h that take an ensemble, and those that ask about the last analysis.
+// The calls of kairos.h that take an ensemble.
 #include "shim.hpp"
 
 using namespace Kairos;
@@ -60,49 +60,7 @@ void analyze(kairos_filter &self, const EnsembleView &ensemble, const double *pr
   self.changed = false;
 }
 
-template <class T>
-void copyOut(const std::vector<T> &values, T *array) {
-  require(array || values.empty(), "the array for the result is NULL");
-  std::copy(values.begin(), values.end(), array);
-}
-
-/// Results are sized for the points and sites of their analysis, so they must not reach arrays sized for newer ones.
-const Filter &resultsIn(const kairos_filter &self) {
-  require(!self.changed, "there has been no analysis of the present points and observations");
-  return self.filter;
-}
-
 }  // namespace
-
-kairos_status kairos_fields_create(kairos_fields **fields) {
-  return guarded([&] {
-    require(fields != nullptr, "the address of the fields' handle is NULL");
-    *fields = nullptr;
-    *fields = new kairos_fields;
-  });
-}
-
-void kairos_fields_destroy(kairos_fields **fields) { destroy(fields); }
-
-kairos_status kairos_fields_add(kairos_fields *fields, const char *name, kairos_element element, void *data,
-                                int64_t dofs, int64_t point_stride, int64_t dof_stride, int64_t member_stride) {
-  return guarded([&] {
-    require(fields && name, "the fields or the name is NULL");
-    fields->list.push_back({name, element, data, dofs, point_stride, dof_stride, member_stride});
-  });
-}
-
-kairos_status kairos_fields_set_points(kairos_fields *fields, const char *name, int64_t first, int64_t count) {
-  return guarded([&] {
-    require(fields && name, "the fields or the name is NULL");
-    require(first >= 0 && count >= 0, "field \"", name, "\" cannot have ", count, " points from ", first, " on");
-    const auto field =
-        std::find_if(fields->list.begin(), fields->list.end(), [&](const Field &f) { return f.name == name; });
-    require(field != fields->list.end(), "there is no field \"", name, "\"");
-    field->firstPoint = first;
-    field->points = count;
-  });
-}
 
 kairos_status kairos_analyze(kairos_filter *filter, int64_t members, double *ensemble, int64_t ensemble_stride,
                              const double *predicted, int64_t predicted_stride, const double *values,
@@ -134,47 +92,6 @@ kairos_status kairos_predict(kairos_filter *filter, int64_t members, const kairo
   return withFilter(filter, [&](kairos_filter &self) {
     const ObservationOperator &h = operatorOf(self);
     self.filter.predict(viewOf(self.points.map, members, ensemble), h, predicted, predicted_stride);
-  });
-}
-
-kairos_status kairos_get_count(const kairos_filter *filter, kairos_count which, int64_t *count) {
-  return locally(filter, [&](const kairos_filter &self) { copyOut({self.filter.count(which)}, count); });
-}
-
-kairos_status kairos_get_flags(const kairos_filter *filter, int32_t *flags) {
-  return locally(filter, [&](const kairos_filter &self) { copyOut(resultsIn(self).flags(), flags); });
-}
-
-kairos_status kairos_set_analysis_predictions(kairos_filter *filter, const double *predicted,
-                                              int64_t predicted_stride) {
-  return withFilter(filter, [&](kairos_filter &self) {
-    resultsIn(self);
-    self.filter.setAnalysisPredictions({self.sites.map, KAIROS_DOUBLE, predicted, predicted_stride});
-  });
-}
-
-kairos_status kairos_get_observation_diagnostic(const kairos_filter *filter, kairos_observation_diagnostic which,
-                                                double *values) {
-  return locally(filter, [&](const kairos_filter &self) { copyOut(resultsIn(self).diagnostic(which), values); });
-}
-
-kairos_status kairos_get_point_diagnostic(const kairos_filter *filter, kairos_point_diagnostic which, double *values) {
-  return locally(filter, [&](const kairos_filter &self) { copyOut(resultsIn(self).diagnostic(which), values); });
-}
-
-kairos_status kairos_get_type_statistic(const kairos_filter *filter, kairos_type_statistic which, double *values) {
-  return withFilter(filter, [&](const kairos_filter &self) {
-    const std::vector<double> statistic = resultsIn(self).diagnostic(which);
-    self.ranks.agree([&] { copyOut(statistic, values); });
-  });
-}
-
-kairos_status kairos_get_timings(kairos_filter *filter, const char **table) {
-  return withFilter(filter, [&](kairos_filter &self) {
-    self.ranks.agree([&] { require(table != nullptr, "the address of the table is NULL"); });
-    self.table = self.filter.timings();
-    self.table += self.setUp.lines(self.ranks);
-    *table = self.table.c_str();
   });
 }
 
@@ -227,39 +144,3 @@ kairos_status kairos_recenter(const kairos_filter *filter, int64_t members, cons
     self.filter.recenter(viewOf(self.points.map, members, ensemble), centers);
   });
 }
-
-kairos_status kairos_transposer_create(MPI_Comm comm, int64_t member, int64_t model_count, const int64_t *model_rows,
-                                       int64_t count, kairos_transposer **transposer) {
-  if (transposer) *transposer = nullptr;
-  return guarded([&] {
-    requireMpi();
-    require(comm != MPI_COMM_NULL, "the communicator is MPI_COMM_NULL");
-    std::vector<int64_t> rows;
-    Ranks(comm).agree([&] {
-      require(transposer != nullptr, "the address of the transposer's handle is NULL");
-      requireLocalCount(model_count, "rows in the model");
-      rows = copyOf(model_rows, model_count, "model_rows");
-    });
-    *transposer = new kairos_transposer{{comm, member, rows, count}, Duplicate(comm)};
-  });
-}
-
-kairos_status kairos_transposer_to_ensemble(const kairos_transposer *transposer, const double *state, double *ensemble,
-                                            int64_t ensemble_stride) {
-  return guarded([&] {
-    require(transposer != nullptr, "the transposer is NULL");
-    requireMpi();
-    transposer->transposer.toEnsemble(state, ensemble, ensemble_stride);
-  });
-}
-
-kairos_status kairos_transposer_to_model(const kairos_transposer *transposer, const double *ensemble,
-                                         int64_t ensemble_stride, double *state) {
-  return guarded([&] {
-    require(transposer != nullptr, "the transposer is NULL");
-    requireMpi();
-    transposer->transposer.toModel(ensemble, ensemble_stride, state);
-  });
-}
-
-void kairos_transposer_destroy(kairos_transposer **transposer) { destroy(transposer); }

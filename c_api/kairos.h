@@ -14,8 +14,8 @@
 
 #include "kairos_enums.h"
 
-#define KAIROS_VERSION_MAJOR 0
-#define KAIROS_VERSION_MINOR 1
+#define KAIROS_VERSION_MAJOR 1
+#define KAIROS_VERSION_MINOR 0
 #define KAIROS_VERSION_PATCH 0
 
 #ifdef __cplusplus

@@ -1,7 +1,5 @@
-// Making a filter, and describing its points and observations. A setter that fails changes nothing.
-#include "Kairos_Parameters.hpp"
+// Describing a filter's points and observations. A setter that fails changes nothing.
 #include "filter/Kairos_Plan.hpp"
-#include "filter/Kairos_SolverSlot.hpp"
 #include "id_directory.hpp"
 #include "shim.hpp"
 
@@ -9,45 +7,6 @@ using namespace Kairos;
 using namespace Kairos::Details;
 
 namespace {
-
-template <class Read>
-void setParameters(kairos_filter &self, const Read &read) {
-  Teuchos::RCP<Teuchos::ParameterList> list;
-  std::optional<Settings> settings;
-  self.ranks.agree([&] {
-    list = read();
-    settings.emplace(*list);
-    SolverSlot::checkAvailable(*settings);
-  });
-  self.ranks.requireSame(settings->shared, "the settings");
-  self.ranks.conclude([&] { self.filter.setParameterList(list); });
-  if (settings->ofQ != self.settings.ofQ) self.dropQ();
-  self.settings = std::move(*settings);
-}
-
-template <class Read>
-kairos_status create(MPI_Comm comm, kairos_filter **filter, const Read &read) {
-  if (filter) *filter = nullptr;
-  return guarded([&] {
-    requireMpi();
-    require(comm != MPI_COMM_NULL, "the communicator is MPI_COMM_NULL");
-    const Ranks ranks(comm);
-    startKokkos(ranks);
-    const MapPtr base = mapOnDuplicate(comm);
-    std::unique_ptr<kairos_filter> made;
-    ranks.agree([&] {
-      require(filter != nullptr, "the address of the filter's handle is NULL");
-      made = std::make_unique<kairos_filter>(base);
-    });
-    setParameters(*made, read);
-    *filter = made.release();
-  });
-}
-
-Teuchos::RCP<Teuchos::ParameterList> listIn(const kairos_parameters *parameters) {
-  require(parameters != nullptr, "the parameters are NULL");
-  return Teuchos::parameterList(parameters->list);
-}
 
 kairos_filter::Places placesOf(const kairos_filter &self, int64_t count, int axes, const double *coordinates,
                                const char *what) {
@@ -137,28 +96,6 @@ void kairos_filter::dropOperator() {
   stack.reset();
   h = Teuchos::null;
 }
-
-kairos_status kairos_create(MPI_Comm comm, const char *parameters, kairos_filter **filter) {
-  return create(comm, filter, [&] { return parseParameters(parameters ? parameters : ""); });
-}
-
-kairos_status kairos_create_from_file(MPI_Comm comm, const char *path, kairos_filter **filter) {
-  return create(comm, filter, [&] {
-    require(path != nullptr, "the path is NULL");
-    return readParameters(path);
-  });
-}
-
-kairos_status kairos_create_from_parameters(MPI_Comm comm, const kairos_parameters *parameters,
-                                            kairos_filter **filter) {
-  return create(comm, filter, [&] { return listIn(parameters); });
-}
-
-kairos_status kairos_set_parameters(kairos_filter *filter, const kairos_parameters *parameters) {
-  return withFilter(filter, [&](kairos_filter &self) { setParameters(self, [&] { return listIn(parameters); }); });
-}
-
-void kairos_destroy(kairos_filter **filter) { destroyIfPossible(filter); }
 
 kairos_status kairos_set_points(kairos_filter *filter, int64_t count, int64_t dofs_per_point, int axes,
                                 const double *coordinates) {

@@ -17,7 +17,7 @@ target_link_libraries(kairos PRIVATE kairos_objects ${KAIROS_PLAIN_TARGETS} PUBL
 target_include_directories(kairos INTERFACE "$<BUILD_INTERFACE:${KAIROS_INCLUDE_DIRS}>"
                                             $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 kairos_limit_exports(kairos)
-set_target_properties(kairos PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 1 INSTALL_RPATH_USE_LINK_PATH ON)
+set_target_properties(kairos PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} INSTALL_RPATH_USE_LINK_PATH ON)
 
 add_library(kairos_tpetra INTERFACE)
 add_library(Kairos::tpetra ALIAS kairos_tpetra)
@@ -31,7 +31,7 @@ if(KAIROS_FORTRAN)
   target_link_libraries(kairos_fortran PRIVATE $<BUILD_INTERFACE:kairos> PUBLIC MPI::MPI_Fortran)
   target_include_directories(kairos_fortran INTERFACE $<BUILD_INTERFACE:${KAIROS_MODULE_DIR}>
                                                       $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/kairos-fortran>)
-  set_target_properties(kairos_fortran PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 1 EXPORT_NAME fortran
+  set_target_properties(kairos_fortran PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} EXPORT_NAME fortran
                         INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH ON)
 endif()
 
