@@ -8,15 +8,15 @@
 #define KAIROS_EXPORT
 #endif
 
-/* C may pass any int for one of these, which C++ can only check if it is a value of the type. */
+/* C may pass any number for one of these, which C++ can only check if it is a value of the type. */
 #ifdef __cplusplus
-#define KAIROS_OF_INT : int
+#define KAIROS_WIDE : unsigned
 #else
-#define KAIROS_OF_INT
+#define KAIROS_WIDE
 #endif
 
 /* After any status but KAIROS_ERROR_INCOMPLETE the ensemble is as it was. */
-typedef enum KAIROS_OF_INT {
+typedef enum KAIROS_WIDE {
   KAIROS_OK = 0,
   KAIROS_ERROR_ARGUMENT = 1,   /* a NULL, a size or a stride that cannot be right, or a call out of order */
   KAIROS_ERROR_PARAMETER = 2,  /* a setting, or the text or file that holds it */
@@ -28,10 +28,10 @@ typedef enum KAIROS_OF_INT {
   KAIROS_ERROR_INTERNAL = 8    /* an unexpected failure in Kairos or a library that it uses */
 } kairos_status;
 
-typedef enum KAIROS_OF_INT { KAIROS_DOUBLE = 0, KAIROS_FLOAT = 1 } kairos_element;
+typedef enum KAIROS_WIDE { KAIROS_DOUBLE = 0, KAIROS_FLOAT = 1 } kairos_element;
 
 /* What became of an observation. */
-typedef enum KAIROS_OF_INT {
+typedef enum KAIROS_WIDE {
   KAIROS_FLAG_USED = 0,
   KAIROS_FLAG_NO_VALUE = 1,      /* its value is NaN */
   KAIROS_FLAG_NO_PREDICTION = 2, /* some member's prediction is not finite */
@@ -40,7 +40,7 @@ typedef enum KAIROS_OF_INT {
 } kairos_flag;
 
 /* Counts of the last analysis, over all ranks. */
-typedef enum KAIROS_OF_INT {
+typedef enum KAIROS_WIDE {
   KAIROS_COUNT_POINTS = 0,
   KAIROS_COUNT_UNOBSERVED_POINTS = 1, /* with no used observation of positive weight */
   KAIROS_COUNT_MASKED_ROWS = 2,
@@ -53,14 +53,14 @@ typedef enum KAIROS_OF_INT {
 } kairos_count;
 
 /* A departure is the observed value less the members' mean prediction; a spread is their standard deviation. */
-typedef enum KAIROS_OF_INT {
+typedef enum KAIROS_WIDE {
   KAIROS_FORECAST_DEPARTURE = 0,
   KAIROS_FORECAST_SPREAD = 1,
   KAIROS_ANALYSIS_DEPARTURE = 2,
   KAIROS_ANALYSIS_SPREAD = 3
 } kairos_observation_diagnostic;
 
-typedef enum KAIROS_OF_INT {
+typedef enum KAIROS_WIDE {
   KAIROS_POINT_OBSERVATIONS = 0, /* used, with a positive weight */
   KAIROS_POINT_SIGNAL = 1,       /* degrees of freedom for signal */
   KAIROS_POINT_INFLATION = 2     /* the multiplicative inflation that was applied */
@@ -68,7 +68,7 @@ typedef enum KAIROS_OF_INT {
 
 /* Over a type's used and monitored observations; NaN where there is none. With df and da the forecast's and the
  * analysis' departures, both Desroziers ratios are 1 in a filter whose errors are what it assumes. */
-typedef enum KAIROS_OF_INT {
+typedef enum KAIROS_WIDE {
   KAIROS_TYPE_OBSERVATIONS = 0, /* all of the type, whatever their flag */
   KAIROS_TYPE_USED = 1,
   KAIROS_TYPE_FORECAST_BIAS = 2, /* the mean of df */
@@ -79,6 +79,6 @@ typedef enum KAIROS_OF_INT {
   KAIROS_TYPE_SPREAD_RATIO = 7 /* Σ (df − da)·df over the sum of the forecast's variances, before inflation */
 } kairos_type_statistic;
 
-#undef KAIROS_OF_INT
+#undef KAIROS_WIDE
 
 #endif
