@@ -81,7 +81,8 @@ if(KAIROS_BUILD_COMMAND)
   target_link_libraries(fuzz_driver PRIVATE test_support Kairos::kairos)
 
   # Debian's own Python has the packages that test/run installs, whatever else is on the PATH.
-  find_program(KAIROS_PYTHON python3 HINTS /usr/bin REQUIRED)
+  # The examples build without it; these tests then fail.
+  find_program(KAIROS_PYTHON python3 HINTS /usr/bin)
   file(GLOB modules CONFIGURE_DEPENDS command/test_*.py manual/test_*.py package/test_*.py)
   if(COMMAND tribits_package)  # these install the build, which is then all of Trilinos
     list(FILTER modules EXCLUDE REGEX "/(manual|package)/test_[^/]*$")
