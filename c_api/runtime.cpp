@@ -5,14 +5,6 @@
 #include "core/gpu.h"
 
 namespace Kairos::Details {
-namespace {
-
-int endKokkos(MPI_Comm, int, void *, void *) {
-  if (Kokkos::is_initialized()) Kokkos::finalize();
-  return MPI_SUCCESS;
-}
-
-}  // namespace
 
 bool runsMpi() {
   int started = 0, ended = 0;
@@ -39,10 +31,9 @@ void startKokkos(const Ranks &ranks) {
       if (onCuda && kairos_gpu_count() == 0)
         fail(KAIROS_ERROR_DEVICE, "this Trilinos needs a GPU, and no GPU was found");
       initializeKokkos(share.threads, onCuda ? share.rank % kairos_gpu_count() : 0);
-      int key = 0;
-      MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, endKokkos, &key, nullptr);
-      MPI_Comm_set_attr(MPI_COMM_SELF, key, nullptr);
-      MPI_Comm_free_keyval(&key);
+      atMpiFinalize([] {
+        if (Kokkos::is_initialized()) Kokkos::finalize();
+      });
     }
     hasRun = true;
   });

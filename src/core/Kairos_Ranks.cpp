@@ -146,12 +146,24 @@ Duplicate::~Duplicate() {
   if (!ended) MPI_Comm_free(&own);
 }
 
+// MPI_Finalize begins by deleting the attributes of MPI_COMM_SELF.
+void atMpiFinalize(void (*action)()) {
+  const auto run = [](MPI_Comm, int, void *attribute, void *) {
+    reinterpret_cast<void (*)()>(attribute)();
+    return MPI_SUCCESS;
+  };
+  int key = 0;
+  MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, run, &key, nullptr);
+  MPI_Comm_set_attr(MPI_COMM_SELF, key, reinterpret_cast<void *>(action));
+  MPI_Comm_free_keyval(&key);
+}
+
 NodeShare nodeShare(const Ranks &ranks) {
-  static const int key = [] {
-    int created = 0;
-    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, forgetNodeShare, &created, nullptr);
-    return created;
-  }();
+  static int key = MPI_KEYVAL_INVALID;
+  if (key == MPI_KEYVAL_INVALID) {
+    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, forgetNodeShare, &key, nullptr);
+    atMpiFinalize([] { MPI_Comm_free_keyval(&key); });
+  }
   NodeShare *share = nullptr;
   int found = 0;
   MPI_Comm_get_attr(ranks.comm(), key, &share, &found);

@@ -131,6 +131,8 @@ class Duplicate : public Ranks {
   Duplicate &operator=(const Duplicate &) = delete;
 };
 
+void atMpiFinalize(void (*action)());
+
 /// This rank's place on its node.
 struct NodeShare {
   int rank = 0, ranks = 1;
