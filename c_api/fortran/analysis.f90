@@ -10,23 +10,25 @@ module kairos_analysis
 
 contains
 
-  type(complaint) function about_observations(sizes, values, error_variances) result(shapes)
+  subroutine expect_observations(shapes, sizes, values, error_variances)
+    type(complaint), intent(inout) :: shapes
     type(filter_sizes), intent(in) :: sizes
     real(c_double), intent(in) :: values(:), error_variances(:)
     call shapes%expect("size(values)", size(values, kind=c_int64_t), sizes%sites)
     call shapes%expect("size(error_variances)", size(error_variances, kind=c_int64_t), sizes%sites)
-  end function
+  end subroutine
 
-  integer function kairos_analyze_fields(filter, ensemble, predicted, values, error_variances) result(status)
+  ! `shapes` may hold a complaint already.
+  integer function analyze_checked(filter, shapes, ensemble, predicted, values, error_variances) result(status)
     type(kairos_filter), intent(in) :: filter
+    type(complaint), intent(inout) :: shapes
     type(kairos_fields), intent(in) :: ensemble
     real(c_double), intent(in), target, optional :: predicted(:, :)
     real(c_double), intent(in) :: values(:), error_variances(:)
     type(filter_sizes) :: sizes
-    type(complaint) :: shapes
     type(layout) :: z
     sizes = sizes_of(filter)
-    shapes = about_observations(sizes, values, error_variances)
+    call expect_observations(shapes, sizes, values, error_variances)
     call shapes%expect_fields("the ensemble", ensemble, sizes%points, ensemble%members)
     if (present(predicted)) then
       z = layout_of(predicted)
@@ -35,6 +37,15 @@ contains
     status = agreed(filter, shapes)
     if (status == KAIROS_OK) status = c_analyze_fields(filter%handle, ensemble%members, ensemble%handle, z%start, &
                                                        z%strides(2), values, error_variances)
+  end function
+
+  integer function kairos_analyze_fields(filter, ensemble, predicted, values, error_variances) result(status)
+    type(kairos_filter), intent(in) :: filter
+    type(kairos_fields), intent(in) :: ensemble
+    real(c_double), intent(in), target, optional :: predicted(:, :)
+    real(c_double), intent(in) :: values(:), error_variances(:)
+    type(complaint) :: shapes
+    status = analyze_checked(filter, shapes, ensemble, predicted, values, error_variances)
   end function
 
   integer function analyze_rows(filter, rows, predicted, values, error_variances) result(status)
@@ -53,8 +64,7 @@ contains
     status = kairos_fields_create(state)
     if (status == KAIROS_OK) status = add_field(state, "state", array, [1, 2, 3])
     if (status /= KAIROS_OK) shapes%text = from_c(c_last_error())
-    status = agreed(filter, shapes)
-    if (status == KAIROS_OK) status = kairos_analyze_fields(filter, state, predicted, values, error_variances)
+    status = analyze_checked(filter, shapes, state, predicted, values, error_variances)
     call kairos_fields_destroy(state)
   end function
 
@@ -104,7 +114,7 @@ contains
     if (present(variable)) name = variable
     sizes = sizes_of(filter)
     z = layout_of(predicted)
-    shapes = about_observations(sizes, values, error_variances)
+    call expect_observations(shapes, sizes, values, error_variances)
     call shapes%expect_columns("predicted", z, sizes%sites, z%extents(2))
     status = agreed(filter, shapes)
     if (status == KAIROS_OK) status = c_transforms_create(filter%handle, z%extents(2), to_c(name), z%start, z%strides(2), &

@@ -40,7 +40,7 @@ contains
     else
       call shapes%expect("the number of points of " // trim(name), extents(1), fields%points)
     end if
-    status = c_check(to_c(shapes%text))
+    status = checked(shapes)
     if (status == KAIROS_OK) status = c_fields_add(fields%handle, to_c(name), array%element, array%start, extents(2), &
                                                    strides(1), strides(2), strides(3))
     if (status /= KAIROS_OK) return

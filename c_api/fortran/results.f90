@@ -5,16 +5,6 @@ module kairos_results
 
 contains
 
-  ! Local.
-  integer function has_size(name, actual, expected)
-    character(*), intent(in) :: name
-    integer, intent(in) :: actual
-    integer(c_int64_t), intent(in) :: expected
-    type(complaint) :: shapes
-    call shapes%expect("size(" // name // ")", wide(actual), expected)
-    has_size = c_check(to_c(shapes%text))
-  end function
-
   integer function kairos_get_count(filter, which, count) result(status)
     type(kairos_filter), intent(in) :: filter
     integer(c_int), intent(in) :: which
@@ -28,9 +18,7 @@ contains
   integer function kairos_get_flags(filter, flags) result(status)
     type(kairos_filter), intent(in) :: filter
     integer(c_int32_t), intent(inout), contiguous :: flags(:)
-    type(filter_sizes) :: sizes
-    sizes = sizes_of(filter)
-    status = has_size("flags", size(flags), sizes%sites)
+    status = checked(one_each(filter, "flags", size(flags), per_point=.false.))
     if (status == KAIROS_OK) status = c_get_flags(filter%handle, flags)
   end function
 
@@ -51,9 +39,7 @@ contains
     type(kairos_filter), intent(in) :: filter
     integer(c_int), intent(in) :: which
     real(c_double), intent(inout), contiguous :: values(:)
-    type(filter_sizes) :: sizes
-    sizes = sizes_of(filter)
-    status = has_size("values", size(values), sizes%sites)
+    status = checked(one_each(filter, "values", size(values), per_point=.false.))
     if (status == KAIROS_OK) status = c_get_observation_diagnostic(filter%handle, which, values)
   end function
 
@@ -61,9 +47,7 @@ contains
     type(kairos_filter), intent(in) :: filter
     integer(c_int), intent(in) :: which
     real(c_double), intent(inout), contiguous :: values(:)
-    type(filter_sizes) :: sizes
-    sizes = sizes_of(filter)
-    status = has_size("values", size(values), sizes%points)
+    status = checked(one_each(filter, "values", size(values), per_point=.true.))
     if (status == KAIROS_OK) status = c_get_point_diagnostic(filter%handle, which, values)
   end function
 

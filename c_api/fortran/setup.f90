@@ -57,23 +57,10 @@ contains
     if (status == KAIROS_OK) status = c_set_observation_sites(filter%handle, wide(count))
   end function
 
-  ! Collective: whether an array has an entry for each point, or each observation.
-  integer function one_each(filter, name, entries, per_point) result(status)
-    type(kairos_filter), intent(in) :: filter
-    character(*), intent(in) :: name
-    integer, intent(in) :: entries
-    logical, intent(in) :: per_point
-    type(filter_sizes) :: sizes
-    type(complaint) :: shapes
-    sizes = sizes_of(filter)
-    call shapes%expect("size(" // name // ")", wide(entries), merge(sizes%points, sizes%sites, per_point))
-    status = agreed(filter, shapes)
-  end function
-
   integer function kairos_set_observation_ids(filter, ids) result(status)
     type(kairos_filter), intent(in) :: filter
     integer(c_int64_t), intent(in), contiguous :: ids(:)
-    status = one_each(filter, "ids", size(ids), per_point=.false.)
+    status = agreed(filter, one_each(filter, "ids", size(ids), per_point=.false.))
     if (status == KAIROS_OK) status = c_set_observation_ids(filter%handle, ids)
   end function
 
@@ -89,28 +76,28 @@ contains
       ended(t) = to_c(names(t))
       addresses(t) = c_loc(ended(t)(1:1))
     end do
-    status = one_each(filter, "types", size(types), per_point=.false.)
+    status = agreed(filter, one_each(filter, "types", size(types), per_point=.false.))
     if (status == KAIROS_OK) status = c_set_observation_types(filter%handle, size(names, kind=c_int32_t), addresses, types)
   end function
 
   integer function kairos_set_point_cutoffs(filter, cutoffs) result(status)
     type(kairos_filter), intent(in) :: filter
     real(c_double), intent(in), contiguous :: cutoffs(:)
-    status = one_each(filter, "cutoffs", size(cutoffs), per_point=.true.)
+    status = agreed(filter, one_each(filter, "cutoffs", size(cutoffs), per_point=.true.))
     if (status == KAIROS_OK) status = c_set_point_cutoffs(filter%handle, cutoffs)
   end function
 
   integer function kairos_set_inflation(filter, inflation) result(status)
     type(kairos_filter), intent(in) :: filter
     real(c_double), intent(in), contiguous :: inflation(:)
-    status = one_each(filter, "inflation", size(inflation), per_point=.true.)
+    status = agreed(filter, one_each(filter, "inflation", size(inflation), per_point=.true.))
     if (status == KAIROS_OK) status = c_set_inflation(filter%handle, inflation)
   end function
 
   integer function kairos_get_inflation(filter, inflation) result(status)
     type(kairos_filter), intent(in) :: filter
     real(c_double), intent(inout), contiguous :: inflation(:)
-    status = one_each(filter, "inflation", size(inflation), per_point=.true.)
+    status = agreed(filter, one_each(filter, "inflation", size(inflation), per_point=.true.))
     if (status == KAIROS_OK) status = c_get_inflation(filter%handle, inflation)
   end function
 

@@ -169,6 +169,23 @@ contains
     if (fields%members >= 0) call self%expect("the number of members of " // name, fields%members, members)
   end subroutine
 
+  ! About a list that must have an entry for each point, or for each observation.
+  type(complaint) function one_each(filter, name, entries, per_point) result(shapes)
+    type(kairos_filter), intent(in) :: filter
+    character(*), intent(in) :: name
+    integer, intent(in) :: entries
+    logical, intent(in) :: per_point
+    type(filter_sizes) :: sizes
+    sizes = sizes_of(filter)
+    call shapes%expect("size(" // name // ")", wide(entries), merge(sizes%points, sizes%sites, per_point))
+  end function
+
+  ! Local: the status of a complaint.
+  integer(c_int) function checked(shapes)
+    type(complaint), intent(in) :: shapes
+    checked = c_check(characters(shapes))
+  end function
+
   ! Collective: the status of the first complaint on any rank.
   integer(c_int) function agreed(filter, shapes)
     type(kairos_filter), intent(in) :: filter
