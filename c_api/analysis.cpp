@@ -36,14 +36,29 @@ const ObservationOperator &operatorOf(kairos_filter &self) {
   return *self.h;
 }
 
+std::vector<Field> listIn(const kairos_fields *fields) {
+  require(fields != nullptr, "the fields are NULL");
+  return fields->list;
+}
+
 /// Collective.
 EnsembleView viewOf(const MapPtr &points, int64_t members, const kairos_fields *fields) {
   EnsembleView view{points, members, {}};
-  ranksOf(*points).agree([&] {
-    require(fields != nullptr, "the fields are NULL");
-    view.fields = fields->list;
-  });
+  ranksOf(*points).agree([&] { view.fields = listIn(fields); });
   return view;
+}
+
+/// withFilter for a call that starts from an ensemble: the ranks agree on their memory and on `fields()` in one step.
+template <class Handle, class Fields, class Work>
+kairos_status withEnsemble(Handle *filter, int64_t members, const Fields &fields, const Work &work) noexcept {
+  return locally(filter, [&](Handle &self) {
+    EnsembleView view{self.points.map, members, {}};
+    self.ranks.agree([&] {
+      self.requirePoints();
+      view.fields = fields();
+    });
+    work(self, view);
+  });
 }
 
 void analyze(kairos_filter &self, const EnsembleView &ensemble, const double *predicted, int64_t stride,
@@ -56,8 +71,7 @@ void analyze(kairos_filter &self, const EnsembleView &ensemble, const double *pr
   } else {
     self.filter.analyze(ensemble, observations);
   }
-  self.members = ensemble.members;
-  self.changed = false;
+  self.analysed = ensemble.members;
 }
 
 }  // namespace
@@ -65,25 +79,23 @@ void analyze(kairos_filter &self, const EnsembleView &ensemble, const double *pr
 kairos_status kairos_analyze(kairos_filter *filter, int64_t members, double *ensemble, int64_t ensemble_stride,
                              const double *predicted, int64_t predicted_stride, const double *values,
                              const double *error_variances) {
-  return withFilter(filter, [&](kairos_filter &self) {
-    self.requirePoints();
-    kairos_fields fields;
-    self.ranks.agree([&] {
-      const int64_t rows = self.points.count() * self.dofs;
-      require(ensemble_stride >= rows || rows == 0, "the ensemble's stride is ", ensemble_stride, ", less than its ",
-              rows, " rows");
-      fields.list = {{"state", KAIROS_DOUBLE, ensemble, self.dofs, self.dofs, 1, ensemble_stride}};
-    });
-    analyze(self, viewOf(self.points.map, members, &fields), predicted, predicted_stride, values, error_variances);
+  const auto fields = [&] {
+    const int64_t dofs = filter->dofs, rows = filter->points.count() * dofs;
+    require(ensemble_stride >= rows || rows == 0, "the ensemble's stride is ", ensemble_stride, ", less than its ",
+            rows, " rows");
+    return std::vector<Field>{{"state", KAIROS_DOUBLE, ensemble, dofs, dofs, 1, ensemble_stride}};
+  };
+  return withEnsemble(filter, members, fields, [&](kairos_filter &self, const EnsembleView &view) {
+    analyze(self, view, predicted, predicted_stride, values, error_variances);
   });
 }
 
 kairos_status kairos_analyze_fields(kairos_filter *filter, int64_t members, const kairos_fields *ensemble,
                                     const double *predicted, int64_t predicted_stride, const double *values,
                                     const double *error_variances) {
-  return withFilter(filter, [&](kairos_filter &self) {
-    self.requirePoints();
-    analyze(self, viewOf(self.points.map, members, ensemble), predicted, predicted_stride, values, error_variances);
+  const auto fields = [&] { return listIn(ensemble); };
+  return withEnsemble(filter, members, fields, [&](kairos_filter &self, const EnsembleView &view) {
+    analyze(self, view, predicted, predicted_stride, values, error_variances);
   });
 }
 
@@ -106,8 +118,7 @@ kairos_status kairos_transforms_create(kairos_filter *filter, int64_t members, c
                                        predicted_stride, values,        error_variances};
     const Transforms computed =
         self.filter.computeTransforms(self.points.map, members, observations, variable ? variable : "");
-    self.members = members;
-    self.changed = false;
+    self.analysed = members;
     std::unique_ptr<kairos_transforms> made;
     self.ranks.agree([&] { made = std::make_unique<kairos_transforms>(kairos_transforms{computed, self.points.map}); });
     *transforms = made.release();
@@ -126,21 +137,19 @@ void kairos_transforms_destroy(kairos_transforms **transforms) { destroyIfPossib
 
 kairos_status kairos_mean_and_spread(const kairos_filter *filter, int64_t members, const kairos_fields *ensemble,
                                      const kairos_fields *mean, const kairos_fields *spread) {
-  return withFilter(filter, [&](const kairos_filter &self) {
-    self.requirePoints();
+  const auto fields = [&] { return listIn(ensemble); };
+  return withEnsemble(filter, members, fields, [&](const kairos_filter &self, const EnsembleView &view) {
     const kairos_fields none;
     const EnsembleView means = viewOf(self.points.map, 1, mean ? mean : &none),
                        spreads = viewOf(self.points.map, 1, spread ? spread : &none);
-    self.filter.meanAndSpread(viewOf(self.points.map, members, ensemble), mean ? &means : nullptr,
-                              spread ? &spreads : nullptr);
+    self.filter.meanAndSpread(view, mean ? &means : nullptr, spread ? &spreads : nullptr);
   });
 }
 
 kairos_status kairos_recenter(const kairos_filter *filter, int64_t members, const kairos_fields *ensemble,
                               const kairos_fields *center) {
-  return withFilter(filter, [&](const kairos_filter &self) {
-    self.requirePoints();
-    const EnsembleView centers = viewOf(self.points.map, 1, center);
-    self.filter.recenter(viewOf(self.points.map, members, ensemble), centers);
+  const auto fields = [&] { return listIn(ensemble); };
+  return withEnsemble(filter, members, fields, [&](const kairos_filter &self, const EnsembleView &view) {
+    self.filter.recenter(view, viewOf(self.points.map, 1, center));
   });
 }

@@ -56,7 +56,7 @@ KAIROS_EXPORT kairos_status kairos_fortran_check_transposer(const kairos_transpo
   return guarded([&] {
     require(transposer != nullptr, "the transposer is NULL");
     requireMpi();
-    transposer->ranks.agree([&] { complain(complaint); });
+    ranksOf(transposer->transposer).agree([&] { complain(complaint); });
   });
 }
 
@@ -67,6 +67,6 @@ KAIROS_EXPORT void kairos_fortran_sizes(const kairos_filter *filter, int64_t siz
   if (filter->points.map) sizes[0] = filter->points.count(), sizes[1] = filter->dofs, sizes[2] = filter->axes;
   if (filter->sites.map) sizes[3] = filter->sites.count();
   sizes[4] = std::max<int64_t>(int64_t(filter->options.labels.typeNames.size()), 1);
-  sizes[5] = filter->members;
+  sizes[5] = filter->analysed.value_or(-1);
 }
 }

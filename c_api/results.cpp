@@ -14,7 +14,7 @@ void copyOut(const std::vector<T> &values, T *array) {
 
 /// Results are sized for the points and sites of their analysis, so they must not reach arrays sized for newer ones.
 const Filter &resultsIn(const kairos_filter &self) {
-  require(!self.changed, "there has been no analysis of the present points and observations");
+  require(self.analysed.has_value(), "there has been no analysis of the present points and observations");
   return self.filter;
 }
 

@@ -27,7 +27,7 @@ void setLabels(kairos_filter &self, ObservationLabels labels) {
   self.ranks.agree([&] { copy = labels; });
   self.filter.setObservationLabels(std::move(copy));
   self.options.labels = std::move(labels);
-  self.changed = true;
+  self.analysed.reset();
 }
 
 void checkRowsOfQ(const kairos_filter &self, const int64_t *offsets, const std::vector<int64_t> &ids,
@@ -107,7 +107,7 @@ kairos_status kairos_set_points(kairos_filter *filter, int64_t count, int64_t do
     if (axes != self.axes) self.sites.located = false;
     self.dofs = dofs_per_point;
     self.axes = axes;
-    self.changed = true;
+    self.analysed.reset();
     self.options = {std::move(self.options.labels), {}, {}, {}};
     self.filter.setInflation({});
     self.dropQ();

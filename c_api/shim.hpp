@@ -22,7 +22,6 @@ struct kairos_transforms {
 
 struct kairos_transposer {
   Kairos::Transposer transposer;
-  Kairos::Details::Duplicate ranks;  ///< for the Fortran module's checks
 };
 
 /// The caller's description of the problem. Q and the operator are built from it when an analysis first needs them.
@@ -61,8 +60,7 @@ struct kairos_filter {
   std::optional<std::vector<Kairos::Stencils>> stack;
   Teuchos::RCP<Kairos::ObservationOperator> h;
 
-  int64_t members = -1;  ///< of the last analysis
-  bool changed = true;   ///< the points, the sites or the types, since the last analysis
+  std::optional<int64_t> analysed;  ///< the last analysis' members, until the points, the sites or their labels change
   Kairos::Details::Timings setUp;
   std::string table;
 };

@@ -15,7 +15,7 @@ kairos_status kairos_transposer_create(MPI_Comm comm, int64_t member, int64_t mo
       requireLocalCount(model_count, "rows in the model");
       rows = copyOf(model_rows, model_count, "model_rows");
     });
-    *transposer = new kairos_transposer{{comm, member, rows, count}, Duplicate(comm)};
+    *transposer = new kairos_transposer{{comm, member, rows, count}};
   });
 }
 

@@ -17,6 +17,7 @@ const auto unknownSize = Teuchos::OrdinalTraits<Tpetra::global_size_t>::invalid(
 constexpr size_t bytesToList = 96, bytesToLocate = 160;
 
 /// Tpetra's directory of a map spreads its indices over the ranks, so the rank with the most sets the bound.
+/// Collective unless the map is contiguous.
 size_t bytesOfDirectory(const Map &map) {
   if (map.isContiguous()) return sizeof(Global) * localCount(map);
   return bytesToLocate * ranksOf(map).reduced(localSize(map), MPI_MAX);

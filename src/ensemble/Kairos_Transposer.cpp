@@ -88,6 +88,8 @@ Transposer::Transposer(MPI_Comm comm, int64_t member, const std::vector<int64_t>
 
 Transposer::~Transposer() = default;
 
+Ranks Details::ranksOf(const Transposer &transposer) { return Ranks(transposer.implementation_->ranks.comm()); }
+
 void Transposer::toEnsemble(const double *state, double *ensemble, int64_t stride) const {
   const Implementation &plan = *implementation_;
   plan.check(state, ensemble, stride);

@@ -11,6 +11,13 @@
 
 namespace Kairos {
 
+class Transposer;
+
+namespace Details {
+class Ranks;
+Ranks ranksOf(const Transposer &transposer);
+}  // namespace Details
+
 /// Moves an ensemble between one member per group of ranks, as models run, and all members of some rows per rank, as
 /// Kairos needs. Arrays are in host memory, and all calls are collective.
 class KAIROS_EXPORT Transposer {
@@ -25,6 +32,7 @@ class KAIROS_EXPORT Transposer {
   void toModel(const double *ensemble, int64_t stride, double *state) const;
 
  private:
+  friend Details::Ranks Details::ranksOf(const Transposer &);
   struct Implementation;
   std::unique_ptr<Implementation> implementation_;
 };
