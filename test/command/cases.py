@@ -4,6 +4,7 @@ import json
 import os
 import shlex
 import subprocess
+import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -83,6 +84,11 @@ def kairos(*arguments, ranks=1, status=0, **options):
     return done
 
 
+def plot(*arguments):
+    script = Path(__file__).resolve().parents[2] / "src/command/kairos-plot"
+    return subprocess.run([sys.executable, script, *arguments], capture_output=True, text=True)
+
+
 def assert_close(actual, expected, tolerance=1e-9):
     np.testing.assert_allclose(actual, expected, rtol=0, atol=tolerance)
 
@@ -139,6 +145,11 @@ class Case:
             lon, lat = np.meshgrid(LON, LAT)
         distances = reference.great_circles(lon, lat, self.columns["longitude"], self.columns["latitude"])
         return reference.gaspari_cohn(distances, cutoff)
+
+    def vertical_weights(self, cutoff, scale=np.log):
+        """An observation without a level acts on the whole column."""
+        distances = np.nan_to_num(scale(LEV)[:, None] - scale(self.columns["level"]))
+        return self.weights() * reference.gaspari_cohn(distances, cutoff)[:, None, None]
 
     def expect(self, state, weights=None, predicted=None, inflation=1.0):
         weights = self.weights() if weights is None else weights

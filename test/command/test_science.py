@@ -3,13 +3,7 @@
 import numpy as np
 import pytest
 import reference
-from cases import COUNT, CUTOFF, LAT, LEV, LON, MEMBERS, Array, assert_close, read, take, write_netcdf
-
-
-def vertical_weights(case, cutoff, scale=np.log):
-    """An observation without a level acts on the whole column."""
-    distances = np.nan_to_num(scale(LEV)[:, None] - scale(case.columns["level"]))
-    return case.weights() * reference.gaspari_cohn(distances, cutoff)[:, None, None]
+from cases import COUNT, CUTOFF, LAT, LON, MEMBERS, Array, assert_close, read, take, write_netcdf
 
 
 @pytest.mark.parametrize(("cutoff", "setting", "scale"), [(0.5, "Auto", np.log), (300, "Linear", np.asarray)])
@@ -17,7 +11,7 @@ def test_vertical_localization(case, clean, ranks, cutoff, setting, scale):
     case.settings |= {"Localization/Vertical Cutoff": cutoff, "Localization/Vertical Scale": setting}
     case.add_predictions(clean["predicted"])
     case.run(ranks=ranks)
-    assert_close(case.result("t"), case.expect(case.t, vertical_weights(case, cutoff, scale), clean["predicted"]))
+    assert_close(case.result("t"), case.expect(case.t, case.vertical_weights(cutoff, scale), clean["predicted"]))
     assert_close(case.result("ps"), clean["ps"])
 
 
@@ -27,7 +21,7 @@ def test_types_with_interpolation_and_a_vertical_cutoff(case, clean, ranks):
     case.settings |= {"Variables/ps/Observation Types": "far", "Observation Types/far/Vertical Cutoff": 0.4}
     assert "monitored" in case.run(ranks=ranks).stdout
     far = types == "far"
-    weights = case.weights(cutoff=2500) * (types == "near") + vertical_weights(case, 0.4) * far
+    weights = case.weights(cutoff=2500) * (types == "near") + case.vertical_weights(0.4) * far
     assert_close(case.result("t"), case.expect(case.t, weights, clean["predicted"]))
     assert_close(case.result("ps"), case.expect(case.ps, case.weights() * far, clean["predicted"]))
 
@@ -109,7 +103,7 @@ def test_adaptive_inflation_goes_on_in_the_next_cycle(case, clean, ranks):
     assert saved.shape == case.t.shape[1:] and saved.std() > 1e-3
     case.settings["Ensemble/Inflation File"] = "first/inflation.nc"
     case.run(ranks=ranks)
-    assert_close(case.result("t"), case.expect(case.t, vertical_weights(case, 0.5), clean["predicted"], saved))
+    assert_close(case.result("t"), case.expect(case.t, case.vertical_weights(0.5), clean["predicted"], saved))
     del case.settings["Localization/Vertical Cutoff"]
     case.refuse("Ensemble/Inflation File", "other points")
 

@@ -4,15 +4,12 @@ import os
 import pty
 import re
 import subprocess
-import sys
-from pathlib import Path
 
 import matplotlib.image
 import netCDF4
 import pytest
-from cases import assert_close, command_line, kairos, snapshot, take, write_netcdf
+from cases import assert_close, command_line, kairos, plot, snapshot, take, write_netcdf
 
-PLOT = Path(__file__).resolve().parents[2] / "src/command/kairos-plot"
 TYPED = """\
 # Prévision d'été
 Kairos:
@@ -114,10 +111,6 @@ def test_progress_shows_on_a_terminal(case):
     assert b"opening the files" in os.read(screen, 4096)
     os.close(screen)
     os.close(terminal)
-
-
-def plot(*arguments):
-    return subprocess.run([sys.executable, PLOT, *arguments], capture_output=True, text=True)
 
 
 def test_plots(case):

@@ -1,0 +1,58 @@
+"""What a release has stored still opens.
+
+stored/N holds files of format version N, and never changes. They are the generated case's, with 3 members and 40
+observations; each has its settings in the attribute `configuration`.
+"""
+
+import shutil
+from pathlib import Path
+
+import netCDF4
+import pytest
+from cases import assert_close, kairos, plot, read
+
+STORED = sorted((Path(__file__).parent / "stored").iterdir(), key=lambda folder: int(folder.name))
+every_version = pytest.mark.parametrize("stored", STORED, ids=lambda folder: folder.name)
+
+
+def run_as_stored(case, stored, *arguments):
+    with netCDF4.Dataset(stored / "inflation.nc") as dataset:
+        case.write().write_text(dataset.configuration)
+    kairos("analyze", case.folder / "kairos.yaml", *arguments)
+
+
+def layout(group):
+    own = {(group.path, name, array.dimensions, str(array.dtype)) for name, array in group.variables.items()}
+    return own.union(*map(layout, group.groups.values()))
+
+
+@every_version
+def test_a_cycle_goes_on_from_stored_settings_and_inflation(case, clean, stored):
+    saved = read(stored / "inflation.nc", "t/next_inflation")
+    assert saved.std() > 1e-4
+    shutil.copy(stored / "inflation.nc", case.folder)
+    run_as_stored(case, stored, "--set", "Ensemble/Inflation File=inflation.nc")
+    assert_close(case.result("t"), case.expect(case.t, case.vertical_weights(0.5), clean["predicted"], saved))
+
+
+@every_version
+def test_stored_diagnostics_are_drawn(tmp_path, stored):
+    done = plot(stored, "--output", tmp_path / "picture.png", "--dpi", "20")
+    assert done.returncode == 0 and (tmp_path / "picture.png").exists(), done.stderr
+
+
+def test_the_present_format_has_all_of_its_stored_layout(case):
+    run_as_stored(case, STORED[-1])
+    for path in STORED[-1].iterdir():
+        with netCDF4.Dataset(path) as then, netCDF4.Dataset(case.output / path.name) as now:
+            assert now.format_version == then.format_version
+            assert layout(now) >= layout(then) > set()
+
+
+def test_a_later_format_is_refused(case):
+    for name in ("inflation.nc", "diagnostics.nc"):
+        with netCDF4.Dataset(shutil.copyfile(STORED[-1] / name, case.folder / name), "a") as dataset:
+            dataset.format_version = 99
+    case.settings |= {"Inflation/Adaptive": True, "Ensemble/Inflation File": "inflation.nc"}
+    case.refuse("inflation.nc has format version 99")
+    assert "has format version 99" in plot(case.folder).stderr
