@@ -1,5 +1,5 @@
-// Heat is kept in whole numbers and the Laplacian in multiples of 2⁻¹⁶. Every sum in Tpetra's products is then exact,
-// whatever its order, so Q has the same bits on any partition.
+// Heat is kept in whole numbers and the matrix of a step in multiples of 2⁻¹⁶. Every sum in Tpetra's products is then
+// exact, whatever its order, so Q has the same bits on any partition.
 #include "localization/Kairos_Diffusion.hpp"
 
 #include <TpetraExt_MatrixMatrix.hpp>
@@ -33,20 +33,20 @@ int stepsFor(const Ranks &ranks, const Diffusion &diffusion) {
   return std::max(fewestSteps, int(steps));
 }
 
-/// L, such that one step is u ← u − L·u.
-Teuchos::RCP<CrsMatrix> laplacianOf(const Diffusion &diffusion, const MapPtr &points, int steps) {
+/// The matrix of one step: the identity less the Laplacian.
+Teuchos::RCP<CrsMatrix> stepOf(const Diffusion &diffusion, const MapPtr &points, int steps) {
   std::vector<int64_t> offsets{0}, columns;
   std::vector<double> values;
   ranksOf(*points).agree([&] {
     for (size_t i = 0; i < diffusion.points.size(); i++) {
-      double loss = 0;
+      double kept = 1;
       for (int64_t e = diffusion.offsets[i]; e < diffusion.offsets[i + 1]; e++) {
         columns.push_back(diffusion.neighbors[e]);
-        values.push_back(-std::rint(diffusion.rates[e] / steps / rateUnit) * rateUnit);
-        loss -= values.back();
+        values.push_back(std::rint(diffusion.rates[e] / steps / rateUnit) * rateUnit);
+        kept -= values.back();
       }
       columns.push_back(diffusion.points[i]);
-      values.push_back(loss);
+      values.push_back(kept);
       offsets.push_back(int64_t(values.size()));
     }
   });
@@ -80,16 +80,43 @@ class ColumnMaximum {
   Tpetra::Import<> importer_;
 };
 
-/// Tpetra's reuse of a product needs an Import, which a matrix lacks if its columns are just its domain.
-MapPtr domainApartFrom(const Map &columns, const MapPtr &sites) {
-  if (!sameMaps(columns, *sites)) return sites;
-  const Ranks ranks = ranksOf(*sites);
+/// The sites and one more. Tpetra's reuse of a product needs an Import, which a matrix lacks if its columns are just
+/// its domain.
+MapPtr domainBeyond(const Map &sites) {
+  const Ranks ranks = ranksOf(sites);
   std::vector<int64_t> indices;
   ranks.agree([&] {
-    indices = globalIndices(*sites);
-    if (ranks.rank() == 0) indices.push_back(sites->getMaxAllGlobalIndex() + 1);
+    indices = globalIndices(sites);
+    if (ranks.rank() == 0) indices.push_back(sites.getMaxAllGlobalIndex() + 1);
   });
-  return listedMap(*sites, indices);
+  return listedMap(sites, indices);
+}
+
+/// Zeros in the structure of step · heat, for Tpetra to reuse. Left to itself it would find that on the device, where
+/// Trilinos 13.2 loses entries on cards after Volta. The caller has made sure of the memory.
+Teuchos::RCP<CrsMatrix> emptyProduct(const CrsMatrix &step, const Teuchos::RCP<const CrsMatrix> &heat) {
+  const Tpetra::Import<> importer(heat->getRowMap(), step.getColMap());
+  const auto named = Tpetra::importAndFillCompleteCrsMatrix(heat, importer, heat->getDomainMap(), heat->getRangeMap());
+  std::vector<int64_t> offsets{0}, columns;
+  std::vector<double> zeros;
+  ranksOf(*step.getRowMap()).agree([&] {
+    const auto left = step.getLocalMatrixHost(), right = named->getLocalMatrixHost();
+    const std::vector<int64_t> sites = globalIndices(*named->getColMap());
+    std::vector<int32_t> lastRowOf(sites.size(), -1);
+    for (int32_t i = 0; i < left.numRows(); i++) {
+      for (size_t e = left.graph.row_map(i); e < left.graph.row_map(i + 1); e++) {
+        const int32_t k = left.graph.entries(e);
+        for (size_t f = right.graph.row_map(k); f < right.graph.row_map(k + 1); f++) {
+          const int32_t site = right.graph.entries(f);
+          if (std::exchange(lastRowOf[site], i) != i) columns.push_back(sites[site]);
+        }
+      }
+      offsets.push_back(int64_t(columns.size()));
+    }
+    zeros.resize(columns.size());
+  });
+  return matrixFrom(step.getRowMap(), heat->getDomainMap(), offsets.data(), columns.data(), columns.data(),
+                    zeros.data());
 }
 
 /// For each entry of the pattern, the same entry's place in the product, whose pattern is wider.
@@ -125,7 +152,7 @@ std::vector<double> spreadHeat(const Diffusion &diffusion, const Map &allPoints,
   if (mostEntries == 0) return {};
   const MapPtr points = listedMap(allPoints, diffusion.points), columns = near.columnMap(*sites);
   const int steps = stepsFor(ranks, diffusion);
-  const auto laplacian = laplacianOf(diffusion, points, steps);
+  const auto oneStep = stepOf(diffusion, points, steps);
 
   requireMemoryToImport(*sites, *columns);
   const ColumnMaximum maximum(sites, columns);
@@ -134,27 +161,21 @@ std::vector<double> spreadHeat(const Diffusion &diffusion, const Map &allPoints,
   const auto isSource = [&](size_t e) { return closeness(e) == closest[near.matrix.columns(e)]; };
   HostMatrix start = near.matrix;
   ranks.agree([&] { start.values = allocate<HostArray<double>>("Kairos::Diffusion::heat", entries); });
-  Kokkos::deep_copy(start.values, 1.0);
-
-  // Only values change from step to step, so one product's structure serves all. Tpetra leaves zeros out of it, which
-  // is why that product is of ones.
-  const auto heat = matrixFrom(points, columns, domainApartFrom(*columns, sites), start);
-  const size_t productBytes = bytesOfProduct * (mostEntries + diffusion.rates.size() + diffusion.points.size());
-  requireMemoryToImport(*sites, *columns, productBytes);
-  CrsMatrix product(points, 0);
-  Vector ones(points);
-  ones.putScalar(1);
-  Tpetra::MatrixMatrix::Jacobi(1.0, ones, *laplacian, *heat, product);
-  Array<size_t> places;
-  ranks.agree([&] { places = placesIn(product, near); });
-  ranks.requireMemory(productBytes / 2);  // for each later product's rows from other ranks
-
   for (size_t e = 0; e < entries; e++) start.values(e) = isSource(e) ? firstHeat : 0;
-  if (!onHost) copyToDevice(heat->getLocalMatrixDevice().values.data(), start.values.data(), entries);
+
+  // Only values change from step to step, so one product's structure serves all.
+  const auto heat = matrixFrom(points, columns, domainBeyond(*sites), start);
+  const size_t productBytes = bytesOfProduct * (mostEntries + diffusion.rates.size() + diffusion.points.size());
+  requireMemoryToImport(*heat->getDomainMap(), *columns, productBytes);
+  const auto product = emptyProduct(*oneStep, heat);
+  Array<size_t> places;
+  ranks.agree([&] { places = placesIn(*product, near); });
+  ranks.requireMemory(productBytes / 2);  // for each product's rows from other ranks
+
   for (int step = 0; step < steps; step++) {
-    product.resumeFill();
-    Tpetra::MatrixMatrix::Jacobi(1.0, ones, *laplacian, *heat, product);
-    keepPattern(product, places, *heat);
+    product->resumeFill();
+    Tpetra::MatrixMatrix::Multiply(*oneStep, false, *heat, false, *product);
+    keepPattern(*product, places, *heat);
   }
 
   std::vector<double> result;

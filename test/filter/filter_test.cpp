@@ -106,6 +106,53 @@ void builtQ(const char *solver) {
   f.expect(*scattered, weighted(f.q, 1.25), "scattered columns");
 }
 
+/// Many sites on a square sea, whose last row is land. Each column of Q is what its site gives alone.
+void meshQ() {
+  constexpr int side = 21, count = side * side, sea = count - side, sites = 53;
+  const problem p = make_problem(count, 1, 2, sites, 2, 1);
+  const MapPtr points = dealt(count, 1, spacing, 0);
+  const auto mesh = Teuchos::rcp(new CrsMatrix(points, 4));
+  for (int i = 0; i < count; i++) {
+    const int x = i % side, y = i / side;
+    p.coordinates[2 * i] = 0.5 * x, p.coordinates[2 * i + 1] = 0.55 * y;
+    for (const int j : {i - side, x > 0 ? i - 1 : -1, x < side - 1 ? i + 1 : -1, i + side}) {
+      if (i >= sea || j < 0 || j >= sea || i % ranks != rank) continue;
+      mesh->insertGlobalValues(Global(i) * spacing, Teuchos::tuple(Global(j) * spacing), Teuchos::tuple(1.0));
+    }
+  }
+  mesh->fillComplete();
+  Kairos::LocalizationOptions options;
+  options.mesh = mesh;
+  const auto parameters = Kairos::parseParameters("Localization: {Geometry: Cartesian, Cutoff: 4, Distance: Mesh}");
+  const auto weightsOf = [&](int first, int width) {
+    const MultiVector places = vectorOf(dealt(width, 1, spacing, 1), p.sites + 2 * first, 2, 2, 1);
+    const auto q = Kairos::buildLocalization(vectorOf(points, p.coordinates, 2, 2, 1), places, *parameters, options);
+    const auto local = q->getLocalMatrixHost();
+    std::vector<double> dense(size_t(count) * width);
+    for (int i = 0; i < local.numRows(); i++) {
+      for (size_t e = local.graph.row_map(i); e < local.graph.row_map(i + 1); e++) {
+        const Global site = q->getColMap()->getGlobalElement(local.graph.entries(e)) / spacing;
+        dense[points->getGlobalElement(i) / spacing * width + site] = local.values(e);
+      }
+    }
+    return dense;
+  };
+
+  const std::vector<double> all = weightsOf(0, sites);
+  const double *straight = plane_weights(&p, 4);
+  for (int i = rank; i < count; i += ranks) {
+    for (int k = 0; k < sites; k++) {
+      const double weight = all[i * sites + k], most = i < sea ? straight[i * sites + k] : 0;
+      const bool openWater = std::hypot(p.sites[2 * k] - 5, p.sites[2 * k + 1] - 5) < 2;
+      CHECK(weight < most + 1e-12 && (!openWater || weight > most - 0.02), "point %d, site %d: %g", i, k, weight);
+    }
+  }
+  for (const int k : {0, 31, 52}) {
+    const std::vector<double> alone = weightsOf(k, 1);
+    for (int i = 0; i < count; i++) CHECK(alone[i] == all[i * sites + k], "point %d, site %d", i, k);
+  }
+}
+
 Teuchos::RCP<CrsMatrix> insertedQ(const Fixture &f, double firstWeight) {
   const auto q = Teuchos::rcp(new CrsMatrix(f.points, 53));
   for (int i = rank; i < 41; i += ranks) {
@@ -261,6 +308,7 @@ int main(int argc, char **argv) {
   Kokkos::initialize(argc, argv);
   builtQ("Rational");
   builtQ("Eigen");
+  meshQ();
   callersQ();
   operators();
   singlePrecision();
