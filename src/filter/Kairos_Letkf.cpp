@@ -226,10 +226,12 @@ void Letkf::blame(const Task &task, const Batch &batch, const kairos_rows &rows,
 
 Tally Letkf::solve(const Task &task) {
   const bool adapts = task.settings.inflation.adaptive;
+  const bool needsSums = adapts || task.record || selectsAny(task) || task.solver.needsTraces();
   Tally tally;
   for (const Batch &batch : batches_) {
     const kairos_rows rows = rowsOf(task, batch);
-    sums_.measure(rows, energies_.besideRows, adapts ? departures_.besideRows : nullptr);
+    needsSums ? sums_.measure(rows, energies_.besideRows, adapts ? departures_.besideRows : nullptr)
+              : sums_.findObserved(rows, energies_.besideRows);
     tally.unobservedPoints += countUnobserved(sums_.used.data(), batch.count);
     if (adapts) adaptInflation(task, batch, sums_);
 

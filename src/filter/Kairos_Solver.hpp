@@ -35,6 +35,7 @@ class Solver {
 
   /// Such as "Rational (AVX2)"; empty before the first `reserve`.
   const char *name() const;
+  bool needsTraces() const { return kind_ == Kind::Cuda || kind_ == Kind::Staged; }
   bool isEigen() const { return kind_ >= Kind::Lapack; }
 
  private:

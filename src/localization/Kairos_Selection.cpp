@@ -54,6 +54,10 @@ void RowSums::measure(const kairos_rows &rows, const double *energies, const dou
   if (departures) cardMoments_.deliver(moments.data(), 2 * rows.count);
 }
 
+void RowSums::findObserved(const kairos_rows &rows, const double *energies) const {
+  measureRows({rows, energies, nullptr, used.data(), nullptr, nullptr});
+}
+
 void Selection::reserve(int card, int64_t rows, int64_t entries) {
   card_ = card;
   Details::reserve(offsets_, "Kairos::Selection::offsets", rows + 1);

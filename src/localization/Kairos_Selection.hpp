@@ -14,6 +14,8 @@ class RowSums {
   void reserve(int card, int64_t rows, bool withMoments);
   /// `energies` and `departures`, which may be null, are where the rows are.
   void measure(const kairos_rows &rows, const double *energies, const double *departures = nullptr) const;
+  /// Only whether each row has an observation in use. Not for rows on a card.
+  void findObserved(const kairos_rows &rows, const double *energies) const;
 
   Array<double> trace, moments;
   Array<int32_t> used;

@@ -22,8 +22,8 @@ typedef struct {
 typedef struct {
   kairos_rows rows;
   const double *energies;
-  double *trace; /* Σ q·energy */
-  int32_t *used; /* how many have q > 0 */
+  double *trace; /* Σ q·energy; or NULL */
+  int32_t *used; /* how many have q > 0; without a trace, the count stops at 1 */
   /* Unless this is NULL, also Σ q·δ² and Σ q, in turn for each row. */
   const double *departures; /* δ² */
   double *moments;
@@ -32,6 +32,12 @@ typedef struct {
 KAIROS_INLINE void kairos_measure_row(const kairos_measurement *task, int64_t i) {
   const kairos_rows *rows = &task->rows;
   const size_t begin = rows->offsets[i], end = rows->offsets[i + 1];
+  if (!task->trace) {
+    size_t e = begin;
+    while (e < end && !(rows->weights[e] > 0 && task->energies[rows->columns[e]] >= 0)) e++;
+    task->used[i] = e < end;
+    return;
+  }
   double trace = 0, departures = 0, weight = 0;
   int32_t used = 0;
   for (size_t e = begin; e < end; e++) {

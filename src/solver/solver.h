@@ -80,8 +80,8 @@ typedef struct {
   const double *gram;
 
   const double *inflation; /* [points] ρ > 0 */
-  const double *trace;     /* [points] trace SᵀS */
-  const int32_t *used;     /* [points] used observations of q > 0; the Q row may hold others, which add nothing */
+  const double *trace;     /* [points] trace SᵀS; only the CUDA solvers read it */
+  const int32_t *used; /* [points] 0 if no used observation has q > 0; the Q row may hold others, which add nothing */
 
   double *signal; /* out, or NULL: [points] degrees of freedom for signal, m − trace(T⁻¹)/ρ */
 

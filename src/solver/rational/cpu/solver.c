@@ -1,6 +1,8 @@
 /* The Rational solver on the host: the choice of instruction set, the workspace and the threads. */
+#define _DEFAULT_SOURCE
 #include <fenv.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #include "solver/rational/cpu/job.h"
 #include "solver/rational/rational.h"
@@ -31,6 +33,16 @@ static const kairos_cpu_kernels *const kernels_of[] = {&kairos_portable_kernels}
 kairos_isa kairos_best_isa(void) { return KAIROS_ISA_PORTABLE; }
 #endif
 
+/* A large one is walked in strides that would miss the TLB with small pages. */
+static char *allocate_workspace(size_t bytes) {
+  const size_t huge_page = 2 << 20, alignment = bytes < huge_page ? KAIROS_CACHE_LINE : huge_page;
+  char *memory = aligned_alloc(alignment, (bytes + alignment - 1) / alignment * alignment);
+#ifdef MADV_HUGEPAGE
+  if (memory && bytes >= huge_page) madvise(memory, bytes, MADV_HUGEPAGE);
+#endif
+  return memory;
+}
+
 static const char *reserve(kairos_solver *interface, const kairos_shape *shape) {
   cpu_solver *solver = (cpu_solver *)interface;
   solver->shape = *shape;
@@ -39,7 +51,7 @@ static const char *reserve(kairos_solver *interface, const kairos_shape *shape) 
   const size_t bytes = solver->bytes_per_thread * solver->shape.threads;
   if (bytes <= solver->capacity) return NULL;
   free(solver->memory);
-  solver->memory = aligned_alloc(KAIROS_CACHE_LINE, bytes);
+  solver->memory = allocate_workspace(bytes);
   solver->capacity = solver->memory ? bytes : 0;
   return solver->memory ? NULL : "not enough memory for the Rational solver's workspace; use fewer threads or members";
 }

@@ -40,6 +40,14 @@ static void extract_transform(workspace *work, int lane) {
   }
 }
 
+/* The same rows of the next point are likely to follow. */
+static void fetch_ahead(panel_product *product, const row_panel *panel) {
+  const kairos_solver_field *field = panel->field;
+  const size_t size = field->is_float ? sizeof(float) : sizeof(double);
+  product->ahead = (uintptr_t)field->data + (panel->offset[LANES - 1] + field->point_stride) * size;
+  product->ahead_step = field->member_stride * size;
+}
+
 static void analyze_block(workspace *work, int first, int count, vec root_inflation) {
   const int m = work->members, outputs = m + work->innovations;
   vec mean[PRODUCT_PANELS];
@@ -54,6 +62,7 @@ static void analyze_block(workspace *work, int first, int count, vec root_inflat
     product.rows = smaller(LANES, outputs - row);
     product.scalars = work->transform + row / LANES * work->pitch;
     product.out = work->analysis + row;
+    if (row / LANES < count) fetch_ahead(&product, &work->panels[first + row / LANES]);
     multiply_panels(&product);
   }
   for (int c = 0; c < count; c++)

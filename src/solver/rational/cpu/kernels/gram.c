@@ -1,111 +1,111 @@
-/* Each point's product is vectorised over its members, since points do not share their observations. Its vector c of
- * a row goes to that row's slot c·LANES + lane; transposing each square in place then leaves a point in each lane. */
+/* Each point's product is vectorised over its members, as strips.h lays it out, since points do not share their
+ * observations. Transposing each square of the sums then leaves a point in each lane. Nothing is packed: a strip scales
+ * one vector of an observation by q, and multiplies it by that observation's own numbers. */
 #include "solver/rational/cpu/kernels/gram.h"
 
-#include "solver/rational/cpu/kernels/product.h"
+#include "solver/rational/cpu/kernels/strips.h"
 
-enum { PACK_WIDTH = 6 };
+enum {
+  STRIP_VECTORS = LANES == 8 ? 26 : 13, /* fill the registers */
+  PREFETCH_VECTORS = 128,               /* sums by sites have long left the cache */
+  CHUNK = 256                           /* observations that stay in the cache for all strips */
+};
 
 typedef struct {
-  int count;
-  const double *rows[GRAM_CHUNK];
-  union {
-    double scale[GRAM_CHUNK]; /* √q */
-    vec scale_vectors[GRAM_CHUNK / LANES];
-  };
+  int count, continued;
+  const double *weights;
+  const double *rows[CHUNK];
 } chunk;
 
-static void find_observations(chunk *into, const kairos_batch *batch, size_t first) {
-  const double *weights = batch->weights + first;
-  const int count = into->count;
-  int k = 0;
-  for (; k + LANES <= count; k += LANES) {
-    into->scale_vectors[k / LANES] = square_root(load_unaligned(weights + k));
+INLINE void sum_strip(const int diagonals, const int count, const chunk *from, const strip *s, vec *const *slots) {
+  const ptrdiff_t column = s->column, row = s->row;
+  vec sum[STRIP_VECTORS];
+  UNROLLED for (int i = 0; i < count; i++) sum[i] = from->continued ? *slots[i] : splat(0);
+  for (int k = 0, end = from->count; k < end; k++) {
+    const double *scalars = as_base(from->rows[k] + row);
+    const vec own = load_unaligned(from->rows[k] + column), scaled = in_register(from->weights[k] * own);
+    UNROLLED for (int i = 0; i < count; i++) sum[i] =
+        add_product(sum[i], scaled, i < diagonals ? rotated(own, i) : splat(scalars[i - diagonals]));
   }
-  for (; k < count; k++) into->scale[k] = sqrt(weights[k]);
-  for (k = 0; k < count; k++) into->rows[k] = observation_row(batch, first + k);
+  UNROLLED for (int i = 0; i < count; i++) * slots[i] = sum[i];
 }
 
-/* Packing is bound by its stores, so Sᵀδ comes free with it. */
-INLINE void pack_columns(const int width, const chunk *from, int first, int innovation_column, vec *packed, vec *sums) {
-  vec sum[PACK_WIDTH];
-  UNROLLED for (int c = 0; c < width; c++) sum[c] = sums[(first + c) * LANES];
-  packed += (size_t)first * PACKED_PITCH;
-  for (int k = 0, count = from->count; k < count; k++) {
-    const double *row = from->rows[k];
-    const vec scale = splat(from->scale[k]), innovation = scale * row[innovation_column];
-    UNROLLED for (int c = 0; c < width; c++) {
-      const vec s = scale * load_unaligned(row + (first + c) * LANES);
-      packed[c * PACKED_PITCH + k] = s;
-      sum[c] = add_product(sum[c], innovation, s);
-    }
-  }
-  UNROLLED for (int c = 0; c < width; c++) sums[(first + c) * LANES] = sum[c];
+INLINE vec *row_of(const workspace *work, int row) {
+  const int m = work->members;
+  return row < m ? work->matrix + triangle_offset(row) : work->mean_weights + (row - m) * work->pitch;
 }
 
-static void pack(workspace *work, const chunk *from, int lane) {
-  const int m = work->members, vectors = vectors_for(m);
-  for (int i = 0; i < work->innovations; i++) {
-    vec *sums = work->mean_weights + i * work->pitch + lane;
-    for (int first = 0, width; first < vectors; first += width) {
-      width = next_piece(vectors - first, PACK_WIDTH);
-      WITH_CONSTANT(constant, width, PACK_WIDTH, pack_columns(constant, from, first, m + i, work->packed, sums));
-    }
+static void sum_chunk(const workspace *work, const chunk *from, int lane) {
+  for (strip s = {0}; next_strip(work, &s, STRIP_VECTORS);) {
+    vec *slots[STRIP_VECTORS];
+    for (int i = 0; i < s.count; i++) slots[i] = row_of(work, row_in_strip(&s, i)) + s.column + lane;
+    WITH_STRIP(&s, STRIP_VECTORS, sum_strip(diagonals, count, from, &s, slots));
   }
 }
 
-static void multiply_packed(workspace *work, int depth, int lane, int accumulate) {
-  panel_product product = {.depth = depth,
-                           .accumulate = accumulate,
-                           .panels = work->packed,
-                           .panel_pitch = PACKED_PITCH,
-                           .out_panel_step = LANES};
-  for (int row = 0; row < work->members; row += LANES) {
-    product.rows = smaller(LANES, work->members - row);
-    product.panel_count = row / LANES + 1;
-    product.scalars = work->packed + (size_t)(row / LANES) * PACKED_PITCH;
-    product.out = work->matrix + triangle_offset(row) + lane;
-    product.out_row_step = row + LANES;
-    multiply_panels(&product);
-  }
-}
-
-static void sum_observations(workspace *work, int64_t point, int lane) {
+static void sum_observations(const workspace *work, int64_t point, int lane) {
   const kairos_batch *batch = work->batch;
   const size_t begin = batch->offsets[point], end = batch->offsets[point + 1];
-  /* Short chunks of a small ensemble stay in the first-level cache; a large one's would not, and gains from long ones.
-   */
-  const int longest = work->members <= 64 ? GRAM_CHUNK * 3 / 8 : GRAM_CHUNK;
   chunk observations;
   for (size_t first = begin; first < end; first += observations.count) {
-    observations.count = next_piece((int)(end - first), longest);
-    find_observations(&observations, batch, first);
-    pack(work, &observations, lane);
-    multiply_packed(work, observations.count, lane, first > begin);
+    observations.count = next_piece((int)(end - first), CHUNK);
+    observations.continued = first > begin, observations.weights = batch->weights + first;
+    for (int k = 0; k < observations.count; k++) observations.rows[k] = observation_row(batch, first + k);
+    sum_chunk(work, &observations, lane);
   }
 }
 
-/* The slots of lanes without a point are never read: those lanes repeat the last point. */
-static void transpose_squares(vec *to, const vec *from, size_t slots, int lanes, vec scale) {
-  for (size_t first = 0; first < slots; first += LANES) {
-    vec rows[LANES];
-    UNROLLED for (int lane = 0; lane < LANES; lane++) rows[lane] = from[first + smaller(lane, lanes - 1)];
-    transpose(rows);
-    UNROLLED for (int j = 0; j < LANES; j++) to[first + j] = scale * rows[j];
+static int have_equal_rows(const kairos_batch *batch, int64_t a, int64_t b) {
+  const size_t length = row_length(batch, a), first = batch->offsets[a], second = batch->offsets[b];
+  return length == (size_t)row_length(batch, b) &&
+         !memcmp(batch->weights + first, batch->weights + second, length * sizeof *batch->weights) &&
+         !memcmp(batch->columns + first, batch->columns + second, length * sizeof *batch->columns);
+}
+
+/* Gives the lane that holds each point's sums. Levels without a vertical cutoff share theirs. */
+static void sum_group(const workspace *work, const point_group *group, int *lanes) {
+  for (int lane = 0; lane < LANES; lane++) {
+    const int repeats =
+        lane >= group->count ||
+        (lane > 0 && !group->sums && have_equal_rows(work->batch, group->point[lane - 1], group->point[lane]));
+    lanes[lane] = repeats ? lanes[lane - 1] : lane;
+    if (!repeats && !group->sums) sum_observations(work, group->point[lane], lane);
+  }
+}
+
+INLINE void transpose_square(vec *to, const vec *from, const int *lanes, vec scale) {
+  vec rows[LANES];
+  UNROLLED for (int lane = 0; lane < LANES; lane++) rows[lane] = from[lanes[lane]];
+  transpose(rows);
+  UNROLLED for (int j = 0; j < LANES; j++) to[j] = scale * rows[j];
+}
+
+static void unwrap_diagonals(vec *square, const vec *sums, size_t pitch, const int *lanes, vec scale) {
+  vec diagonals[DIAGONALS][LANES];
+  UNROLLED for (int d = 0; d < DIAGONALS; d++) transpose_square(diagonals[d], sums + d * pitch, lanes, scale);
+  UNROLLED for (int i = 0; i < LANES; i++) {
+    UNROLLED for (int j = 0; j <= i; j++) {
+      square[i * pitch + j] = i - j < DIAGONALS ? diagonals[i - j][j] : diagonals[LANES - (i - j)][i];
+    }
   }
 }
 
 void form_gram(workspace *work, const point_group *group) {
-  const int m = work->order = work->members;
-  const vec *sums = group->sums, inflation = work->root_inflation * work->root_inflation;
-  if (!sums) {
-    memset(work->mean_weights, 0, work->innovations * work->pitch * sizeof(vec));
-    for (int lane = 0; lane < group->count; lane++) sum_observations(work, group->point[lane], lane);
-  }
-  transpose_squares(work->matrix, sums ? sums : work->matrix, triangle_offset(m), group->count, inflation);
-  for (int i = 0; i < work->innovations; i++) {
-    vec *row = work->mean_weights + i * work->pitch;
-    transpose_squares(row, sums ? sums + sums_offset(work, m + i) : row, m, group->count, inflation);
+  const int m = work->order = work->members, wrapped = m / LANES * LANES;
+  const vec inflation = work->root_inflation * work->root_inflation;
+  int lanes[LANES] = {0};
+  sum_group(work, group, lanes);
+  for (int i = 0; i < m + work->innovations; i++) {
+    vec *row = row_of(work, i);
+    const vec *sums = group->sums ? group->sums + sums_offset(work, i) : row;
+    const int end = i < wrapped ? i / LANES * LANES : smaller(i + 1, m);
+    for (int j = 0; j < end; j += LANES) {
+      UNROLLED for (int lane = 0; lane < LANES; lane++) __builtin_prefetch(sums + j + lane + PREFETCH_VECTORS);
+      transpose_square(row + j, sums + j, lanes, inflation);
+    }
+    if (i >= wrapped || i % LANES < LANES - 1) continue;
+    const ptrdiff_t pitch = i + 1, square = end - (LANES - 1) * pitch;
+    unwrap_diagonals(row + square, sums + square, pitch, lanes, inflation);
   }
 }
 

@@ -22,7 +22,7 @@ static void apply_decomposition(workspace *work, vec *rows, int count) {
                                  .out_pitch = work->pitch,
                                  .column_step = work->pitch,
                                  .depth_step = 1});
-  for (int r = 0; r < count; r++) apply_root(work, rows + r * work->pitch);
+  apply_root(work, rows, count);
   reflect_back(work, rows, count);
 }
 

@@ -8,17 +8,14 @@ INLINE void panel_tile(const int rows, const int width, const panel_product *p, 
   const double *scalars = (const double *)p->scalars;
   vec *out = p->out + first * panel_step, sum[LANES][WIDEST];
   UNROLLED for (int r = 0; r < rows; r++) { UNROLLED for (int c = 0; c < width; c++) sum[r][c] = splat(0); }
-  for (const vec *end = panels + p->depth; panels < end; panels++, scalars += LANES) {
+  uintptr_t ahead = p->ahead;
+  for (const vec *end = panels + p->depth; panels < end; panels++, scalars += LANES, ahead += p->ahead_step) {
+    __builtin_prefetch((const void *)ahead, 0, 2);
     vec column[WIDEST];
     UNROLLED for (int c = 0; c < width; c++) column[c] = in_register(panels[c * pitch]);
     UNROLLED for (int r = 0; r < rows; r++) {
       const vec scalar = splat(scalars[r]);
       UNROLLED for (int c = 0; c < width; c++) sum[r][c] = add_product(sum[r][c], scalar, column[c]);
-    }
-  }
-  if (p->accumulate) {
-    UNROLLED for (int r = 0; r < rows; r++) {
-      UNROLLED for (int c = 0; c < width; c++) sum[r][c] += out[r * row_step + c * panel_step];
     }
   }
   UNROLLED for (int r = 0; r < rows; r++) {
@@ -67,5 +64,11 @@ INLINE void lane_strip(const int rows, const lane_product *p) {
 }
 
 void multiply_lanes(const lane_product *product) {
-  WITH_CONSTANT(rows, product->rows, LANE_PRODUCT_ROWS, lane_strip(rows, product));
+  lane_product part = *product;
+  for (int left = product->rows; left > 0; left -= part.rows) {
+    part.rows = next_piece(left, LANE_PRODUCT_ROWS);
+    WITH_CONSTANT(rows, part.rows, LANE_PRODUCT_ROWS, lane_strip(rows, &part));
+    part.left += part.rows * part.pitch, part.out += part.rows * part.out_pitch;
+    if (part.start) part.start += part.rows * part.pitch;
+  }
 }

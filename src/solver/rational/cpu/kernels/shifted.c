@@ -1,14 +1,28 @@
 #include "solver/rational/cpu/kernels/shifted.h"
 
-INLINE void factor_block(const int count, const workspace *work, const vec *shift, factor_row *rows) {
+/* Entry i of an inverse's diagonal, from 1/D[i] and entry i + 1. */
+INLINE vec inverse_diagonal(const factor_row *row, int slot, vec below) {
+  return add_product(row->diagonal[slot], row->multiplier[slot] * row->multiplier[slot], below);
+}
+
+INLINE void factor_block(const int count, const workspace *work, const vec *shift, const pole_block *block) {
+  factor_row *rows = block->rows;
   vec fill[POLE_BLOCK];
   UNROLLED for (int p = 0; p < count; p++) fill[p] = shift[p];
   for (int i = 0, order = work->order; i < order; i++) {
     const vec diagonal = work->diagonal[i], off_diagonal = work->off_diagonal[i];
     UNROLLED for (int p = 0; p < count; p++) {
       const vec inverse = 1 / (diagonal + fill[p]), multiplier = -off_diagonal * inverse;
-      rows[i].inverse_pivot[p] = inverse, rows[i].multiplier[p] = multiplier;
+      rows[i].diagonal[p] = inverse, rows[i].multiplier[p] = multiplier;
       fill[p] = add_product(shift[p], multiplier, off_diagonal);
+    }
+  }
+  vec below[POLE_BLOCK] = {{0}};
+  for (int i = work->order - 1; i >= 0; i--) {
+    UNROLLED for (int p = 0; p < count; p++) {
+      if (p < block->first) continue;
+      below[p] = inverse_diagonal(&rows[i], p, below[p]);
+      rows[i].diagonal[p] = block->weight[p] * below[p];
     }
   }
 }
@@ -54,7 +68,7 @@ void factor_shifted(workspace *work, solution_path path) {
       block->weight[p] = look_up(work->poles->weight, range, pole);
       if (path == PATH_DUAL) block->weight[p] /= -shift[p];
     }
-    WITH_CONSTANT(count, block->end, POLE_BLOCK, factor_block(count, work, shift, block->rows));
+    WITH_CONSTANT(count, block->end, POLE_BLOCK, factor_block(count, work, shift, block));
   }
 }
 
@@ -64,13 +78,8 @@ void solve_unshifted(const workspace *work, vec *x) {
   for (int i = 1; i < work->order; i++) x[i] = carried = add_product(x[i], rows[i - 1].multiplier[0], carried);
   carried = splat(0);
   for (int i = work->order - 1; i >= 0; i--) {
-    x[i] = carried = add_product(rows[i].inverse_pivot[0] * x[i], rows[i].multiplier[0], carried);
+    x[i] = carried = add_product(rows[i].diagonal[0] * x[i], rows[i].multiplier[0], carried);
   }
-}
-
-/* Entry i of an inverse's diagonal, from entry i + 1. */
-INLINE vec inverse_diagonal(const factor_row *row, int slot, vec below) {
-  return add_product(row->inverse_pivot[slot], row->multiplier[slot] * row->multiplier[slot], below);
 }
 
 vec degrees_of_freedom(const workspace *work) {
@@ -82,49 +91,62 @@ vec degrees_of_freedom(const workspace *work) {
   return sum;
 }
 
-/* out = start + Σ w(I + J + sI)⁻¹x over a block's poles. `start` may be NULL; `out` may be either of the others. */
-INLINE void solve_block(const int count, const workspace *work, const pole_block *block, const vec *x, const vec *start,
-                        vec *out) {
+/* Adds a block's share of one triangle of F. Entry (i, j) of an inverse, for j ≤ i, is its diagonal's entry i times the
+ * multipliers from j up to i. So the lower triangle acts by a recurrence down a row, and the upper by another back up.
+ */
+INLINE void apply_block(const int upper, const int rows, const int count, const workspace *work,
+                        const pole_block *block, const vec *x, vec *out) {
   const int order = work->order, first = block->first;
-  const factor_row *rows = block->rows;
-  vec *forward = work->scratch, carried[POLE_BLOCK], weight[POLE_BLOCK];
-  UNROLLED for (int p = 0; p < count; p++) forward[p] = carried[p] = x[0];
-  for (int i = 1; i < order; i++) {
-    const vec entry = x[i];
+  const size_t pitch = work->pitch;
+  const factor_row *factors = block->rows;
+  vec carried[ROOT_ROWS][POLE_BLOCK] = {{{0}}}, entry[ROOT_ROWS], sum[ROOT_ROWS];
+  for (int i = upper ? order - 2 : 0; upper ? i >= 0 : i < order; i += upper ? -1 : 1) {
+    UNROLLED for (int r = 0; r < rows; r++) entry[r] = x[r * pitch + i + upper], sum[r] = out[r * pitch + i];
     UNROLLED for (int p = 0; p < count; p++) {
-      forward[i * count + p] = carried[p] = add_product(entry, rows[i - 1].multiplier[first + p], carried[p]);
+      const vec multiplier = in_register(factors[upper || i == 0 ? i : i - 1].multiplier[first + p]);
+      const vec diagonal = in_register(factors[i + upper].diagonal[first + p]);
+      UNROLLED for (int r = 0; r < rows; r++) {
+        if (upper) {
+          carried[r][p] = in_register(multiplier * add_product(carried[r][p], diagonal, entry[r]));
+          sum[r] += carried[r][p];
+        } else {
+          carried[r][p] = add_product(entry[r], multiplier, carried[r][p]);
+          sum[r] = add_product(sum[r], diagonal, carried[r][p]);
+        }
+      }
     }
-  }
-  UNROLLED for (int p = 0; p < count; p++) carried[p] = splat(0), weight[p] = block->weight[first + p];
-  for (int i = order - 1; i >= 0; i--) {
-    vec sum = start ? start[i] : splat(0);
-    UNROLLED for (int p = 0; p < count; p++) {
-      const vec scaled = rows[i].inverse_pivot[first + p] * forward[i * count + p];
-      carried[p] = add_product(scaled, rows[i].multiplier[first + p], carried[p]);
-      sum = add_product(sum, weight[p], carried[p]);
-    }
-    out[i] = sum;
+    UNROLLED for (int r = 0; r < rows; r++) out[r * pitch + i] = sum[r];
   }
 }
 
-void apply_root(const workspace *work, vec *x) {
-  vec *partial = work->scratch + POLE_BLOCK * work->pitch;
-  for (int b = 0; b < work->pole_blocks; b++) {
-    const pole_block *block = &work->blocks[b];
-    vec *start = b > 0 ? partial : NULL, *out = b + 1 < work->pole_blocks ? partial : x;
-    WITH_CONSTANT(count, block->end - block->first, POLE_BLOCK, solve_block(count, work, block, x, start, out));
+INLINE void apply_blocks(const int rows, const workspace *work, const vec *x, vec *out) {
+  UNROLLED for (int upper = 0; upper < 2; upper++) {
+    for (const pole_block *block = work->blocks; block < work->blocks + work->pole_blocks; block++) {
+      WITH_CONSTANT(count, block->end - block->first, POLE_BLOCK, apply_block(upper, rows, count, work, block, x, out));
+    }
+  }
+}
+
+void apply_root(const workspace *work, vec *x, int count) {
+  const size_t pitch = work->pitch;
+  for (int rows; count > 0; count -= rows, x += rows * pitch) {
+    rows = next_piece(count, ROOT_ROWS);
+    for (int r = 0; r < rows; r++) {
+      for (int i = 0; i < work->order; i++)
+        work->scratch[r * pitch + i] = x[r * pitch + i], x[r * pitch + i] = splat(0);
+    }
+    WITH_CONSTANT(constant, rows, ROOT_ROWS, apply_blocks(constant, work, work->scratch, x));
   }
 }
 
 /* Left of the diagonal, each entry of an inverse is its right neighbour times its column's multiplier. */
 INLINE void add_inverses(const int count, const pole_block *block, int order, vec *triangle) {
   const int first = block->first;
-  vec diagonal[POLE_BLOCK] = {{0}}, entry[POLE_BLOCK];
+  vec entry[POLE_BLOCK];
   for (int i = order - 1; i >= 0; i--) {
     vec *row = triangle + triangle_offset(i);
     UNROLLED for (int p = 0; p < count; p++) {
-      diagonal[p] = inverse_diagonal(&block->rows[i], first + p, diagonal[p]);
-      entry[p] = in_register(block->weight[first + p] * diagonal[p]);
+      entry[p] = block->rows[i].diagonal[first + p];
       row[i] += entry[p];
     }
     for (int j = i - 1; j >= 0; j--) {

@@ -16,9 +16,9 @@ void solve_unshifted(const workspace *work, vec *x);
 #define degrees_of_freedom ISA_NAME(degrees_of_freedom)
 vec degrees_of_freedom(const workspace *work);
 
-/* x ← Fx. */
+/* x ← Fx for `count` rows x. */
 #define apply_root ISA_NAME(apply_root)
-void apply_root(const workspace *work, vec *x);
+void apply_root(const workspace *work, vec *x, int count);
 
 /* The lower triangle of F. */
 #define form_root ISA_NAME(form_root)

@@ -31,26 +31,31 @@
 #ifdef __clang__
 #define UNROLLED _Pragma("clang loop unroll(full)")
 #else
-#define UNROLLED _Pragma("GCC unroll 8")
+#define UNROLLED _Pragma("GCC unroll 32")
 #endif
 
-/* Runs the statement with `name` a constant equal to `value`, which lies between 1 and `most`, itself at most 8. */
+/* Runs the statement with `name` a constant equal to `value`, which lies between 1 and `most`, itself at most 32. */
 #define CONSTANT_CASE(name, value, most, statement) \
   case value: {                                     \
     const int(name) = smaller(value, most);         \
     if ((value) <= (most)) (statement);             \
     break;                                          \
   }
+#define EIGHT_CASES(name, before, most, statement)   \
+  CONSTANT_CASE(name, (before) + 1, most, statement) \
+  CONSTANT_CASE(name, (before) + 2, most, statement) \
+  CONSTANT_CASE(name, (before) + 3, most, statement) \
+  CONSTANT_CASE(name, (before) + 4, most, statement) \
+  CONSTANT_CASE(name, (before) + 5, most, statement) \
+  CONSTANT_CASE(name, (before) + 6, most, statement) \
+  CONSTANT_CASE(name, (before) + 7, most, statement) \
+  CONSTANT_CASE(name, (before) + 8, most, statement)
 #define WITH_CONSTANT(name, value, most, statement) \
   switch (value) {                                  \
-    CONSTANT_CASE(name, 1, most, statement)         \
-    CONSTANT_CASE(name, 2, most, statement)         \
-    CONSTANT_CASE(name, 3, most, statement)         \
-    CONSTANT_CASE(name, 4, most, statement)         \
-    CONSTANT_CASE(name, 5, most, statement)         \
-    CONSTANT_CASE(name, 6, most, statement)         \
-    CONSTANT_CASE(name, 7, most, statement)         \
-    CONSTANT_CASE(name, 8, most, statement)         \
+    EIGHT_CASES(name, 0, most, statement)           \
+    EIGHT_CASES(name, 8, most, statement)           \
+    EIGHT_CASES(name, 16, most, statement)          \
+    EIGHT_CASES(name, 24, most, statement)          \
     default: break;                                 \
   }
 
@@ -107,6 +112,12 @@ INLINE vec least(vec a, vec b) { return choose((mask)(a < b), a, b); }
 INLINE vec greatest(vec a, vec b) { return choose((mask)(a > b), a, b); }
 #endif
 
+/* Makes the compiler address an array's entries by constant offsets, not by a register each. */
+INLINE const double *as_base(const double *array) {
+  __asm__("" : "+r"(array));
+  return array;
+}
+
 INLINE vec clamp(vec x, vec lower, vec upper) { return least(upper, greatest(lower, x)); }
 INLINE vec magnitude(vec x) { return (vec)((mask)x & INT64_MAX); }
 
@@ -154,6 +165,12 @@ INLINE void store_lanes(double *to, unsigned lanes, vec x) {
 #else
 #define SHUFFLE(a, b, index) __builtin_shuffle(a, b, (mask){EACH_LANE(index)})
 #endif
+
+/* Lane j gets the value of lane j + `step`, round the end. */
+INLINE vec rotated(vec x, const int step) {
+#define ROTATED_LANE(lane) x[((lane) + step) % LANES]
+  return (vec){EACH_LANE(ROTATED_LANE)};
+}
 
 /* One stage of a transposition: swaps the off-diagonal blocks of side SIDE in each square of twice that side. */
 #define FIRST_OF_PAIR(lane) ((lane)&SIDE ? LANES + (lane)-SIDE : (lane))

@@ -12,12 +12,13 @@
 #include "solver/rational/cpu/kernels/simd.h"
 
 enum {
-  ROW_BLOCK = 4,                  /* panels of state rows that are transformed together */
-  POLE_BLOCK = 6,                 /* shifted systems that are solved together, to hide each one's latency */
-  GRAM_CHUNK = 128,               /* observations that are packed at a time */
-  PACKED_PITCH = GRAM_CHUNK + 18, /* spreads the panels over the cache's sets */
-  WINDOW = 128,                   /* consecutive points that a thread claims and groups */
-  SITE_ROWS = LANES == 2 ? 2 : 4, /* rows of SᵀS that are summed over sites together */
+  ROW_BLOCK = 6,                             /* panels of state rows that are transformed together */
+  POLE_BLOCK = 6,                            /* shifted systems that are solved together, to hide each one's latency */
+  ROOT_ROWS = LANES == 8 ? 3 : 2,            /* rows that share those solves */
+  WINDOW = 128,                              /* consecutive points that a thread claims and groups */
+  DIAGONALS = LANES / 2 + 1,                 /* see strips.h */
+  NEIGHBORS = LANES == 2 ? 2 : 4,            /* points that are summed over sites together */
+  SITE_VECTORS = LANES == 2 ? 4 : DIAGONALS, /* of each one's sums, at a time */
   MAX_POLE_BLOCKS = KAIROS_MAX_POLES / POLE_BLOCK + 1
 };
 
@@ -46,8 +47,8 @@ typedef struct {
 
 /* Row i of the factors LDLᵀ of a block of shifted systems. */
 typedef struct {
-  vec multiplier[POLE_BLOCK];    /* −L[i+1][i] */
-  vec inverse_pivot[POLE_BLOCK]; /* 1/D[i] */
+  vec multiplier[POLE_BLOCK]; /* −L[i+1][i] */
+  vec diagonal[POLE_BLOCK];   /* of the inverse, times the pole's weight; for I + J itself, 1/D[i] */
 } factor_row;
 
 typedef struct {
@@ -59,20 +60,26 @@ typedef struct {
 typedef struct {
   const int32_t *columns;
   int length;
+  int term; /* its place among some neighbours' terms, if it is there */
 } site;
 
-/* The distinct sites of some groups, and each point's terms qO; see sites.h. */
 typedef struct {
-  int capacity, groups;    /* the most observations and groups */
-  int count, observations; /* of the sites in the table */
+  double weights[NEIGHBORS];
+  int site;
+} term;
+
+/* The distinct sites of some groups, and their points' terms qO; see sites.h. */
+typedef struct {
+  int capacity, term_capacity, groups; /* the most observations, terms and groups */
+  int count, observations;             /* of the sites in the table */
   site *sites;
-  int *buckets;                /* [2·capacity]: a hash table of the sites' indices plus one */
-  int *sorted;                 /* the sites' indices in the order of `packed` */
-  int *term_ends, *term_sites; /* per point; per term, its site's place in `products` */
-  double *term_weights;
-  vec *packed;   /* the sites' observations: [member / LANES][site_panel_pitch] */
-  vec *products; /* [site][SITE_ROWS] */
-  vec *sums;     /* per group, SᵀS and Sᵀδ before they are transposed; see sums_offset and gram.c */
+  int *buckets; /* [2·capacity]: a hash table of the sites' indices plus one */
+  int *sorted;  /* the sites' indices in the order of `packed` */
+  vec *packed;  /* their observations: [member / LANES][site_panel_pitch] */
+  term *terms, *unmerged;
+  int *term_ends; /* for each NEIGHBORS points */
+  vec *products;  /* [site][SITE_VECTORS] */
+  vec *sums;      /* per group, SᵀS and Sᵀδ before they are transposed; see strips.h */
   size_t sums_pitch;
 } site_table;
 
@@ -96,7 +103,6 @@ typedef struct {
   vec *diagonal, *off_diagonal; /* J[i][i] and J[i+1][i] */
   vec *mean_weights; /* a row per innovation: Sᵀδ, or δ on the dual path; then (I + J)⁻¹Uᵀ times that */
 
-  vec *packed;           /* √q·s for a chunk of one point's observations: [member / LANES][PACKED_PITCH] */
   vec *observed;         /* dual path: the rows of S */
   vec *weak_innovations; /* dual path: a row per innovation; see dual.c */
   vec *root;             /* dense path: the lower triangle of (I + SᵀS)^(−1/2) */
@@ -109,7 +115,7 @@ typedef struct {
   vec *tile;      /* a row per panel: its members, then the control member */
   vec *analysis;  /* a row per panel of a block: transformed anomalies, then an increment per innovation */
   vec *projected; /* ROW_BLOCK rows */
-  vec *scratch;   /* POLE_BLOCK + 1 rows */
+  vec *scratch;   /* ROOT_ROWS rows */
 } workspace;
 
 /* Rows of a triangle are padded to whole squares of LANES × LANES. */
