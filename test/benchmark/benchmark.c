@@ -187,9 +187,14 @@ int main(int argc, char **argv) {
   }
   report(filter, "last cycle");
   const double error = over_ranks(workload_error(&w, 1 + 4000 / w.members / ranks), MPI_MAX);
+  const size_t state_bytes = w.points * w.dofs * w.members * (w.shape.single ? 4 : 8);
+  const double copies = over_ranks(
+      seconds_to_copy(w.ensemble, state_bytes, 1) + seconds_to_copy(w.predicted, 8 * w.observations * w.members, 0),
+      MPI_MAX);
   if (rank == 0) {
     printf("\nus per point: %.4f with new sites, %.4f first", 1e6 * best / points, 1e6 * first / points);
     if (o.stored) printf(", %.4f on a stored Q; ratio %.2f", 1e6 * best_stored / points, best / best_stored);
+    if (copies > 0) printf("; cudaMemcpy of the arrays takes %.4f", 1e6 * copies / points);
     printf("\nerror %.1e; peak host memory beyond the arrays %.0f MB\n", error, memory);
   }
   kairos_destroy(&filter);

@@ -8,5 +8,7 @@
 void *device_copy_of(const void *host, size_t bytes);
 /* Frees the device's copy, after copying it back unless `host` is NULL. */
 void device_release(void *device, void *host, size_t bytes);
+/* The seconds that plain copies of a host array take: to the device, and if asked back again. 0 without a device. */
+double seconds_to_copy(void *host, size_t bytes, int back);
 
 #endif

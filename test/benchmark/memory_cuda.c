@@ -1,4 +1,5 @@
 #include <cuda_runtime_api.h>
+#include <mpi.h>
 
 #include "benchmark/memory.h"
 
@@ -13,4 +14,16 @@ void *device_copy_of(const void *host, size_t bytes) {
 void device_release(void *device, void *host, size_t bytes) {
   if (host) cudaMemcpy(host, device, bytes, cudaMemcpyDeviceToHost);
   cudaFree(device);
+}
+
+double seconds_to_copy(void *host, size_t bytes, int back) {
+  void *device = device_copy_of(host, bytes);
+  if (!device) return 0;
+  const double start = MPI_Wtime();
+  cudaMemcpy(device, host, bytes, cudaMemcpyHostToDevice);
+  if (back) cudaMemcpy(host, device, bytes, cudaMemcpyDeviceToHost);
+  cudaDeviceSynchronize();
+  const double seconds = MPI_Wtime() - start;
+  cudaFree(device);
+  return seconds;
 }

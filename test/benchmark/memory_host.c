@@ -6,3 +6,5 @@ void *device_copy_of(const void *host, size_t bytes) {
 }
 
 void device_release(void *device, void *host, size_t bytes) { (void)device, (void)host, (void)bytes; }
+
+double seconds_to_copy(void *host, size_t bytes, int back) { return (void)host, (void)bytes, (void)back, 0; }

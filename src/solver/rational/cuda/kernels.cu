@@ -1,18 +1,18 @@
-// Each kernel takes a point all the way: gather, Gram matrix, tridiagonal form, rows.
+// Each kernel takes a point all the way: gather, Gram matrix, reduced form, rows.
 #include "solver/rational/cuda/kernels.h"
 
 #include <array>
 #include <utility>
 
-#include "solver/rational/cuda/reduce_in_memory.cuh"
+#include "solver/rational/cuda/queues.cuh"
 #include "solver/rational/cuda/reduce_in_registers.cuh"
-#include "solver/rational/cuda/update.cuh"
+#include "solver/rational/cuda/tridiagonal_root.cuh"
 
 namespace Kairos::Cuda {
 namespace {
 
 // Up to six tiles a side fit the registers of one warp. Beyond that sizes go in twos, with a warp per two rows.
-constexpr int lone_tiles = 6, general_warps = 8, lone_teams = 4;
+constexpr int lone_tiles = 6, lone_teams = 4;
 
 __host__ __device__ constexpr int tiles_of(int queue) { return queue <= lone_tiles ? queue : 2 * queue - lone_tiles; }
 __host__ __device__ constexpr int queue_of(int tiles) {
@@ -27,39 +27,13 @@ __host__ __device__ constexpr int blocks_of(int tiles) {
   return tiles <= 2 ? 4 : tiles <= 4 || tiles == 8 || tiles == 10 ? 3 : tiles <= 12 ? 2 : 1;
 }
 
-KAIROS_DEVICE int team_index() { return blockIdx.x * blockDim.y + threadIdx.y; }
-
-KAIROS_DEVICE int64_t queued_point(const Job &job, int queue, int64_t place) {
-  return job.first_point + job.queues[size_t(queue) * job.points + place];
-}
-
-KAIROS_DEVICE void report_masked(const Job &job, unsigned long long rows) {
-  if (rows > 0) atomicAdd(job.masked_rows, rows);
-}
-
-// Calls analyze(point, slice) for this team's share of a queue.
-template <int Warps, class Analyze>
-KAIROS_DEVICE void work_through(const Job &job, int queue, Analyze analyze) {
-  const int64_t slices = slices_for(job.dofs);
-  const int points = job.queued[queue];
-  unsigned long long masked = 0;
-  for (int64_t task = team_index(); task < points * slices; task += gridDim.x * blockDim.y) {
-    const int64_t place = slices == 1 ? task : task / slices;
-    const Point point(job, queued_point(job, queue, place));
-    prefetch_entries<Warps>(job, point);
-    masked += analyze(point, Slice(job, point.index, task - place * slices));
-    Team<Warps>::sync();
-  }
-  report_masked(job, masked);
-}
-
 // Left to itself, the compiler makes the larger lambdas here functions, and loses the address spaces.
 template <int Tiles, int Warps = warps_of(Tiles)>
 __global__ void __launch_bounds__(32 * Warps * teams_of(Tiles), blocks_of(Tiles))
     analyze_in_registers(const __grid_constant__ Job job, const __grid_constant__ TeamMemory memory) {
   extern __shared__ Tile shared[];
   double *own = &shared->even + (Warps == 1 ? threadIdx.y * unsigned(memory.shared_size) : 0);
-  const Workspace space(Tiles, own, own + Triangle::size(Tiles));
+  const TridiagonalWorkspace space(Tiles, own);
   work_through<Warps>(
       job, queue_of(Tiles), [&](Point point, const Slice &slice) __attribute__((always_inline)) {
         point.tiles = Tiles;
@@ -76,35 +50,8 @@ __global__ void __launch_bounds__(32 * Warps * teams_of(Tiles), blocks_of(Tiles)
         RegisterReduction<Tiles, Warps>(point.order, space).run();
         Team<Warps>::sync();
         const Triangle scratch = {memory.scratch + team_index() * memory.scratch_size};
-        return update_rows<Tiles, Warps>(job, point, space, slice, Warps == 1 ? 1 : memory.row_warps, scratch);
-      });
-}
-
-// What does not fit shared memory goes to the team's scratch, which has room for two matrices and the rest.
-__global__ void __launch_bounds__(32 * general_warps, 1)
-    analyze_in_memory(const __grid_constant__ Job job, const __grid_constant__ TeamMemory memory) {
-  extern __shared__ Tile shared[];
-  double *scratch = memory.scratch + team_index() * memory.scratch_size;
-  work_through<general_warps>(
-      job, general_queue, [&](const Point &point, const Slice &slice) __attribute__((always_inline)) {
-        const size_t matrix = Triangle::size(point.tiles), room = memory.shared_size;
-        const bool matrix_fits = matrix + Workspace::size(point.tiles, 1) <= room;
-        const bool rest_fits = Workspace::size(point.tiles, 1) <= room;
-        const size_t before_rest = matrix_fits ? matrix : 0;
-        int row_warps = memory.row_warps;
-        while (rest_fits && before_rest + Workspace::size(point.tiles, row_warps) > room) row_warps--;
-        const Workspace space(point.tiles, matrix_fits ? &shared->even : scratch + matrix,
-                              rest_fits ? &shared->even + before_rest : scratch + 2 * matrix);
-        if (job.batch.gram) {
-          copy_gram<general_warps>(job, point, space);
-        } else if (point.dual) {
-          dual_gram<general_warps, 4>(job, point, space);
-        } else {
-          general_gram<general_warps>(job, point, space);
-        }
-        __syncthreads();
-        MemoryReduction<general_warps>(point, space).run();
-        return update_rows<0, general_warps>(job, point, space, slice, row_warps, {scratch});
+        return update_rows<TridiagonalRoot<Tiles, Warps>, Warps>(job, point, space, slice,
+                                                                 Warps == 1 ? 1 : memory.row_warps, scratch);
       });
 }
 
@@ -132,7 +79,7 @@ std::array<Kernel, queue_count> list_kernels(std::integer_sequence<int, Sizes...
   return {Kernel{inflate_unobserved, 0, 1, lone_teams},
           Kernel{analyze_in_registers<tiles_of(Sizes + 1)>, tiles_of(Sizes + 1), warps_of(tiles_of(Sizes + 1)),
                  teams_of(tiles_of(Sizes + 1))}...,
-          Kernel{analyze_in_memory, 0, general_warps, 1}};
+          band_kernel()};
 }
 
 }  // namespace
@@ -160,6 +107,6 @@ const Kernel &kernel_for(int queue) {
 }
 
 size_t matrix_size(int tiles) { return Triangle::size(tiles); }
-size_t workspace_size(int tiles, int row_warps) { return Workspace::size(tiles, row_warps); }
+size_t tridiagonal_size(int tiles, int row_warps) { return TridiagonalWorkspace::size(tiles, row_warps); }
 
 }  // namespace Kairos::Cuda

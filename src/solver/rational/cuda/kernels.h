@@ -15,10 +15,17 @@ struct Kernel {
 };
 
 const Kernel &kernel_for(int queue);
+Kernel band_kernel();  // the general queue's
 
-// Doubles for a matrix of so many tiles a side, and for the rest of a team's workspace.
+// Doubles for a matrix of so many tiles a side, and for all the workspace of a team that keeps it in registers.
 size_t matrix_size(int tiles);
-size_t workspace_size(int tiles, int row_warps);
+size_t tridiagonal_size(int tiles, int row_warps);
+
+// Those of a team of the general queue: the shared memory that it would like besides the matrix, and its scratch.
+struct BandSizes {
+  size_t shared, scratch;
+};
+BandSizes band_sizes(int tiles, int row_warps);
 
 // Fills the queues, whose lengths start at zero, with a thread per point.
 constexpr int sorting_threads = 256;

@@ -65,16 +65,19 @@ Launcher::Launch Launcher::launch_in_registers(int queue, const kairos_shape &sh
   const Kernel &kernel = kernel_for(queue);
   const size_t matrix = matrix_size(kernel.tiles);
   int row_warps = useful_row_warps(kernel, shape.dofs);
-  while (row_warps > 1 && matrix + workspace_size(kernel.tiles, row_warps) > shared_limit_) row_warps--;
+  while (row_warps > 1 && tridiagonal_size(kernel.tiles, row_warps) > shared_limit_) row_warps--;
   const size_t scratch = forming_pays(shape.dofs, kernel.tiles) ? matrix : 0;
-  return fullest_launch(queue, {row_warps, matrix + workspace_size(kernel.tiles, row_warps), scratch, nullptr});
+  return fullest_launch(queue, {row_warps, tridiagonal_size(kernel.tiles, row_warps), scratch, nullptr});
 }
 
-Launcher::Launch Launcher::launch_in_memory(const kairos_shape &shape) const {
+// Two teams to a multiprocessor hide each other's latency, which is worth more than a matrix in shared memory.
+Launcher::Launch Launcher::launch_by_bands(const kairos_shape &shape) const {
   const int tiles = tiles_for(shape.members), row_warps = useful_row_warps(kernel_for(general_queue), shape.dofs);
-  const size_t matrix = matrix_size(tiles), rest = workspace_size(tiles, row_warps);
-  Launch launch =
-      fullest_launch(general_queue, {row_warps, std::min(matrix + rest, shared_limit_), 2 * matrix + rest, nullptr});
+  const BandSizes sizes = band_sizes(tiles, row_warps);
+  const size_t half = shared_limit_ / 2 - 64, least = band_sizes(tiles, 1).shared;
+  const size_t wanted = sizes.shared + (least + matrix_size(tiles) <= half ? matrix_size(tiles) : 0);
+  const size_t shared = std::min(wanted, least <= half ? half : shared_limit_);
+  Launch launch = fullest_launch(general_queue, {row_warps, shared, sizes.scratch, nullptr});
   launch.blocks = std::clamp<int64_t>(scratch_budget / launch.memory.scratch_size, 1, launch.blocks);
   return launch;
 }
@@ -87,7 +90,7 @@ Launcher::Plan Launcher::plan_for(const kairos_shape &shape) const {
     if (plan.launches[queue].blocks == 0) break;
     plan.register_tiles = kernel_for(queue).tiles;
   }
-  if (8 * plan.register_tiles < shape.members) plan.launches[general_queue] = launch_in_memory(shape);
+  if (8 * plan.register_tiles < shape.members) plan.launches[general_queue] = launch_by_bands(shape);
   for (int queue = 0; queue < queue_count; queue++) {
     Launch &launch = plan.launches[queue];
     launch.blocks = std::min(launch.blocks, divide_up(tasks(queue, plan.piece, shape.dofs), launch.teams));

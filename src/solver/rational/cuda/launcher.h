@@ -53,7 +53,7 @@ class Launcher {
   Plan plan_for(const kairos_shape &shape) const;
   Launch fullest_launch(int queue, const TeamMemory &memory) const;
   Launch launch_in_registers(int queue, const kairos_shape &shape) const;
-  Launch launch_in_memory(const kairos_shape &shape) const;
+  Launch launch_by_bands(const kairos_shape &shape) const;
   void adopt(Plan plan, int divisor);
   void run_queue(int queue, Job &job);
 

@@ -104,13 +104,13 @@ void PackedPoints::lay_out(int64_t points) {
   end_ = 0;
   const auto place = [&](size_t bytes) { return std::exchange(end_, end_ + round_up(bytes, alignment)); };
   place(batch_->field_count * sizeof(kairos_solver_field));
-  offsets_ = place((points + 1) * sizeof(size_t));
+  offsets_ = place(packs_rows() ? (points + 1) * sizeof(size_t) : 0);
   columns_ = place(entries_before(points) * sizeof(int32_t));
   weights_ = place(entries_before(points) * sizeof(double));
-  inflation_ = place(points * sizeof(double));
-  trace_ = place(points * sizeof(double));
-  used_ = place(points * sizeof(int32_t));
-  signal_ = place(batch_->signal ? points * sizeof(double) : 0);
+  inflation_ = place(packed_numbers() * sizeof(double));
+  trace_ = place(packed_numbers() * sizeof(double));
+  used_ = place(packed_numbers() * sizeof(int32_t));
+  signal_ = place(batch_->signal ? packed_numbers() * sizeof(double) : 0);
   state_ = end_;
   for (int f = 0; f < batch_->field_count; f++) next_field(f, nullptr, end_);
 }
@@ -152,9 +152,11 @@ void PackedPoints::pack(char *block, int part, int parts) const {
     pack_range(block + columns_, batch_->columns + first_entry, entries_before(begin), entries_before(end));
     pack_range(block + weights_, batch_->weights + first_entry, entries_before(begin), entries_before(end));
   }
-  pack_range(block + inflation_, batch_->inflation + first_, begin, end);
-  pack_range(block + trace_, batch_->trace + first_, begin, end);
-  pack_range(block + used_, batch_->used + first_, begin, end);
+  if (packed_numbers() > 0) {
+    pack_range(block + inflation_, batch_->inflation + first_, begin, end);
+    pack_range(block + trace_, batch_->trace + first_, begin, end);
+    pack_range(block + used_, batch_->used + first_, begin, end);
+  }
   copy_state(Direction::pack, block, begin, end);
 }
 
@@ -162,7 +164,7 @@ void PackedPoints::unpack(char *block, int part, int parts) const {
   const int64_t begin = points_ * part / parts, end = points_ * (part + 1) / parts;
   if (begin == end) return;
   const double *signal = reinterpret_cast<const double *>(block + signal_);
-  if (batch_->signal) std::copy(signal + begin, signal + end, batch_->signal + first_ + begin);
+  if (batch_->signal && packed_numbers() > 0) std::copy(signal + begin, signal + end, batch_->signal + first_ + begin);
   copy_state(Direction::unpack, block, begin, end);
 }
 
@@ -175,14 +177,15 @@ kairos_batch PackedPoints::describe(char *block, char *device) const {
   batch.field_count = batch_->field_count;
   batch.fields = fields;
   batch.relaxation = batch_->relaxation;
-  const bool there = batch_->rows_on_device;
+  const bool there = batch_->residence != KAIROS_ALL_ON_HOST, numbers_there = packed_numbers() == 0;
   batch.offsets = there ? batch_->offsets + first_ : reinterpret_cast<const size_t *>(device + offsets_);
   batch.columns = there ? batch_->columns : reinterpret_cast<const int32_t *>(device + columns_);
   batch.weights = there ? batch_->weights : reinterpret_cast<const double *>(device + weights_);
-  batch.inflation = reinterpret_cast<const double *>(device + inflation_);
-  batch.trace = reinterpret_cast<const double *>(device + trace_);
-  batch.used = reinterpret_cast<const int32_t *>(device + used_);
-  batch.signal = batch_->signal ? reinterpret_cast<double *>(device + signal_) : nullptr;
+  batch.inflation = numbers_there ? batch_->inflation + first_ : reinterpret_cast<const double *>(device + inflation_);
+  batch.trace = numbers_there ? batch_->trace + first_ : reinterpret_cast<const double *>(device + trace_);
+  batch.used = numbers_there ? batch_->used + first_ : reinterpret_cast<const int32_t *>(device + used_);
+  if (batch_->signal)
+    batch.signal = numbers_there ? batch_->signal + first_ : reinterpret_cast<double *>(device + signal_);
   return batch;
 }
 

@@ -31,7 +31,8 @@ class PackedPoints {
   enum class Direction { pack, unpack };
 
   void lay_out(int64_t points);
-  bool packs_rows() const { return !batch_->gram && !batch_->rows_on_device; }
+  bool packs_rows() const { return !batch_->gram && batch_->residence == KAIROS_ALL_ON_HOST; }
+  int64_t packed_numbers() const { return batch_->residence == KAIROS_FIELDS_ON_HOST ? 0 : points_; }  // of each kind
   size_t entries_before(int64_t point) const;
   kairos_solver_field next_field(int index, char *block, size_t &at) const;
   void copy_state(Direction direction, char *block, int64_t begin, int64_t end) const;

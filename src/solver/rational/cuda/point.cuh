@@ -39,39 +39,85 @@ struct Point {
   }
 };
 
-// Poles are taken this many at a time. The table has one more column, for the shift 0.
-constexpr int pole_group = 16, table_width = 2 * (pole_group + 1);
-
+// What both reductions need.
 struct Workspace {
   int length;                   // of each vector
-  Triangle matrix;              // M; then reflector h in row h, zero before column h; then perhaps the transform
+  Triangle matrix;              // M; then the reflectors; then perhaps the transform
   Strip couplings;              // per eight reflectors, the triangular factor of their compact WY form
-  double *diagonal, *adjacent;  // of the tridiagonal form: entries (i, i) and (i, i + 1)
   double *weights;              // [KAIROS_MAX_INNOVATIONS][length] Sᵀδ, or δ if dual; then (I + M)⁻¹ times that
   double *diverted;             // likewise, if dual: the part of the weights that stays in the original basis
   double *scales;               // if dual, √(ρq) of each observation,
   const double **observations;  // and its normalised row
-  double *table;                // [length][table_width], see root.cuh; before that, the reduction's scratch
   double *strips;               // two per warp that updates rows
 
-  // Doubles, apart from the matrix.
+  // Doubles of `rest`.
   __host__ __device__ static constexpr size_t size(int tiles, int row_warps) {
-    return size_t(8 * tiles) * (8 + 4 + 2 * KAIROS_MAX_INNOVATIONS + table_width + 16 * row_warps);
+    return size_t(8 * tiles) * (2 + 2 * KAIROS_MAX_INNOVATIONS + 16 * row_warps);
   }
 
-  KAIROS_DEVICE Workspace(int tiles, double *triangle, double *rest) : length(8 * tiles), matrix{triangle} {
-    couplings = {rest};
-    diagonal = rest + 8 * length;
-    adjacent = diagonal + length;
-    weights = adjacent + length;
+  KAIROS_DEVICE Workspace(int tiles, double *triangle, double *coupling, double *rest)
+      : length(8 * tiles), matrix{triangle}, couplings{coupling}, weights(rest) {
     diverted = weights + KAIROS_MAX_INNOVATIONS * length;
     scales = diverted + KAIROS_MAX_INNOVATIONS * length;
     observations = reinterpret_cast<const double **>(scales + length);
-    table = scales + 2 * length;
-    strips = table + table_width * length;
+    strips = scales + 2 * length;
   }
 
   KAIROS_DEVICE Strip strip(int index) const { return {strips + index * 8 * length}; }
+};
+
+// Poles are taken this many at a time. The table has one more column, for the shift 0.
+constexpr int pole_group = 16, table_width = 2 * (pole_group + 1);
+
+// Reflector h is in row h of the matrix, and zero before column h.
+struct TridiagonalWorkspace : Workspace {
+  double *diagonal, *adjacent;  // entries (i, i) and (i, i + 1)
+  double *table;                // [length][table_width], see tridiagonal_root.cuh; before that, the reduction's scratch
+
+  // Doubles, with the matrix.
+  __host__ __device__ static constexpr size_t size(int tiles, int row_warps) {
+    return Triangle::size(tiles) + size_t(8 * tiles) * (10 + table_width) + Workspace::size(tiles, row_warps);
+  }
+
+  KAIROS_DEVICE TridiagonalWorkspace(int tiles, double *memory)
+      : Workspace(tiles, memory, memory + Triangle::size(tiles), memory + size(tiles, 0) - Workspace::size(tiles, 0)) {
+    diagonal = couplings.data + 8 * length;
+    adjacent = diagonal + length;
+    table = adjacent + length;
+  }
+};
+
+constexpr int band_warps = 8, band_systems = 3 * band_warps;  // shifted systems are factored this many at a time
+
+struct BandWorkspace : Workspace {
+  Strip beside;  // the tiles (k, k + 1) of the block tridiagonal form
+  double *sums;  // what the warps add up together, in shared memory
+
+  static constexpr size_t shares_size = 8 * (band_warps + 1), sums_size = 2 * (band_warps * tile_size + shares_size);
+
+  // Doubles of `seldom`, which holds what is too rarely read to deserve shared memory.
+  __host__ __device__ static constexpr size_t seldom_size(int tiles) {
+    return size_t(tiles) * tile_size * (2 + 2 * band_warps + 2 * band_systems);
+  }
+
+  KAIROS_DEVICE BandWorkspace(int tiles, double *triangle, double *rest, double *seldom, double *shared_sums)
+      : Workspace(tiles, triangle, seldom, rest), beside{seldom + 8 * length}, sums(shared_sums) {}
+
+  KAIROS_DEVICE Strip own_strip(int index) const { return {beside.data + (1 + index) * 8 * length}; }  // two per warp
+  KAIROS_DEVICE Strip factors(int index) const { return own_strip(2 * band_warps + index); }           // two per system
+
+  // Odd and even turns have a buffer each, so that one barrier serves a turn.
+  KAIROS_DEVICE double *shares(int turn) const { return sums + 2 * band_warps * tile_size + turn % 2 * shares_size; }
+
+  KAIROS_DEVICE Tile team_sum(int turn, Tile share) const {
+    const Strip all = {sums + turn % 2 * band_warps * tile_size};
+    all.set(Team<band_warps>::warp(), share);
+    __syncthreads();
+    Tile halves[2] = {};
+#pragma unroll
+    for (int warp = 0; warp < band_warps; warp++) halves[warp % 2] = halves[warp % 2] + all.get(warp);
+    return halves[0] + halves[1];
+  }
 };
 
 }  // namespace Kairos::Cuda

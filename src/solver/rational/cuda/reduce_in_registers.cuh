@@ -11,7 +11,7 @@ namespace Kairos::Cuda {
 template <int Tiles, int Warps>
 class RegisterReduction {
  public:
-  KAIROS_DEVICE RegisterReduction(int order, const Workspace &space)
+  KAIROS_DEVICE RegisterReduction(int order, const TridiagonalWorkspace &space)
       : space_(space), order_(order), warp_(Team<Warps>::warp()) {
 #pragma unroll
     for (int k = 0; k < rows * Tiles; k++) {
@@ -177,7 +177,7 @@ class RegisterReduction {
     }
   }
 
-  const Workspace &space_;
+  const TridiagonalWorkspace &space_;
   const int order_, warp_;
   Tile tiles_[rows][Tiles];
 };

@@ -1,7 +1,8 @@
 // Householder reflectors: how one is chosen, and how the stored ones are applied.
 //
-// Reflector h, for h from 1 to order − 2, clears row h − 1 of M beyond column h. It is stored scaled so that it is
-// I − vvᵀ; all other rows of the triangle are zero. U is their product, and UᵀMU is tridiagonal.
+// On the way to a tridiagonal form, reflector h, for h from 1 to order − 2, clears row h − 1 of M beyond column h. It
+// is stored scaled so that it is I − vvᵀ; all other rows of the triangle are zero. U is their product, and UᵀMU is
+// tridiagonal.
 #ifndef KAIROS_CUDA_REFLECTOR_CUH
 #define KAIROS_CUDA_REFLECTOR_CUH
 
@@ -27,7 +28,14 @@ struct Reflector {
 };
 
 // Eight reflectors, the rows of V, multiply to I − VᵀCV. Here C = (I + N)⁻¹ with N the part of VVᵀ above the diagonal,
-// and as N⁸ = 0 that is (I − N)(I + N²)(I + N⁴). Stores −C.
+// and as N⁸ = 0 that is (I − N)(I + N²)(I + N⁴). Returns −C, from VVᵀ.
+KAIROS_DEVICE Tile coupling_of(Tile overlaps) {
+  const Tile n = columns_from(quad() + 1, overlaps, 0), n_transposed = columns_before(quad(), overlaps, 0);
+  const Tile square = product(n, n_transposed), square_transposed = product(n_transposed, n);
+  const Tile first_factors = product(n + -1 * identity(), identity() + square_transposed);
+  return product(first_factors, identity() + product(square_transposed, square));
+}
+
 KAIROS_DEVICE void couple_reflectors(const Workspace &space, int tiles, int block) {
   Tile even{}, odd{};
 #pragma unroll
@@ -36,20 +44,16 @@ KAIROS_DEVICE void couple_reflectors(const Workspace &space, int tiles, int bloc
     mma(even, v.even, v.even);
     mma(odd, v.odd, v.odd);
   }
-  const Tile overlaps = even + odd;
-  const Tile n = columns_from(quad() + 1, overlaps, 0), n_transposed = columns_before(quad(), overlaps, 0);
-  const Tile square = product(n, n_transposed), square_transposed = product(n_transposed, n);
-  const Tile first_factors = product(n + -1 * identity(), identity() + square_transposed);
-  space.couplings.set(block, product(first_factors, identity() + product(square_transposed, square)));
+  space.couplings.set(block, coupling_of(even + odd));
 }
 
-enum class Basis { tridiagonal, original };
+enum class Basis { reduced, original };
 
 template <Basis To, class Vectors>
 KAIROS_DEVICE void reflect_blocks(const Workspace &space, int tiles, Vectors &x) {
 #pragma unroll
   for (int step = 0; step < tiles; step++) {
-    const int block = To == Basis::tridiagonal ? step : tiles - 1 - step;
+    const int block = To == Basis::reduced ? step : tiles - 1 - step;
     Tile even{}, odd{};
 #pragma unroll
     for (int j = block; j < tiles; j++) {
@@ -58,7 +62,7 @@ KAIROS_DEVICE void reflect_blocks(const Workspace &space, int tiles, Vectors &x)
       mma(odd, a.odd, v.odd);
     }
     const double *coupling = space.couplings.tile(block);
-    const Tile amounts = product(even + odd, To == Basis::tridiagonal ? load_transposed(coupling) : load(coupling));
+    const Tile amounts = product(even + odd, To == Basis::reduced ? load_transposed(coupling) : load(coupling));
     Tile v = load_transposed(space.matrix.tile(block, block)), a = x.get(block);
 #pragma unroll
     for (int j = block; j < tiles; j++) {
@@ -71,20 +75,15 @@ KAIROS_DEVICE void reflect_blocks(const Workspace &space, int tiles, Vectors &x)
   }
 }
 
-// Takes the rows of x to the given basis from the other: x ← xU or x ← xUᵀ. Tiles is `tiles`, or 0 for a loop in place
-// of code for that size.
+// Takes the rows of x to the given basis from the other: x ← xU or x ← xUᵀ.
 template <Basis To, int Tiles, class Vectors>
-KAIROS_DEVICE void change_basis(const Workspace &space, int tiles, Vectors x) {
-  if constexpr (Tiles == 0) {
-    reflect_blocks<To>(space, tiles, x);
-  } else {
-    HeldStrip<Tiles> held;
+KAIROS_DEVICE void change_basis(const Workspace &space, Vectors x) {
+  HeldStrip<Tiles> held;
 #pragma unroll
-    for (int j = 0; j < Tiles; j++) held.set(j, x.get(j));
-    reflect_blocks<To>(space, Tiles, held);
+  for (int j = 0; j < Tiles; j++) held.set(j, x.get(j));
+  reflect_blocks<To>(space, Tiles, held);
 #pragma unroll
-    for (int j = 0; j < Tiles; j++) x.set(j, held.get(j));
-  }
+  for (int j = 0; j < Tiles; j++) x.set(j, held.get(j));
 }
 
 }  // namespace Kairos::Cuda

@@ -53,7 +53,7 @@ class StagedSolver {
     for (Transfer &transfer : transfers_) transfer.packed = {};
     if (batch.gram) {
       send_common(batch.gram, shape_.members + shape_.innovations, shape_.members, shape_.members);
-    } else if (!batch.same_observations) {
+    } else if (!batch.same_observations && batch.residence != KAIROS_FIELDS_ON_HOST) {
       send_common(batch.observations.rows, batch.observations.count, batch.observations.stride,
                   normalized_width(shape_));
     }
@@ -106,6 +106,7 @@ class StagedSolver {
     in_parallel(packed.bytes(), [&](int part, int parts) { packed.pack(host, part, parts); });
     kairos_batch batch = packed.describe(host, device);
     batch.observations = {common_.data<double>(), whole.observations.count, int64_t(normalized_width(shape_))};
+    if (whole.residence == KAIROS_FIELDS_ON_HOST) batch.observations = whole.observations;
     batch.gram = whole.gram ? common_.data<double>() : nullptr;
 
     const cudaStream_t stream = transfer.stream.get();

@@ -1,4 +1,4 @@
-// Updates a point's rows, once its M is tridiagonal.
+// Updates a point's rows, once its M is reduced.
 #ifndef KAIROS_CUDA_UPDATE_CUH
 #define KAIROS_CUDA_UPDATE_CUH
 
@@ -87,21 +87,21 @@ struct Slice {
 };
 
 // Returns this thread's count of masked rows.
-template <int Tiles, int Warps>
-KAIROS_DEVICE int update_rows(const Job &job, const Point &point, const Workspace &space, const Slice &slice,
+template <class AnyRoot, int Warps, class AnyWorkspace>
+KAIROS_DEVICE int update_rows(const Job &job, const Point &point, const AnyWorkspace &space, const Slice &slice,
                               int row_warps, Triangle scratch) {
   const int warp = Team<Warps>::warp();
   slice.prefetch_rows(job, 8 * warp);
-  Root<Tiles, Warps> root(job, point, space,
-                          job.batch.signal && slice.first_dof == 0 ? job.batch.signal + point.index : nullptr);
+  AnyRoot root(job, point, space, job.batch.signal && slice.first_dof == 0 ? job.batch.signal + point.index : nullptr);
   const bool formed = forming_pays(job.dofs, point.tiles);
-  if (formed) root.form(row_warps, scratch);
+  if (formed) form_root<Warps>(root, space, row_warps, scratch);
 
   int masked = 0;
 #pragma unroll 1
   for (int first = 0; first < slice.rows; first += 8 * row_warps) {
     const int top = first + 8 * warp;
-    const bool busy = warp < row_warps && top < slice.rows;
+    const int busy_warps = min(row_warps, tiles_for(slice.rows - first));
+    const bool busy = warp < busy_warps;
     StateRow row = {};
     Increments diverted = {};
     if (busy) {
@@ -111,7 +111,7 @@ KAIROS_DEVICE int update_rows(const Job &job, const Point &point, const Workspac
       point.dual ? project_anomalies(job, point, space, row, root.input()) : copy_anomalies(point, row, root.input());
       if (point.dual) diverted = root.increments(space.diverted);
     }
-    if (!formed) root.apply(busy);
+    if (!formed) root.apply(busy_warps);
     if (formed && busy) root.multiply();
     if (busy) write_analysis(job, point, space, row, root.output(), diverted + root.increments(space.weights));
   }
