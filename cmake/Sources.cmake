@@ -29,8 +29,9 @@ kairos_glob(KAIROS_CXX_SOURCES
   src/filter/*.cpp src/solver/*.cpp src/solver/eigen/Kairos_Eigen.cpp src/solver/eigen/Kairos_Jacobi.cpp
   src/solver/eigen/Kairos_${eigensolver_${KAIROS_NODE}}.cpp)
 kairos_glob(KAIROS_C_SOURCES src/localization/*.c src/localization/search/*.c src/localization/search/cpu/*.c
-                             src/solver/rational/*.c src/solver/rational/cpu/*.c)
-kairos_glob(KAIROS_KERNEL_SOURCES src/solver/rational/cpu/kernels/*.c src/localization/search/cpu/kernels/*.c)
+                             src/core/isa.c src/solver/eigen/*.c src/solver/rational/*.c src/solver/rational/cpu/*.c)
+kairos_glob(KAIROS_KERNEL_SOURCES src/solver/rational/cpu/kernels/*.c src/solver/eigen/kernels/*.c
+                                  src/localization/search/cpu/kernels/*.c)
 if(KAIROS_CUDA)
   kairos_glob(KAIROS_GPU_SOURCES src/core/gpu.cu src/solver/rational/cuda/*.cu src/localization/search/cuda/*.cu)
 else()

@@ -61,6 +61,11 @@ void copyToDevice(T *device, const T *host, size_t count) {
 }
 
 template <class T>
+void copyOnDevice(T *to, const T *from, size_t count) {
+  if (count > 0) Kokkos::deep_copy(Array<T>(to, count), Array<const T>(from, count));
+}
+
+template <class T>
 std::vector<T> download(const T *device, size_t count) {
   std::vector<T> host(count);
   copyToHost(host.data(), device, count);
@@ -99,10 +104,11 @@ void hostKernel(const char *label, int64_t count, int64_t grain, const Work &wor
 constexpr int64_t loopGrain = 512;
 using Range = Kokkos::RangePolicy<Space, Kokkos::IndexType<int64_t>>;
 
+/// A host thread takes `grain` indices at a time.
 template <class Body>
-void forEach(const char *label, int64_t count, const Body &body) {
+void forEach(const char *label, int64_t count, const Body &body, int64_t grain = loopGrain) {
   if constexpr (onHost) {
-    hostKernel(label, count, loopGrain, [&](int, int64_t begin, int64_t end) {
+    hostKernel(label, count, grain, [&](int, int64_t begin, int64_t end) {
       for (int64_t i = begin; i < end; i++) body(i);
     });
   } else {

@@ -3,6 +3,7 @@
 #include <array>
 #include <set>
 
+#include "core/gpu.h"
 #include "solver/epilogue.h"
 
 namespace Kairos::Details {
@@ -78,21 +79,33 @@ kairos_solver_field rowsOf(const Field &field, const Mirror::Place &place, const
   return rows;
 }
 
+KOKKOS_INLINE_FUNCTION bool hasValue(const kairos_solver_field &rows, const void *allMembers, int64_t member,
+                                     int64_t row, int64_t end) {
+  while (row < end && kairos_is_masked(kairos_load(allMembers, rows.is_float,
+                                                   StateField::offsetOf(rows, row) + member * rows.member_stride),
+                                       rows.missing))
+    row++;
+  return row < end;
+}
+
 /// Looks in many places at once, and stops at the first value in each, so that a sound field costs next to nothing.
-void markAlive(const StateField &field, int members, int32_t *alive) {
+std::vector<int32_t> findAlive(const StateField &field, int members) {
   const int64_t count = field.points * field.rows.dofs, places = std::min<int64_t>(count, onHost ? 1 : 256);
   const kairos_solver_field rows = field.rows;
   const void *data = field.allMembers;
+  std::vector<int32_t> found(members);
+  if (field.leftOnHost) {
+    for (int member = 0; member < members; member++) found[member] = hasValue(rows, data, member, 0, count);
+    return found;
+  }
+  const auto marks = upload("Kairos::alive", found);
+  int32_t *alive = marks.data();
   forEach(
-      "Kairos::markAlive", places * members, KOKKOS_LAMBDA(int64_t i) {
+      "Kairos::findAlive", places * members, KOKKOS_LAMBDA(int64_t i) {
         const int64_t member = i % members, place = i / members;
-        for (int64_t row = count * place / places, end = count * (place + 1) / places; row < end; row++) {
-          const int64_t offset = StateField::offsetOf(rows, row) + member * rows.member_stride;
-          if (kairos_is_masked(kairos_load(data, rows.is_float, offset), rows.missing)) continue;
-          alive[member] = 1;
-          return;
-        }
+        if (hasValue(rows, data, member, count * place / places, count * (place + 1) / places)) alive[member] = 1;
       });
+  return download(alive, members);
 }
 
 }  // namespace
@@ -108,7 +121,7 @@ Members::Members(int64_t given, ControlMember choice) {
   control = !controls ? -1 : first ? 0 : analysed;
 }
 
-State::State(const EnsembleView &view, const Settings &settings, const Members *members) {
+State::State(const EnsembleView &view, const Settings &settings, const Members *members, bool mayLeaveOnHost) {
   require(view.points != Teuchos::null, "the points have no map");
   require(!view.fields.empty(), "there are no fields");
   std::vector<Mirror::Span> spans;
@@ -122,9 +135,12 @@ State::State(const EnsembleView &view, const Settings &settings, const Members *
     spans.push_back(spanOf(field, points, members ? members->all : 1));
     fields_.push_back({field.name, {}, nullptr, field.firstPoint, points});
   }
-  if (!view.resident) mirror_ = Mirror(spans);
+  const auto isOnHost = [](const Mirror::Span &span) { return kairos_gpu_holding(span.start) < 0; };
+  const bool leaves = mayLeaveOnHost && !view.resident && std::all_of(spans.begin(), spans.end(), isOnHost);
+  if (!view.resident && !leaves) mirror_ = Mirror(spans);
   for (size_t f = 0; f < fields_.size(); f++) {
     const Mirror::Place place = mirror_(spans[f]);
+    fields_[f].leftOnHost = leaves;
     fields_[f].allMembers = place.start;
     fields_[f].rows = rowsOf(view.fields[f], place, settings, members);
   }
@@ -146,13 +162,11 @@ void checkAllAlive(const Ranks &ranks, const std::function<void(const FieldVisit
                    const char *noun) {
   std::vector<int64_t> alive;
   ranks.agree([&] {
-    const auto marks = upload("Kairos::alive", std::vector<int32_t>(members));
     alive.resize(members);
     show([&](const StateField &field) {
       if (std::count(alive.begin(), alive.end(), 0) == 0) return;
-      markAlive(field, members, marks.data());
-      const auto host = download(marks.data(), members);
-      alive.assign(host.begin(), host.end());
+      const std::vector<int32_t> found = findAlive(field, members);
+      for (int member = 0; member < members; member++) alive[member] |= found[member];
     });
   });
   ranks.reduce(alive.data(), members, MPI_MAX);

@@ -22,6 +22,7 @@ struct StateField {
   kairos_solver_field rows;  ///< of the analysed members, from the point `first` on
   void *allMembers;          ///< like rows.data, but at the caller's member 0
   int64_t first, points;
+  bool leftOnHost = false;  ///< and so out of reach of a device
 
   KOKKOS_INLINE_FUNCTION static int64_t offsetOf(const kairos_solver_field &rows, int64_t row) {
     return row / rows.dofs * rows.point_stride + row % rows.dofs * rows.dof_stride;
@@ -33,8 +34,8 @@ using FieldVisitor = std::function<void(const StateField &)>;
 /// The caller's fields: checked, within reach of the execution space, and with their settings.
 class State {
  public:
-  /// Local. `members` may be null for a single member.
-  State(const EnsembleView &view, const Settings &settings, const Members *members);
+  /// Local. `members` may be null for a single member. With `mayLeaveOnHost`, fields that are all there stay there.
+  State(const EnsembleView &view, const Settings &settings, const Members *members, bool mayLeaveOnHost = false);
 
   const std::vector<StateField> &fields() const { return fields_; }
   /// Makes what was written reach the caller's arrays.

@@ -41,7 +41,6 @@ class Runner {
 std::shared_ptr<const StoredAnalysis> analyze(FilterState &filter, const Request &request) {
   Problem &problem = filter.problem;
   Workspace &work = filter.workspace;
-  Method &method = problem.settings().isGlobal() ? static_cast<Method &>(work.etkf) : work.letkf;
   const Ranks ranks = ranksOf(*request.points);
   filter.results.reset();
   Timings timings;
@@ -52,7 +51,8 @@ std::shared_ptr<const StoredAnalysis> analyze(FilterState &filter, const Request
   const std::optional<State> state = run.local(Phase::Check, reachEnsemble, problem, request, members);
   run.collective(Phase::Check, checkAcrossRanks, ranks, problem, request, members, state);
 
-  Localizer *localizer = run.collective(Phase::Localize, &Problem::localizer, problem, *request.observations.map);
+  Localizer *localizer =
+      run.collective(Phase::Localize, &Problem::localizer, problem, *request.observations.map, members.analysed);
   Array<double> predicted = run.collective(Phase::Predict, predict, request, members, state);
 
   std::optional<Observed> observed = run.local(Phase::Screen, reachObservations, problem, request, members, predicted);
@@ -64,6 +64,7 @@ std::shared_ptr<const StoredAnalysis> analyze(FilterState &filter, const Request
 
   const Cycle cycle = filter.cycles.cycleOf(ranks, screened.key);
   Plan plan = run.local(Phase::Gather, planTask, problem, request, members, state, cycle, localizer, work, timings);
+  Method &method = work.methodFor(plan.task);
   run.collective(Phase::Gather, reserveWorkspace, method, plan.task, request);
   run.collective(Phase::Gather, &Method::gather, method, plan.task);
   run.local(Phase::Gather, &Method::check, method, plan.task);
@@ -76,6 +77,12 @@ std::shared_ptr<const StoredAnalysis> analyze(FilterState &filter, const Request
   filter.cycles.advance(cycle, nextCycle(cycle, plan.task), state ? std::nullopt : std::optional(screened.key));
   filter.results = resultsOf(problem, request, plan.task, flags, tally, std::move(screened.departures));
   return plan.stored;
+}
+
+Method &Workspace::methodFor(const Task &task) {
+  if (!task.localizer) return etkf;
+  if (task.references) return spaced;
+  return letkf;
 }
 
 void FilterState::setSettings(Settings settings, const Teuchos::RCP<Teuchos::ParameterList> &from) {

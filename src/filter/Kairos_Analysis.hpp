@@ -5,8 +5,8 @@
 #include <Teuchos_ParameterList.hpp>
 
 #include "filter/Kairos_Etkf.hpp"
-#include "filter/Kairos_Letkf.hpp"
 #include "filter/Kairos_Problem.hpp"
+#include "filter/Kairos_SpacedLetkf.hpp"
 #include "observation/Kairos_Departures.hpp"
 #include "observation/Kairos_Interpolator.hpp"
 
@@ -26,9 +26,12 @@ struct Request {
 
 /// Memory that is kept between analyses. No result depends on what it holds before one.
 struct Workspace {
+  Method &methodFor(const Task &task);
+
   Screening screening;
   Solver solver;
   Letkf letkf;
+  SpacedLetkf spaced;
   Etkf etkf;
   RowUpdate rotation;
 };

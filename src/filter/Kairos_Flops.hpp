@@ -10,7 +10,7 @@ namespace Kairos::Details {
 inline double flopsOfPoint(bool eigen, double m, double observations, double dofs) {
   const double p = observations, n = std::min(p, m);
   if (p == 0) return 4 * m * dofs;
-  if (eigen) return p * m * m + 6 * m * m * m + 2 * m * m * dofs;
+  if (eigen) return n * n * std::max(p, m) + 5 * n * n * n + m * m * (n + 2 * dofs);
   const double gram = n * n * std::max(p, m), reduction = 4 * n * n * n / 3;
   const double perRow = 4 * n * n + 14 * 6 * n + (p < m ? 4 * p * m : 0);
   return gram + reduction + 14 * 4 * n + std::min(dofs * perRow, m * perRow + 2 * m * m * dofs);

@@ -1,7 +1,5 @@
 #include "filter/Kairos_Letkf.hpp"
 
-#include <set>
-
 namespace Kairos::Details {
 namespace {
 
@@ -73,31 +71,19 @@ kairos_batch partOf(kairos_batch batch, int64_t first, int64_t count) {
 /// Cuts the batch wherever a field starts or ends, so that the solver sees the same fields at all its points. Returns
 /// the number of masked rows.
 int64_t updateFields(const Task &task, const std::vector<StateField> &all, int64_t first, const kairos_batch &batch) {
-  const int64_t end = first + batch.points;
-  std::set<int64_t> cuts{end};
-  for (const StateField &field : all) {
-    for (const int64_t cut : {field.first, field.first + field.points}) {
-      if (cut > first && cut < end) cuts.insert(cut);
-    }
-  }
-  int64_t masked = 0, start = first;
-  for (const int64_t cut : cuts) {
-    std::vector<kairos_solver_field> fields;
-    for (const StateField &field : all) {
-      if (field.first <= start && start < field.first + field.points)
-        fields.push_back(fromPoint(field.rows, start - field.first));
-    }
-    kairos_batch part = partOf(batch, start - first, cut - start);
-    part.fields = fields.data();
-    part.field_count = int(fields.size());
-    if (!fields.empty()) masked += task.solver.update(part);
-    if (fields.empty()) part.signal = nullptr;
-    if (task.record) task.record->note(start, part.points, part, 1);
-    start = cut;
+  int64_t masked = 0;
+  for (const FieldRun &run : runsOfFields(all, first, first + batch.points)) {
+    kairos_batch part = partOf(batch, run.first - first, run.count);
+    part.fields = run.fields.data();
+    part.field_count = int(run.fields.size());
+    if (!run.fields.empty()) masked += task.solver.update(part);
+    if (run.fields.empty()) part.signal = nullptr;
+    if (task.record) task.record->note(run.first, part.points, part, 1);
   }
   return masked;
 }
 
+/// At the place `first` in the weights.
 void keepWeights(const Task &task, const Weights &weights, int64_t first, const kairos_batch &batch) {
   task.solver.findWeights(batch, task.members,
                           weights.transforms.data() + first * TransformArray::sizeOfOne(weights.members));
@@ -106,7 +92,6 @@ void keepWeights(const Task &task, const Weights &weights, int64_t first, const 
   forEach(
       "Kairos::keepWeights", batch.points,
       KOKKOS_LAMBDA(int64_t i) { inflation[i] = batch.inflation[i], used[i] = batch.used[i]; });
-  if (task.record) task.record->note(first, batch.points, batch, 1);
 }
 
 }  // namespace
@@ -115,7 +100,7 @@ void Letkf::reserve(const Task &task, int card) {
   const int64_t asked = task.settings.batchSize > 0 ? task.settings.batchSize : mostBatchPoints;
   kairos_shape shape = task.shape();
   shape.points = std::clamp<int64_t>(task.points, 1, std::min(asked, mostBatchPoints));
-  task.solver.reserve(task.settings, card, shape);
+  task.solver.reserve(task.settings, card, shape, task.fieldsOnHost);
 
   const int lists = !task.localizer->isStored() + selectsAny(task) + Reweighting::isNeeded(task.settings);
   const bool onDevice = !onHost || card != noCard;
@@ -131,7 +116,7 @@ void Letkf::reserve(const Task &task, int card) {
 }
 
 void Letkf::reserveBatches(const Task &task, int card, int64_t mostPoints, int64_t mostEntries) {
-  batches_ = task.localizer->lengths().batches(mostPoints, mostEntries);
+  batches_ = task.localizer->lengths().batches(mostPoints, mostEntries, task.batchEnds);
   card_ = task.localizer->reserve(card, batches_);
   int64_t points = 0, entries = 0, selected = 0;
   for (const Batch &batch : batches_) {
@@ -224,22 +209,27 @@ void Letkf::blame(const Task &task, const Batch &batch, const kairos_rows &rows,
   }
 }
 
-Tally Letkf::solve(const Task &task) {
+Tally Letkf::solve(const Task &task) { return solveRange(task, 0, task.points, nullptr); }
+
+Tally Letkf::solveRange(const Task &task, int64_t first, int64_t end, int32_t *used) {
   const bool adapts = task.settings.inflation.adaptive;
   const bool needsSums = adapts || task.record || selectsAny(task) || task.solver.needsTraces();
   Tally tally;
   for (const Batch &batch : batches_) {
+    if (batch.first < first || batch.first >= end) continue;
     const kairos_rows rows = rowsOf(task, batch);
     needsSums ? sums_.measure(rows, energies_.besideRows, adapts ? departures_.besideRows : nullptr)
               : sums_.findObserved(rows, energies_.besideRows);
     tally.unobservedPoints += countUnobserved(sums_.used.data(), batch.count);
+    if (used) copyOnDevice(used + batch.first - first, sums_.used.data(), batch.count);
     if (adapts) adaptInflation(task, batch, sums_);
 
     const Wanted wanted = wantedIn(task, batch);
     findInflation(inflation_.data(), task, batch.first, wanted.listed, wanted.count);
     for (const auto &[types, group] : task.groups) {
       const kairos_batch points = batchFor(task, types, wanted, rows);
-      if (group.weights) keepWeights(task, *group.weights, wanted.first, points);
+      if (group.weights) keepWeights(task, *group.weights, wanted.first - first, points);
+      if (group.weights && task.record) task.record->note(wanted.first, points.points, points, 1);
       if (!group.weights) tally.maskedRows += updateFields(task, group.fields, batch.first, points);
     }
   }
@@ -275,7 +265,9 @@ kairos_batch Letkf::batchFor(const Task &task, const TypeSet &types, const Wante
   points.relaxation = relaxationOf(task.settings.inflation);
   points.observations = observations_;
   points.offsets = rows.offsets, points.columns = rows.columns, points.weights = rows.weights;
-  points.rows_on_device = card_ != noCard;
+  points.residence = task.fieldsOnHost ? KAIROS_FIELDS_ON_HOST
+                     : card_ != noCard ? KAIROS_ROWS_ON_DEVICE
+                                       : KAIROS_ALL_ON_HOST;
   points.inflation = inflation_.data(), points.trace = sums_.trace.data(), points.used = sums_.used.data();
   points.signal = task.record ? signal_.data() : nullptr;
   return points;

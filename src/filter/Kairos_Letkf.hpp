@@ -15,6 +15,9 @@ class Letkf : public Method {
   void gather(const Task &task) override;
   void check(const Task &task) override;
   Tally solve(const Task &task) override;
+  /// Only the points between two of the task's `batchEnds`. Weights are kept from `first` on, and so is `used`, unless
+  /// it is null: 0 for a point that has no observation of any type.
+  Tally solveRange(const Task &task, int64_t first, int64_t end, int32_t *used);
 
  private:
   /// A number for each of the halo's observations.

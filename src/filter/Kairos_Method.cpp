@@ -1,5 +1,7 @@
 #include "filter/Kairos_Method.hpp"
 
+#include <set>
+
 namespace Kairos::Details {
 
 PointRecord::PointRecord(int64_t points)
@@ -34,6 +36,25 @@ kairos_shape Task::shape() const {
   shape.longest_row = localizer->lengths().longest();
   shape.observations = localizer->halo().size();
   return shape;
+}
+
+std::vector<FieldRun> runsOfFields(const std::vector<StateField> &all, int64_t first, int64_t end) {
+  std::set<int64_t> cuts{end};
+  for (const StateField &field : all) {
+    for (const int64_t cut : {field.first, field.first + field.points}) {
+      if (cut > first && cut < end) cuts.insert(cut);
+    }
+  }
+  std::vector<FieldRun> runs;
+  for (const int64_t cut : cuts) {
+    FieldRun &run = runs.emplace_back(FieldRun{first, cut - first, {}});
+    for (const StateField &field : all) {
+      if (field.first <= first && first < field.first + field.points)
+        run.fields.push_back(fromPoint(field.rows, first - field.first));
+    }
+    first = cut;
+  }
+  return runs;
 }
 
 double greatestInflation(const Task &task) {

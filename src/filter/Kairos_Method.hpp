@@ -7,6 +7,7 @@
 #include "filter/Kairos_Solver.hpp"
 #include "filter/Kairos_Weights.hpp"
 #include "localization/Kairos_Localizer.hpp"
+#include "localization/Kairos_References.hpp"
 #include "observation/Kairos_Screening.hpp"
 
 namespace Kairos::Details {
@@ -42,6 +43,9 @@ struct Task {
   int64_t points;
   const double *inflation;  ///< per point, or null for `Multiplicative`
 
+  bool fieldsOnHost = false;               ///< though Trilinos runs on a GPU
+  const References *references = nullptr;  ///< with `Weight Spacing`; the localizer's rows are then theirs
+  std::vector<int64_t> batchEnds{};        ///< where a batch must end; if empty, at the last point alone
   std::map<TypeSet, Group> groups{};
   const std::vector<int32_t> *listed = nullptr;  ///< the only points whose weights are wanted, in ascending order
   Array<double> nextInflation{};                 ///< with `Adaptive`
@@ -68,6 +72,13 @@ class Method {
   /// Local.
   virtual Tally solve(const Task &task) = 0;
 };
+
+/// Consecutive points that have the same fields, which start at the first of them.
+struct FieldRun {
+  int64_t first, count;
+  std::vector<kairos_solver_field> fields;
+};
+std::vector<FieldRun> runsOfFields(const std::vector<StateField> &all, int64_t first, int64_t end);
 
 /// The greatest ρ of this rank's points, or 0 if it has none.
 double greatestInflation(const Task &task);

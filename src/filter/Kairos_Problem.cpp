@@ -28,7 +28,8 @@ void Problem::setSettings(Settings settings) {
     settingsAreNewer_ = describesQ;
     if (!hasMatrix() || source()) invalidate(Stale::Points);
   }
-  if (!hasMatrix() && (settings.storage != settings_.storage || settings.isa != settings_.isa))
+  if (settings.weightSpacing != settings_.weightSpacing ||
+      (!hasMatrix() && (settings.storage != settings_.storage || settings.isa != settings_.isa)))
     invalidate(Stale::Points);
   settings_ = std::move(settings);
 }
@@ -106,24 +107,30 @@ void Problem::checkLocalization(const Map &points) const {
   require(hasMatrix() || (points_.places.located && sites_.located),
           "there is no localization: give the coordinates of the points and the sites, or Q, or set Localization/Taper "
           "to None");
+  if (settings_.isSpaced() && hasMatrix())
+    fail(KAIROS_ERROR_PARAMETER,
+         "Localization/Weight Spacing solves at places of its own, for which the Q that was given has no rows; give "
+         "the coordinates of the points and the sites instead");
   require(!hasMatrix() || domainMapOf(*matrix_), "Q must be fill-complete");
   require(localSize(*pointMap()) == localSize(points), "the localization has other points than the ensemble");
 }
 
-Localizer *Problem::localizer(const Map &observations) {
+Localizer *Problem::localizer(const Map &observations, int members) {
   if (settings_.isGlobal()) return nullptr;
   const Ranks ranks = ranksOf(observations);
+  if (references_ && references_->members() != members) invalidate(Stale::Points);
   stale_ = Stale(ranks.reduced(int64_t(stale_), MPI_MAX));  // C++'s setters are local
-  const bool stores = hasMatrix() || settings_.localization.alongMesh || settings_.storage == Storage::Matrix;
+  const bool stores = !settings_.isSpaced() &&
+                      (hasMatrix() || settings_.localization.alongMesh || settings_.storage == Storage::Matrix);
   const MapPtr domain = hasMatrix() ? domainMapOf(*matrix_) : sites_.map;
   require(sameMaps(*domain, observations), "the observations must be on ",
           hasMatrix() ? "Q's domain map" : "the map of their sites");
 
-  if (stale_ == Stale::Points || stores) geometric_.reset();
+  if (stale_ == Stale::Points || stores) geometric_.reset(), references_.reset();
   if (stale_ != Stale::Nothing) {
     stored_.reset();
     if (stores) stored_.emplace(matrixInEffect(ranks), labels());
-    if (!stores) search(ranks);
+    if (!stores) search(ranks, members);
     stale_ = Stale::Nothing;
   }
   return stores ? static_cast<Localizer *>(&*stored_) : geometric_.get();
@@ -145,14 +152,19 @@ Teuchos::RCP<const CrsMatrix> Problem::matrixInEffect(const Ranks &ranks) const 
   return buildMatrix(built->points, built->sites, takesLabels ? labels() : built->labels, settings);
 }
 
-void Problem::search(const Ranks &ranks) {
+void Problem::search(const Ranks &ranks, int members) {
   const LocalizationSettings &settings = settings_.localization;
   const int card = cardAskedFor(ranks, settings_);
   std::unique_ptr<GeometricLocalizer> fresh;
+  Points spaced;
+  if (!geometric_ && settings_.isSpaced()) {
+    references_.emplace(ranks, points_, settings, settings_.weightSpacing, members, spaced);
+    if (!references_->saveWork(ranks)) references_.reset();
+  }
   Sites sites = ranks.agree([&] {
     if (!geometric_) {
-      fresh = std::make_unique<GeometricLocalizer>(embedPoints(points_, settings), isaOf(settings_),
-                                                   settings_.storage == Storage::Auto);
+      fresh = std::make_unique<GeometricLocalizer>(references_ ? std::move(spaced) : embedPoints(points_, settings),
+                                                   isaOf(settings_), settings_.storage != Storage::None);
     }
     return embedSites(sites_, Labels(labels_, *sites_.map), points_, settings,
                       fresh ? Sites() : geometric_->releaseSites());

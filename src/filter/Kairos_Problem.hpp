@@ -4,6 +4,7 @@
 #include "Kairos_ObservationOperator.hpp"
 #include "localization/Kairos_BuiltMatrix.hpp"
 #include "localization/Kairos_GeometricLocalizer.hpp"
+#include "localization/Kairos_References.hpp"
 #include "localization/Kairos_StoredLocalizer.hpp"
 #include "observation/Kairos_Whitening.hpp"
 
@@ -49,7 +50,9 @@ class Problem {
   /// Throws unless there is a localization, or none is needed, and it has as many points as `points`.
   void checkLocalization(const Map &points) const;
   /// Collective; after checkLocalization. Null for the global ETKF.
-  Localizer *localizer(const Map &observations);
+  Localizer *localizer(const Map &observations, int members);
+  /// Whose rows that localizer gives, where `Weight Spacing` saves work; or else null.
+  const References *references() const { return references_ && settings_.isSpaced() ? &*references_ : nullptr; }
   /// Collective.
   const ObservationOperator &observationOperator();
 
@@ -61,7 +64,7 @@ class Problem {
   void dropMatrixAndOperator();
   const MatrixSource *source() const { return MatrixSource::of(matrix_); }
   Teuchos::RCP<const CrsMatrix> matrixInEffect(const Ranks &ranks) const;
-  void search(const Ranks &ranks);
+  void search(const Ranks &ranks, int members);
 
   Settings settings_{Teuchos::ParameterList()};
   PointSet points_;
@@ -78,6 +81,7 @@ class Problem {
   Stale stale_ = Stale::Points;
   std::optional<StoredLocalizer> stored_;
   std::unique_ptr<GeometricLocalizer> geometric_;
+  std::optional<References> references_;
   Teuchos::RCP<ObservationOperator> operator_;
 };
 

@@ -13,18 +13,21 @@ bool wantsEigen(const Settings &settings) {
 /// A node's ranks take its GPUs in turn.
 int cardOfRank(const Ranks &ranks) { return nodeShare(ranks).rank % kairos_gpu_count(); }
 
-/// Rows whose analysis, without relaxation, is their points' weights: each point's start as the identity.
-kairos_solver_field identityRows(double *data, const Members &members, int64_t points) {
+}  // namespace
+
+kairos_solver_field weightRows(double *transforms, const Members &members) {
   const int m = members.analysed;
-  forEach(
-      "Kairos::identity", points * m, KOKKOS_LAMBDA(int64_t row) {
-        for (int j = 0; j <= m; j++) data[row * (m + 1) + j] = j == row % m;
-      });
-  double *control = members.control < 0 ? nullptr : data + m;
-  return {data, control, 0, m, TransformArray::sizeOfOne(m), m + 1, 1, NAN, -INFINITY, INFINITY};
+  double *control = members.control < 0 ? nullptr : transforms + m;
+  return {transforms, control, 0, m, TransformArray::sizeOfOne(m), m + 1, 1, NAN, -INFINITY, INFINITY};
 }
 
-}  // namespace
+void fillWithIdentity(double *transforms, int m, int64_t points) {
+  forEach(
+      "Kairos::identity", points * m, KOKKOS_LAMBDA(int64_t row) {
+        for (int j = 0; j <= m; j++) transforms[row * (m + 1) + j] = 0;
+        transforms[row * (m + 1) + row % m] = 1;
+      });
+}
 
 void checkAvailable(const Settings &settings) {
   const auto refuse = [](bool condition, const char *message) {
@@ -43,6 +46,10 @@ void checkAvailable(const Settings &settings) {
 kairos_isa isaOf(const Settings &settings) {
   const kairos_isa choices[] = {kairos_best_isa(), KAIROS_ISA_AVX512, KAIROS_ISA_AVX2, KAIROS_ISA_PORTABLE};
   return choices[int(settings.isa)];
+}
+
+bool stagesFields(const Settings &settings) {
+  return onCuda && !wantsEigen(settings) && !settings.isGlobal() && !settings.isSpaced() && !settings.rotationSeed;
 }
 
 int cardAskedFor(const Ranks &ranks, const Settings &settings) {
@@ -82,8 +89,9 @@ const char *Solver::name() const {
   return names[int(kind_)];
 }
 
-void Solver::reserve(const Settings &settings, int card, const kairos_shape &shape) {
-  const Kind kind = kindFor(settings, card);
+void Solver::reserve(const Settings &settings, int card, kairos_shape shape, bool fieldsOnHost) {
+  const Kind kind = fieldsOnHost ? Kind::Staged : kindFor(settings, card);
+  if (fieldsOnHost) shape.observations = shape.longest_row = 0;  // those are not staged
   if (kind != kind_ || card != card_) release();
   const CardScope scope(card_ = card);
   if (!solver_) {
@@ -110,7 +118,8 @@ int64_t Solver::update(kairos_batch batch) {
 }
 
 void Solver::findWeights(kairos_batch batch, const Members &members, double *transforms) {
-  const kairos_solver_field identity = identityRows(transforms, members, batch.points);
+  const kairos_solver_field identity = weightRows(transforms, members);
+  fillWithIdentity(transforms, members.analysed, batch.points);
   batch.fields = &identity;
   batch.field_count = 1;
   batch.relaxation = noRelaxation;

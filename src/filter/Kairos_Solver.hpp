@@ -12,11 +12,18 @@ namespace Kairos::Details {
 void checkAvailable(const Settings &settings);
 kairos_isa isaOf(const Settings &settings);
 
+/// Whether the solver can take fields from the host while Trilinos runs on a GPU, copying some as it solves others.
+bool stagesFields(const Settings &settings);
+
 /// The card that `Device: GPU` gives this rank of a host Trilinos, or noCard.
 int cardAskedFor(const Ranks &ranks, const Settings &settings);
 /// The same, or with `Device: Auto` the card that pays. `shape.points` counts all of this rank's rows of Q, and
 /// `entries` their entries. Collective: all ranks get a card, or none does.
 int cardFor(const Ranks &ranks, const Settings &settings, kairos_shape shape, int64_t entries);
+
+/// A TransformArray as a field. Once that is the identity, its analysis without relaxation is the points' weights.
+kairos_solver_field weightRows(double *transforms, const Members &members);
+void fillWithIdentity(double *transforms, int m, int64_t points);
 
 /// A kairos_solver, which is kept with its workspace between cycles. All calls are local.
 class Solver {
@@ -27,7 +34,7 @@ class Solver {
   Solver &operator=(const Solver &) = delete;
 
   /// The observations must stay the same from here to the next `reserve`.
-  void reserve(const Settings &settings, int card, const kairos_shape &shape);
+  void reserve(const Settings &settings, int card, kairos_shape shape, bool fieldsOnHost = false);
   /// Updates the batch's fields, and returns the number of masked rows.
   int64_t update(kairos_batch batch);
   /// Writes the weights of the batch's points as a TransformArray holds them. The shape needs a dof per member.

@@ -24,14 +24,17 @@ std::set<TypeSet> typesOfWeights(const Settings &settings, const std::string &va
 
 double flopsOf(const Task &task) {
   const double m = task.members.analysed, dofs = double(task.shape().dofs);
-  if (!task.localizer) return 2 * m * m * dofs * double(task.points);
+  const double applying = 2 * m * m * dofs * double(task.points);
+  if (!task.localizer) return applying;
   const std::vector<int32_t> &lengths = task.localizer->lengths().each();
   const int most = task.settings.maxObservations.value_or(INT32_MAX);
   const size_t step = lengths.size() / 4096 * 2 + 1;  // a sample serves, and costs a GPU's analysis nothing
   double sum = 0, samples = 0;
   for (size_t i = 0; i < lengths.size(); i += step, samples++)
-    sum += flopsOfPoint(task.solver.isEigen(), m, std::min(most, lengths[i]), dofs);
-  return samples > 0 ? sum / samples * double(lengths.size()) : 0;
+    sum += flopsOfPoint(task.solver.isEigen(), m, std::min(most, lengths[i]), task.references ? m : dofs);
+  const double interpolating =
+      task.references ? applying + m * m * task.references->corners() * double(task.points) : 0;
+  return interpolating + (samples > 0 ? sum / samples * double(lengths.size()) : 0);
 }
 
 }  // namespace
@@ -59,7 +62,7 @@ Members checkRequest(const Problem &problem, const CycleState &cycles, const Req
 
 std::optional<State> reachEnsemble(const Problem &problem, const Request &request, const Members &members) {
   if (!request.ensemble) return std::nullopt;
-  return State(*request.ensemble, problem.settings(), &members);
+  return State(*request.ensemble, problem.settings(), &members, !request.h && stagesFields(problem.settings()));
 }
 
 void checkAcrossRanks(const Ranks &ranks, const Problem &problem, const Request &request, const Members &members,
@@ -125,12 +128,14 @@ Plan planTask(const Problem &problem, const Request &request, const Members &mem
             {},
             nullptr};
   Task &task = plan.task;
+  task.references = problem.references();
   if (settings.inflation.adaptive) task.nextInflation = allocate<Array<double>>("Kairos::inflation", points);
   if (settings.diagnostics && !request.listed) task.record.emplace(points);
   if (settings.rotationSeed)
     plan.rotation = upload("Kairos::rotation", randomRotation(m, *settings.rotationSeed, cycle.rotations));
 
   if (state) {
+    task.fieldsOnHost = state->fields()[0].leftOnHost;
     for (const StateField &field : state->fields())
       task.groups[settings.variable(field.name).types].fields.push_back(beforeRotation(field, settings));
     if (settings.rotationSeed) workspace.rotation.reserve(m);
@@ -148,7 +153,9 @@ Plan planTask(const Problem &problem, const Request &request, const Members &mem
 void reserveWorkspace(Method &method, const Task &task, const Request &request) {
   const Ranks &ranks = task.ranks;
   const auto reserveOn = [&](int card) { ranks.agree([&] { method.reserve(task, card); }); };
-  const int card = task.localizer ? cardFor(ranks, task.settings, task.shape(), task.localizer->lengths().entries())
+  kairos_shape solved = task.shape();
+  if (task.references) solved.points = task.references->count(), solved.dofs = solved.members;
+  const int card = task.localizer ? cardFor(ranks, task.settings, solved, task.localizer->lengths().entries())
                                   : cardAskedFor(ranks, task.settings);
   try {
     reserveOn(card);

@@ -11,16 +11,18 @@ RowLengths::RowLengths(std::vector<int32_t> lengths) : each_(std::move(lengths))
   entries_ = entries, longest_ = longest;
 }
 
-std::vector<Batch> RowLengths::batches(int64_t mostPoints, int64_t mostEntries) const {
+std::vector<Batch> RowLengths::batches(int64_t mostPoints, int64_t mostEntries,
+                                       const std::vector<int64_t> &ends) const {
   const auto points = int64_t(each_.size());
-  if (points > 0 && points <= mostPoints && entries_ <= mostEntries) return {{0, points, entries_}};
+  if (ends.size() < 2 && points > 0 && points <= mostPoints && entries_ <= mostEntries) return {{0, points, entries_}};
   std::vector<Batch> batches;
   for (int64_t first = 0; first < points; first += batches.back().count) {
     Batch batch{first, 0, 0}, ofWholeBlocks = batch;  // the search's tiles are then whole too
+    const int64_t end = ends.empty() ? points : *std::upper_bound(ends.begin(), ends.end(), first);
     do {
       batch.entries += each_[first + batch.count++];
-      if ((first + batch.count) % KAIROS_BLOCK_POINTS == 0 || first + batch.count == points) ofWholeBlocks = batch;
-    } while (first + batch.count < points && batch.count < mostPoints &&
+      if ((first + batch.count) % KAIROS_BLOCK_POINTS == 0 || first + batch.count == end) ofWholeBlocks = batch;
+    } while (first + batch.count < end && batch.count < mostPoints &&
              batch.entries + each_[first + batch.count] <= mostEntries);
     batches.push_back(ofWholeBlocks.count > 0 ? ofWholeBlocks : batch);
   }

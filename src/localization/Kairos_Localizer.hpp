@@ -21,8 +21,8 @@ class RowLengths {
   const std::vector<int32_t> &each() const { return each_; }
   int64_t entries() const { return entries_; }
   int64_t longest() const { return longest_; }
-  /// A row that is longer than `mostEntries` makes a batch of its own.
-  std::vector<Batch> batches(int64_t mostPoints, int64_t mostEntries) const;
+  /// A row that is longer than `mostEntries` makes a batch of its own. No batch runs past one of the `ends`.
+  std::vector<Batch> batches(int64_t mostPoints, int64_t mostEntries, const std::vector<int64_t> &ends) const;
 
  private:
   std::vector<int32_t> each_;

@@ -88,6 +88,9 @@ void checkTogether(const Settings &settings) {
       "Localization/Taper is None, which rules out Vertical Cutoff, Time Cutoff, Max Observations and Distance: Mesh");
   refuse(localization.alongMesh && settings.storage == Storage::None,
          "Localization/Distance is Mesh, whose Q must be stored; Localization/Storage cannot be None");
+  refuse(localization.alongMesh && settings.isSpaced(),
+         "Localization/Weight Spacing would carry weights across the land that Distance: Mesh goes around; drop one of "
+         "them");
   refuse(settings.inflation.minimum > settings.inflation.maximum,
          "Inflation/Adaptive Minimum is above Adaptive Maximum");
   for (const auto &[name, variable] : settings.variables) {
@@ -116,6 +119,7 @@ Settings::Settings(const ParameterList &given) {
   const Reader ofLocalization{list, Key("Localization"), shared};
   maxObservations = ofLocalization.optional<int>("Max Observations");
   timeCutoff = ofLocalization.optional<double>("Time Cutoff");
+  weightSpacing = ofLocalization.get<double>("Weight Spacing");
   storage = *ofLocalization.choice<Storage>("Storage");
   Digest ofWeights;
   localization = readLocalization({list, Key("Localization"), ofWeights});

@@ -67,6 +67,7 @@ struct Settings {
 
   VariableSettings variable(const std::string &name) const;
   bool isGlobal() const { return localization.taper == Taper::None; }
+  bool isSpaced() const { return weightSpacing > 0 && !isGlobal(); }
   int threadsOr(int share) const { return threads > 0 ? threads : share; }
 
   SolverChoice solver{};
@@ -76,6 +77,7 @@ struct Settings {
   Storage storage{};
   bool jacobi = false, diagnostics = false;
   int threads = 0, batchSize = 0;
+  double weightSpacing = 0;
   std::optional<double> missing, outlierThreshold, timeCutoff;
   std::optional<int> maxObservations, rotationSeed;
   LocalizationSettings localization;

@@ -10,10 +10,10 @@ __attribute__((weak, visibility("default"))) void openblas_set_num_threads(int t
 
 namespace Kairos::Details {
 
-void blasMultiply(int rows, int columns, int depth, const double *a, int aStride, const double *b, int bStride,
-                  double *c, int cStride) {
-  Teuchos::BLAS<int, double>().GEMM(Teuchos::NO_TRANS, Teuchos::NO_TRANS, columns, rows, depth, 1.0, b, bStride, a,
-                                    aStride, 0.0, c, cStride);
+void blasMultiply(int rows, int columns, int depth, BlasMatrix a, BlasMatrix b, double keep, double *c, int cStride) {
+  const auto mode = [](const BlasMatrix &x) { return x.byColumns ? Teuchos::TRANS : Teuchos::NO_TRANS; };
+  Teuchos::BLAS<int, double>().GEMM(mode(b), mode(a), columns, rows, depth, 1.0, b.data, b.stride, a.data, a.stride,
+                                    keep, c, cStride);
 }
 
 int blasCholesky(int n, double *a, double least) {

@@ -9,9 +9,14 @@ namespace Kairos::Details {
 /// A count of doubles, rounded up so that threads' workspaces are aligned alike: some kernels' bits depend on that.
 constexpr int64_t blasAligned(int64_t count) { return (count + 7) / 8 * 8; }
 
-/// c ← a·b, with each matrix stored by rows.
-void blasMultiply(int rows, int columns, int depth, const double *a, int aStride, const double *b, int bStride,
-                  double *c, int cStride);
+struct BlasMatrix {
+  const double *data;
+  int stride;
+  bool byColumns;
+};
+
+/// c ← a·b + keep·c, with c stored by rows.
+void blasMultiply(int rows, int columns, int depth, BlasMatrix a, BlasMatrix b, double keep, double *c, int cStride);
 
 /// Replaces the lower triangle of a symmetric matrix, stored by rows, by L of L·Lᵀ. Returns the first pivot that is not
 /// above `least`, or n.

@@ -36,17 +36,21 @@ KOKKOS_INLINE_FUNCTION void multiply(const Member &team, const Matrix &a, const 
   team.team_barrier();
 }
 
-/// c ← a·b for rows that are contiguous. On the host the BLAS takes large products, where it is several times faster;
-/// the bits of a row may then depend on its place in `a`.
+/// The same for a `c` stored by rows. On the host the BLAS takes all but tiny products, being several times faster; the
+/// bits of a row may then depend on its place in `a`.
 template <class Member>
-KOKKOS_INLINE_FUNCTION void multiplyFast(const Member &team, const Matrix &a, const Matrix &b, const Matrix &c) {
+KOKKOS_INLINE_FUNCTION void multiplyFast(const Member &team, const Matrix &a, const Matrix &b, double keep,
+                                         const Matrix &c) {
   if constexpr (std::is_same_v<Member, HostTeam>) {
-    if (a.size() * b.extent(1) >= 50000) {
-      return blasMultiply(int(c.extent(0)), int(c.extent(1)), int(a.extent(1)), a.data(), int(a.stride(0)), b.data(),
-                          int(b.stride(0)), c.data(), int(c.stride(0)));
+    const auto operand = [](const Matrix &x) {
+      return BlasMatrix{x.data(), int(std::max(x.stride(0), x.stride(1))), x.stride(1) != 1};
+    };
+    if (a.size() * b.extent(1) >= 2000 && a.extent(0) > 2) {
+      return blasMultiply(int(c.extent(0)), int(c.extent(1)), int(a.extent(1)), operand(a), operand(b), keep, c.data(),
+                          int(c.stride(0)));
     }
   }
-  multiply(team, a, b, 0, c);
+  multiply(team, a, b, keep, c);
 }
 
 }  // namespace Kairos::Details

@@ -51,8 +51,24 @@ struct UpdateKernel {
   kairos_solver_field field;
   TransformArray transforms;
   kairos_relaxation relaxation;
-  int64_t rowsPerTransform, tilesPerTransform;
+  kairos_interpolation interpolation;
+  int64_t points, rowsPerTransform, tilesPerTransform;
   double *workspace;
+  int64_t slotSize;
+
+  /// Of a listed point, in the team's workspace.
+  KOKKOS_INLINE_FUNCTION const double *interpolate(const Team &team, int slot, int64_t listed) const {
+    const int size = int(TransformArray::sizeOfOne(transforms.members)), corners = interpolation.corners;
+    const int32_t *references = interpolation.references + listed * corners;
+    const double *coefficients = interpolation.coefficients + listed * corners;
+    double *transform = workspace + slot * slotSize + Tile::size(transforms.members);
+    teamFor(team, size, [&](int e) {
+      double sum = 0;
+      for (int c = 0; c < corners; c++) sum += coefficients[c] * transforms.data[int64_t(references[c]) * size + e];
+      transform[e] = sum;
+    });
+    return transform;
+  }
 
   KOKKOS_INLINE_FUNCTION int64_t offsetOf(int64_t row) const {
     return row / field.dofs * field.point_stride + row % field.dofs * field.dof_stride;
@@ -93,20 +109,24 @@ struct UpdateKernel {
 
   KOKKOS_INLINE_FUNCTION void operator()(const Team &team, int slot, int64_t item) const {
     const int m = transforms.members;
-    const int64_t which = item / tilesPerTransform, start = item % tilesPerTransform * tileRows;
+    const int64_t listed = item / tilesPerTransform, start = item % tilesPerTransform * tileRows;
+    const int64_t which = interpolation.corners ? interpolation.points[listed] - interpolation.first : listed;
+    if (which < 0 || which >= points) return;
     const int64_t first = which * rowsPerTransform + start;
     const int rows = int(rowsPerTransform - start < tileRows ? rowsPerTransform - start : tileRows);
     const bool untouched =
         transforms.used && kairos_is_untouched(&relaxation, transforms.used[which], transforms.inflation[which]);
-    const Tile tile(workspace + slot * Tile::size(m), m);
+    const Tile tile(workspace + slot * slotSize, m);
 
     teamFor(team, rows, [&](int r) { load(tile, r, offsetOf(first + r), untouched); });
     if (untouched) return;
     const Matrix forecast = matrixAt(tile.forecast, rows, m, m), analysis = matrixAt(tile.analysis, rows, m + 1, m + 1);
-    const Matrix transform = matrixAt(transforms.data + which * TransformArray::sizeOfOne(m), m, m + 1, m + 1);
+    const Matrix transform = matrixAt(interpolation.corners ? interpolate(team, slot, listed)
+                                                            : transforms.data + which * TransformArray::sizeOfOne(m),
+                                      m, m + 1, m + 1);
     // Under a shared transform a row's place in its tile depends on the partition.
     transforms.shared ? multiply(team, forecast, transform, 0, analysis)
-                      : multiplyFast(team, forecast, transform, analysis);
+                      : multiplyFast(team, forecast, transform, 0, analysis);
     teamFor(team, rows, [&](int r) {
       if (tile.changes[r] != 0) store(tile, r, offsetOf(first + r));
     });
@@ -115,22 +135,26 @@ struct UpdateKernel {
 
 }  // namespace
 
-void RowUpdate::reserve(int members) {
-  slots_ = teamSlots(Tile::size(members) * sizeof(double));
-  Details::reserve(workspace_, "Kairos::RowUpdate::workspace", slots_ * Tile::size(members));
+void RowUpdate::reserve(int members, bool interpolates) {
+  slotSize_ = Tile::size(members) + (interpolates ? TransformArray::sizeOfOne(members) : 0);
+  slots_ = teamSlots(slotSize_ * sizeof(double));
+  Details::reserve(workspace_, "Kairos::RowUpdate::workspace", slots_ * slotSize_);
 }
 
 int64_t RowUpdate::apply(const kairos_solver_field &field, int64_t points, const TransformArray &transforms,
-                         const kairos_relaxation &relaxation) {
+                         const kairos_relaxation &relaxation, const kairos_interpolation &interpolation) {
   const SerialBlas serial;
   double *workspace = workspace_.data();
-  const int64_t tileSize = Tile::size(transforms.members), counters = int64_t(slots_) * tileRows;
+  const int64_t tileSize = slotSize_, counters = int64_t(slots_) * tileRows;
   forEach(
       "Kairos::RowUpdate::clear", counters,
       KOKKOS_LAMBDA(int64_t i) { workspace[i / tileRows * tileSize + i % tileRows] = 0; });
   const int64_t rows = transforms.shared ? points * field.dofs : field.dofs, tiles = (rows + tileRows - 1) / tileRows;
-  forEachTeam("Kairos::RowUpdate::apply", slots_, tiles * (transforms.shared ? 1 : points),
-              UpdateKernel{field, transforms, relaxation, rows, tiles, workspace});
+  forEachTeam("Kairos::RowUpdate::apply", slots_,
+              tiles * (transforms.shared       ? 1
+                       : interpolation.corners ? interpolation.count
+                                               : points),
+              UpdateKernel{field, transforms, relaxation, interpolation, points, rows, tiles, workspace, slotSize_});
   return countIf(
       "Kairos::RowUpdate::countMasked", counters,
       KOKKOS_LAMBDA(int64_t i) { return int64_t(workspace[i / tileRows * tileSize + i % tileRows]); });

@@ -20,16 +20,18 @@ struct TransformArray {
 };
 
 /// Multiplies state rows by their points' transforms, with the epilogue of epilogue.h. A row's bits do not depend on
-/// which rows are updated with it.
+/// which other points are updated with it.
 class RowUpdate {
  public:
-  void reserve(int members);
-  /// Returns the number of masked rows.
+  void reserve(int members, bool interpolates = false);
+  /// Returns the number of masked rows. With an `interpolation` that has corners, `transforms` has the references'
+  /// data.
   int64_t apply(const kairos_solver_field &field, int64_t points, const TransformArray &transforms,
-                const kairos_relaxation &relaxation);
+                const kairos_relaxation &relaxation, const kairos_interpolation &interpolation = {});
 
  private:
   int slots_ = 0;
+  int64_t slotSize_ = 0;
   Array<double> workspace_;
 };
 

@@ -24,7 +24,8 @@ extern "C" {
 
 enum {
   KAIROS_ROW_ALIGNMENT = 8, /* doubles; see kairos_normalized */
-  KAIROS_MAX_INNOVATIONS = 2
+  KAIROS_MAX_INNOVATIONS = 2,
+  KAIROS_MAX_CORNERS = 16
 };
 
 /* State rows. Strides count elements and are not negative; no two entries share an address. */
@@ -64,6 +65,21 @@ typedef struct {
   int64_t observations; /* kairos_normalized's count */
 } kairos_shape;
 
+/* Points whose transforms are weighted means of some references'. Each is m rows of m + 1 numbers, as a
+ * Kairos::Details::TransformArray has them. */
+typedef struct {
+  int64_t count;
+  int corners;
+  const int32_t *points;      /* [count]; those that are not among the batch's are passed over */
+  int64_t first;              /* what they call the batch's first */
+  const int32_t *references;  /* [count][corners] */
+  const double *coefficients; /* likewise; not negative, and each point's sum to 1 */
+  const double *transforms;
+} kairos_interpolation;
+
+/* What is on the GPU already: nothing; offsets, columns and weights; or all but the fields. */
+typedef enum { KAIROS_ALL_ON_HOST, KAIROS_ROWS_ON_DEVICE, KAIROS_FIELDS_ON_HOST } kairos_residence;
+
 /* Consecutive points. `fields` is a host array; all other pointers, and those in the fields, are in the memory that
  * the solver was made for. */
 typedef struct {
@@ -78,6 +94,8 @@ typedef struct {
   const double *weights;  /* q ≥ 0 */
   /* If not NULL, this stands for `observations` and Q at every point: the m rows of SᵀS, then Sᵀδ per innovation. */
   const double *gram;
+  /* Likewise, for the CPU's Rational solver alone, and with no `signal`. The shape's longest row must be m or more. */
+  const kairos_interpolation *interpolation;
 
   const double *inflation; /* [points] ρ > 0 */
   const double *trace;     /* [points] trace SᵀS; only the CUDA solvers read it */
@@ -86,7 +104,7 @@ typedef struct {
   double *signal; /* out, or NULL: [points] degrees of freedom for signal, m − trace(T⁻¹)/ρ */
 
   /* For the solver that stages host batches to a GPU: */
-  int rows_on_device;    /* offsets, columns and weights are there already */
+  kairos_residence residence;
   int same_observations; /* as in the batch before, with no `reserve` since */
 } kairos_batch;
 

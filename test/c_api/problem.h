@@ -87,7 +87,7 @@ typedef struct {
 #define CASE(function) \
   { #function, function }
 extern const test_case analysis_cases[], localization_cases[], fault_cases[], misuse_cases[], observation_cases[],
-    ensemble_cases[], mesh_cases[], storage_cases[], cycle_cases[], weighting_cases[];
+    ensemble_cases[], mesh_cases[], storage_cases[], cycle_cases[], weighting_cases[], spacing_cases[];
 
 /* Takes the command line's KEY=VALUE settings. */
 void use_settings(int count, char **given);

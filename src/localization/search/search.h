@@ -8,9 +8,9 @@
 
 #include <stddef.h>
 
+#include "core/isa.h"
 #include "core/kairos_enums.h"
 #include "localization/search/tiles.h"
-#include "solver/rational/rational.h"
 
 #ifdef __cplusplus
 extern "C" {

@@ -36,8 +36,9 @@ class Cusolver : public Eigensolver {
     cudaMemGetInfo(&free, &total);
     const size_t budget = std::min(mostBytes, free / 2);
     granted_ = std::clamp<int64_t>(std::min<int64_t>(count, budget / callerBytes), 1, mostMatrices);
-    while (granted_ > 1 && query(order, granted_).first + granted_ * callerBytes > budget) granted_ = granted_ * 3 / 4;
-    const auto [deviceBytes, hostBytes] = query(order, granted_);
+    while (granted_ > 1 && queryUpTo(order, granted_).first + granted_ * callerBytes > budget)
+      granted_ = granted_ * 3 / 4;
+    const auto [deviceBytes, hostBytes] = queryUpTo(order, granted_);
     work_ = allocate<Array<char>>("Kairos::Cusolver::work", deviceBytes);
     hostWork_.resize(hostBytes + 1);
     order_ = order;
@@ -85,6 +86,15 @@ class Cusolver : public Eigensolver {
             "cusolverDnXsyevBatched_bufferSize");
     }
     return bytes;
+  }
+
+  std::pair<size_t, size_t> queryUpTo(int order, int64_t count) const {
+    auto most = query(order, count);
+    for (int smaller = orderStep; smaller < order; smaller += orderStep) {
+      const auto [device, host] = query(smaller, count);
+      most = {std::max(most.first, device), std::max(most.second, host)};
+    }
+    return most;
   }
 
   cusolverDnHandle_t handle_ = nullptr;

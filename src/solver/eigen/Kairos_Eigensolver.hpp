@@ -7,6 +7,9 @@
 
 namespace Kairos::Details {
 
+/// The order of a problem is the one reserved, or a multiple of this below it.
+constexpr int orderStep = 8;
+
 /// Symmetric positive definite matrices, one after another, in the execution space's memory.
 struct Eigenproblems {
   int order;
@@ -14,7 +17,6 @@ struct Eigenproblems {
   double *matrices;     ///< each is replaced by its eigenvectors, one per row
   double *eigenvalues;  ///< [count][order]
   int32_t *status;      ///< [count]; 0 where all went well
-  const int32_t *used;  ///< [count]; where this is 0 the result is not needed
 };
 
 class Eigensolver {
@@ -27,7 +29,7 @@ class Eigensolver {
 };
 
 std::unique_ptr<Eigensolver> makeJacobi();
-/// LAPACK, cuSOLVER or Jacobi: the build links the one that suits its execution space.
+/// The host's, cuSOLVER or Jacobi: the build links the one that suits its execution space.
 std::unique_ptr<Eigensolver> makeNativeEigensolver();
 
 }  // namespace Kairos::Details

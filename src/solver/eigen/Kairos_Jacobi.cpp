@@ -41,7 +41,7 @@ struct JacobiKernel {
       v[i * n + j] = i == j;
     });
 
-    bool settled = problems.used[item] == 0;
+    bool settled = false;
     for (int sweep = 0; sweep < mostSweeps && !settled; sweep++) {
       teamFor(team, tables, [&](int t) { turned[t] = 0; });
       for (int round = 0; round < players - 1; round++) {

@@ -1,6 +1,8 @@
+// The host's eigensolver: LAPACK for large matrices, and for small ones a matrix in each SIMD lane.
 #include "core/Kairos_Kernels.hpp"
 #include "solver/Kairos_Blas.hpp"
 #include "solver/eigen/Kairos_Eigensolver.hpp"
+#include "solver/eigen/ql.h"
 
 extern "C" {
 // Teuchos::LAPACK lacks the divide-and-conquer driver.
@@ -12,11 +14,16 @@ void dsyevd_(const char *job, const char *triangle, const int *order, double *ma
 namespace Kairos::Details {
 namespace {
 
+// Beyond about this many bytes the lanes' matrices leave the second-level cache.
+constexpr size_t mostLaneBytes = size_t(1100) << 10;
+
 class Lapack : public Eigensolver {
  public:
   int64_t reserve(int order, int64_t count, size_t) override {
     workSize_ =
         int(blasAligned(1 + 70 * order + 2 * order * order));  // the minimum, and room for blocks of 64 reflections
+    workSize_ =
+        std::max(workSize_, int(blasAligned(std::min(ql_.workspace_doubles(order), mostLaneBytes / sizeof(double)))));
     indexCount_ = 3 + 5 * order;
     Details::reserve(work_, "Kairos::Lapack::work", size_t(CallScope::threads()) * workSize_);
     Details::reserve(indices_, "Kairos::Lapack::indices", size_t(CallScope::threads()) * indexCount_);
@@ -24,12 +31,11 @@ class Lapack : public Eigensolver {
   }
 
   void solve(const Eigenproblems &problems) override {
-    const SerialBlas serial;
     const int n = problems.order;
+    if (ql_.lanes > 2 && ql_.workspace_doubles(n) * sizeof(double) <= mostLaneBytes) return solveInLanes(problems);
+    const SerialBlas serial;
     hostKernel("Kairos::Lapack::dsyevd", problems.count, 1, [&](int thread, int64_t begin, int64_t end) {
       for (int64_t i = begin; i < end; i++) {
-        problems.status[i] = 0;
-        if (problems.used[i] == 0) continue;
         dsyevd_("V", "L", &n, problems.matrices + i * n * n, &n, problems.eigenvalues + i * n,
                 work_.data() + size_t(thread) * workSize_, &workSize_, indices_.data() + size_t(thread) * indexCount_,
                 &indexCount_, problems.status + i, 1, 1);
@@ -38,6 +44,18 @@ class Lapack : public Eigensolver {
   }
 
  private:
+  void solveInLanes(const Eigenproblems &problems) {
+    const int n = problems.order;
+    const int64_t groups = (problems.count + ql_.lanes - 1) / ql_.lanes;
+    hostKernel("Kairos::Lapack::lanes", groups, 1, [&](int thread, int64_t begin, int64_t end) {
+      for (int64_t i = begin * ql_.lanes; i < end * ql_.lanes; i += ql_.lanes) {
+        ql_.decompose(n, int(std::min<int64_t>(ql_.lanes, problems.count - i)), problems.matrices + i * n * n,
+                      problems.eigenvalues + i * n, problems.status + i, work_.data() + size_t(thread) * workSize_);
+      }
+    });
+  }
+
+  const kairos_ql &ql_ = *kairos_best_ql();
   int workSize_ = 0, indexCount_ = 0;
   HostArray<double> work_;
   HostArray<int> indices_;

@@ -3,16 +3,12 @@
 #ifndef KAIROS_RATIONAL_H
 #define KAIROS_RATIONAL_H
 
+#include "core/isa.h"
 #include "solver/solver.h"
 
 #ifdef __cplusplus
 extern "C" {
 #endif
-
-typedef enum { KAIROS_ISA_PORTABLE, KAIROS_ISA_AVX2, KAIROS_ISA_AVX512 } kairos_isa;
-
-/* The widest that this processor and this build have; all below it work too. */
-kairos_isa kairos_best_isa(void);
 
 /* These return NULL when memory runs out. The GPU's, in builds with CUDA only, use the current device. */
 kairos_solver *kairos_rational_cpu(kairos_isa isa);

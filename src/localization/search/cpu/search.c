@@ -17,12 +17,7 @@ typedef struct {
   size_t key_capacity;
 } cpu_search;
 
-#ifdef KAIROS_HAVE_X86_KERNELS
-static const kairos_search_kernels *const kernels_of[] = {&kairos_portable_search, &kairos_avx2_search,
-                                                          &kairos_avx512_search};
-#else
-static const kairos_search_kernels *const kernels_of[] = {&kairos_portable_search};
-#endif
+static const kairos_search_kernels *const kernels_of[] = KAIROS_FOR_EACH_ISA(search);
 
 static const kairos_search_result success = {KAIROS_OK, NULL};
 static const kairos_search_result no_memory = {KAIROS_ERROR_MEMORY, "too little host memory to search the sites"};

@@ -16,22 +16,7 @@ typedef struct {
   size_t capacity, bytes_per_thread;
 } cpu_solver;
 
-#ifdef KAIROS_HAVE_X86_KERNELS
-static const kairos_cpu_kernels *const kernels_of[] = {&kairos_portable_kernels, &kairos_avx2_kernels,
-                                                       &kairos_avx512_kernels};
-
-kairos_isa kairos_best_isa(void) {
-  __builtin_cpu_init();
-  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return KAIROS_ISA_PORTABLE;
-  const int avx512 =
-      __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
-  return avx512 ? KAIROS_ISA_AVX512 : KAIROS_ISA_AVX2;
-}
-#else
-static const kairos_cpu_kernels *const kernels_of[] = {&kairos_portable_kernels};
-
-kairos_isa kairos_best_isa(void) { return KAIROS_ISA_PORTABLE; }
-#endif
+static const kairos_cpu_kernels *const kernels_of[] = KAIROS_FOR_EACH_ISA(kernels);
 
 /* A large one is walked in strides that would miss the TLB with small pages. */
 static char *allocate_workspace(size_t bytes) {

@@ -2,8 +2,8 @@
 #ifndef KAIROS_CANDIDATES_H
 #define KAIROS_CANDIDATES_H
 
+#include "core/simd.h"
 #include "localization/search/cpu/job.h"
-#include "solver/rational/cpu/kernels/simd.h"
 
 enum {
   MOST_CANDIDATES = 384, /* they stay in the first-level cache */

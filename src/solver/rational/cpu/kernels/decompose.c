@@ -1,6 +1,7 @@
 #include "solver/rational/cpu/kernels/dual.h"
 #include "solver/rational/cpu/kernels/gram.h"
 #include "solver/rational/cpu/kernels/householder.h"
+#include "solver/rational/cpu/kernels/interpolated.h"
 #include "solver/rational/cpu/kernels/paths.h"
 #include "solver/rational/cpu/kernels/reflections.h"
 #include "solver/rational/cpu/kernels/shifted.h"
@@ -27,7 +28,12 @@ void decompose(workspace *work, const point_group *group) {
   vec inflation = {0};
   for (int lane = 0; lane < LANES; lane++) inflation[lane] = batch->inflation[group->point[lane]];
   work->root_inflation = square_root(inflation);
-  if (observed) decompose_observed(work, group);
+  if (observed && batch->interpolation) {
+    work->root_inflation = splat(1);
+    interpolate_weights(work, group);
+  } else if (observed) {
+    decompose_observed(work, group);
+  }
   if (!batch->signal) return;
   const vec signal = observed ? degrees_of_freedom(work) : splat(0);
   for (int lane = 0; lane < group->count; lane++) batch->signal[group->point[lane]] = signal[lane];

@@ -9,6 +9,7 @@
 
 static void form_transforms(workspace *work, const point_group *group) {
   decompose(work, group);
+  if (work->batch->interpolation) return;
   flush_underflows(1);
   form_root(work, work->root);
   reflect_both_sides(work, work->root);
@@ -92,7 +93,7 @@ static void describe_panel(row_panel *panel, const kairos_solver_field *field, i
 
 static void apply_transform(workspace *work, int64_t first, int64_t count) {
   const kairos_batch *batch = work->batch;
-  const vec root_inflation = splat(sqrt(batch->inflation[first]));
+  const vec root_inflation = splat(batch->interpolation ? 1 : sqrt(batch->inflation[first]));
   int panels = 0;
   for (int f = 0; f < batch->field_count; f++) {
     for (int64_t point = first, dof = 0; point < first + count && batch->fields[f].dofs > 0;) {

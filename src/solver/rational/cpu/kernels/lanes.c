@@ -1,5 +1,6 @@
 /* The paths that never form a transform: each row is reflected, solved for and reflected back, a point in each lane. */
 #include "solver/rational/cpu/kernels/dual.h"
+#include "solver/rational/cpu/kernels/interpolated.h"
 #include "solver/rational/cpu/kernels/paths.h"
 #include "solver/rational/cpu/kernels/product.h"
 #include "solver/rational/cpu/kernels/reflections.h"
@@ -27,6 +28,10 @@ static void apply_decomposition(workspace *work, vec *rows, int count) {
 }
 
 static void transform_rows(workspace *work, solution_path path, const vec *anomalies, int count) {
+  if (path == PATH_INTERPOLATED) {
+    multiply_by_weights(work, anomalies, count);
+    return;
+  }
   if (path == PATH_DUAL) {
     project_rows(work, anomalies, count);
     apply_decomposition(work, work->projected, count);

@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-#include "solver/rational/cpu/kernels/simd.h"
+#include "core/simd.h"
 
 enum { PRODUCT_PANELS = LANES == 2 ? 6 : 3 }; /* panels that fill the registers beside LANES rows */
 

@@ -71,6 +71,26 @@ static void analyze_window(workspace *work, int64_t first, int count) {
   }
 }
 
+/* `first` and `count` are of the interpolation's list. */
+static void interpolate_window(workspace *work, int64_t first, int count) {
+  const kairos_batch *batch = work->batch;
+  const solution_path path = work->dofs < 4 * LANES ? PATH_INTERPOLATED : PATH_DENSE;
+  int64_t points[2][WINDOW], listed[WINDOW];
+  int counts[2] = {0};
+  for (int64_t i = first; i < first + count; i++) {
+    const int64_t point = batch->interpolation->points[i] - batch->interpolation->first;
+    if (point < 0 || point >= batch->points) continue;
+    const int observed = batch->used[point] > 0;
+    if (observed) listed[counts[1]] = i;
+    points[observed][counts[observed]++] = point;
+  }
+  point_group groups[WINDOW / LANES + 1];
+  const int unobserved = form_groups(PATH_UNOBSERVED, points[0], counts[0], groups);
+  const int total = unobserved + form_groups(path, points[1], counts[1], groups + unobserved);
+  for (int i = 0; i < counts[1]; i++) groups[unobserved + i / LANES].listed[i % LANES] = listed[i];
+  analyze_groups(work, groups, total);
+}
+
 /* With a ready Gram matrix. Returns what analyze_globally last did. */
 static int64_t analyze_runs(workspace *work, int64_t first, int count, int64_t formed) {
   for (int run; count > 0; first += run, count -= run) {
@@ -89,7 +109,7 @@ static int claim_window(kairos_cpu_job *job, int64_t *first) {
   int64_t size = 0;
   *first = atomic_load(&job->claimed);
   do {
-    const int64_t left = job->batch->points - *first;
+    const int64_t left = (job->batch->interpolation ? job->batch->interpolation->count : job->batch->points) - *first;
     const int64_t share = job->threads == 1 ? WINDOW : (left / (2 * job->threads * LANES) + 1) * LANES;
     size = share < WINDOW ? share : WINDOW;
     if (size > left) size = left;
@@ -100,11 +120,14 @@ static int claim_window(kairos_cpu_job *job, int64_t *first) {
 static int64_t work_through(kairos_cpu_job *job, void *memory) {
   workspace work = {.batch = job->batch, .poles = job->poles};
   lay_out_workspace(&work, job->shape, memory);
+  if (job->batch->interpolation) work.weight_scale = 1;
   for (int f = 0; f < job->batch->field_count; f++) work.dofs += job->batch->fields[f].dofs;
   int64_t first = 0, formed = -1;
   for (int count; (count = claim_window(job, &first)) > 0;) {
     if (job->batch->gram) {
       formed = analyze_runs(&work, first, count, formed);
+    } else if (job->batch->interpolation) {
+      interpolate_window(&work, first, count);
     } else {
       analyze_window(&work, first, count);
     }

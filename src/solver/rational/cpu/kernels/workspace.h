@@ -8,8 +8,8 @@
 #ifndef KAIROS_CPU_WORKSPACE_H
 #define KAIROS_CPU_WORKSPACE_H
 
+#include "core/simd.h"
 #include "solver/rational/cpu/job.h"
-#include "solver/rational/cpu/kernels/simd.h"
 
 enum {
   ROW_BLOCK = 6,                             /* panels of state rows that are transformed together */
@@ -23,17 +23,19 @@ enum {
 };
 
 typedef enum {
-  PATH_UNOBSERVED, /* only scale */
-  PATH_DUAL,       /* few observations: reduce SSᵀ */
-  PATH_PRIMAL,     /* reduce SᵀS, and take each row through the reflections */
-  PATH_DENSE       /* many rows: reduce SᵀS, and form the transform once */
+  PATH_UNOBSERVED,   /* only scale */
+  PATH_DUAL,         /* few observations: reduce SSᵀ */
+  PATH_PRIMAL,       /* reduce SᵀS, and take each row through the reflections */
+  PATH_INTERPOLATED, /* few rows, and a transform from the references' */
+  PATH_DENSE         /* many rows: reduce SᵀS, and form the transform once */
 } solution_path;
 
 typedef struct {
   solution_path path;
-  int count;            /* of points; the lanes beyond it repeat the last one */
-  const vec *sums;      /* from sites.h, or NULL */
-  int64_t point[LANES]; /* on the dual path, by ascending number of observations */
+  int count;             /* of points; the lanes beyond it repeat the last one */
+  const vec *sums;       /* from sites.h, or NULL */
+  int64_t point[LANES];  /* on the dual path, by ascending number of observations */
+  int64_t listed[LANES]; /* their places in the batch's interpolation, if it has one */
 } point_group;
 
 /* LANES state rows of one field. Sets of lanes are bits. */
@@ -91,7 +93,7 @@ typedef struct {
   const kairos_batch *batch;
   const kairos_poles *poles;
   int members, innovations;
-  double weight_scale; /* 1/√(m−1) */
+  double weight_scale; /* 1/√(m−1), unless the weights include it */
   int64_t dofs;        /* summed over the batch's fields */
   int64_t masked_rows;
   size_t pitch; /* vectors from one row to the next, in every array of rows below but the triangles */

@@ -1,7 +1,7 @@
 /* Vectors of doubles for the instruction set KAIROS_ISA, and the only intrinsics. Without the matching compiler flags
  * the same widths run on generic vectors, so any of them can be checked on any processor. */
-#ifndef KAIROS_CPU_SIMD_H
-#define KAIROS_CPU_SIMD_H
+#ifndef KAIROS_SIMD_H
+#define KAIROS_SIMD_H
 
 #include <math.h>
 #include <stdint.h>

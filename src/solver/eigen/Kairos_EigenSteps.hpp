@@ -1,0 +1,176 @@
+// The Eigen solver's team kernels before and after the decomposition. The letters are those of solver.h, and a = 1/ρ.
+// A problem of order m is T; one of a lower order is aI + SSᵀ, with rows of zeros added to S.
+#ifndef KAIROS_EIGENSTEPS_HPP
+#define KAIROS_EIGENSTEPS_HPP
+
+#include "solver/Kairos_Products.hpp"
+#include "solver/Kairos_RowUpdate.hpp"
+#include "solver/eigen/Kairos_Eigensolver.hpp"
+
+namespace Kairos::Details {
+
+/// The points of a piece whose problems have one order.
+struct EigenGroup {
+  static constexpr int gatheredRows = 64;  // of S, for one product
+  static KOKKOS_INLINE_FUNCTION int64_t scratchSize(int m) {
+    return int64_t(2 * m < gatheredRows ? gatheredRows : 2 * m) * (m + KAIROS_MAX_INNOVATIONS);
+  }
+
+  kairos_batch batch;
+  int m, innovations;
+  int64_t first;          // the piece's, in the batch
+  const int32_t *listed;  // the group's points, in the piece
+  Eigenproblems problems;
+  double *gradients;   // by problem: Sᵀδ for each innovation, and then w
+  double *transforms;  // by point of the piece
+  double *scratch;     // by team
+
+  KOKKOS_INLINE_FUNCTION int width() const { return m + innovations; }
+
+  /// Rows of [S δ], from the point's `begin`th observation on.
+  KOKKOS_INLINE_FUNCTION void gather(const Team &team, int64_t point, int64_t begin, int rows, double *s) const {
+    teamFor(team, rows, [&](int k) {
+      const size_t entry = batch.offsets[point] + begin + k;
+      const bool exists = entry < batch.offsets[point + 1];
+      const double *row = batch.observations.rows + (exists ? batch.columns[entry] : 0) * batch.observations.stride;
+      const double root = exists ? sqrt(batch.weights[entry]) : 0;
+      for (int j = 0, n = width(); j < n; j++) s[k * n + j] = root * row[j];
+    });
+  }
+};
+
+/// c ← aᵀa + keep·c, on and below the diagonal at least. One thread gains by skipping part of the rest.
+KOKKOS_INLINE_FUNCTION void lowerGram(const Team &team, const double *a, int rows, int m, int aStride, double keep,
+                                      double *c, int cStride) {
+  constexpr int blockColumns = onHost ? 48 : 1024;
+  for (int j = 0; j < m; j += blockColumns) {
+    const int width = m - j < blockColumns ? m - j : blockColumns;
+    multiplyFast(team, transposeAt(a + j, rows, m - j, aStride), matrixAt(a + j, rows, width, aStride), keep,
+                 matrixAt(c + int64_t(j) * cStride + j, m - j, width, cStride));
+  }
+}
+
+struct FormMatrices : EigenGroup {
+  KOKKOS_INLINE_FUNCTION void operator()(const Team &team, int slot, int64_t i) const {
+    const int n = problems.order;
+    const int64_t point = first + listed[i];
+    const double a = 1 / batch.inflation[point];
+    double *t = problems.matrices + i * n * n, *s = scratch + slot * scratchSize(m);
+    if (n < m) {
+      gather(team, point, 0, n, s);
+      multiplyFast(team, matrixAt(s, n, m, width()), transposeAt(s, n, m, width()), 0, matrixAt(t, n, n, n));
+    } else {
+      sumOverObservations(team, point, s, t, gradients + i * m * innovations);
+    }
+    teamFor(team, n, [&](int r) {
+      t[r * n + r] += a;
+      for (int c = r + 1; c < n; c++) t[r * n + c] = t[c * n + r];
+    });
+  }
+
+  KOKKOS_INLINE_FUNCTION void sumOverObservations(const Team &team, int64_t point, double *s, double *gram,
+                                                  double *gradient) const {
+    if (batch.gram) {
+      teamFor(team, m * m, [&](int e) { gram[e] = batch.gram[e]; });
+      return teamFor(team, innovations * m, [&](int e) { gradient[e] = batch.gram[m * m + e]; });
+    }
+    const auto count = int64_t(batch.offsets[point + 1] - batch.offsets[point]);
+    for (int64_t begin = 0; begin < count; begin += gatheredRows) {
+      const int rows = int(count - begin < gatheredRows ? count - begin : gatheredRows);
+      gather(team, point, begin, rows, s);
+      lowerGram(team, s, rows, m, width(), begin > 0, gram, m);
+      multiply(team, transposeAt(s + m, rows, innovations, width()), matrixAt(s, rows, m, width()), begin > 0,
+               matrixAt(gradient, innovations, m, m));
+    }
+  }
+};
+
+/// Both routes find a matrix B of n rows and coefficients c, such that w gains Bᵀc and T^(−1/2) is BᵀB or √ρI − BᵀB.
+struct FormTransforms : EigenGroup {
+  KOKKOS_INLINE_FUNCTION void operator()(const Team &team, int slot, int64_t i) const {
+    const int n = problems.order;
+    const int64_t point = first + listed[i];
+    const double rho = batch.inflation[point], root = sqrt(rho);
+    double *transform = transforms + listed[i] * TransformArray::sizeOfOne(m);
+    if (n == 0) {
+      teamFor(team, m, m + 1, [&](int r, int c) { transform[r * (m + 1) + c] = r == c ? root : 0; });
+      if (batch.signal) teamFor(team, 1, [&](int) { batch.signal[point] = 0; });
+      return;
+    }
+    double *v = problems.matrices + i * n * n, *lambda = problems.eigenvalues + i * n;
+    double *w = gradients + i * m * innovations, *c = scratch + slot * scratchSize(m);
+    double *b = n < m ? c + int64_t(n) * width() : v;
+    const int stride = n < m ? width() : m;
+    teamFor(team, n, [&](int r) { lambda[r] = fmax(lambda[r], 1 / rho); });  // only rounding can take it lower
+    n < m ? amongObservations(team, point, v, lambda, b, c, w) : amongMembers(team, w, lambda, b, c);
+    multiply(team, matrixAt(c, innovations, n, n), matrixAt(b, n, m, stride), n < m, matrixAt(w, innovations, m, m));
+    lowerGram(team, b, n, m, stride, 0, transform, m + 1);
+
+    teamFor(team, m, [&](int r) {
+      for (int k = r + 1; k < m; k++) transform[r * (m + 1) + k] = transform[k * (m + 1) + r];
+    });
+    const double sign = n < m ? -1 : 1;
+    teamFor(team, m, [&](int r) {
+      double *row = transform + r * (m + 1);
+      const double shift = w[r];
+      for (int k = 0; k < m; k++) row[k] = sign * row[k] + shift;
+      if (n < m) row[r] += root;
+      row[m] = innovations > 1 ? w[m + r] : 0;
+    });
+    if (!batch.signal) return;
+    teamFor(team, 1, [&](int) {
+      double signal = 0;
+      for (int r = 0; r < n; r++) signal += 1 - 1 / (rho * lambda[r]);
+      batch.signal[point] = signal;
+    });
+  }
+
+  /// With T = VᵀΛV, B = Λ^(−1/4)·V takes the place of V.
+  KOKKOS_INLINE_FUNCTION void amongMembers(const Team &team, const double *gradient, const double *lambda, double *b,
+                                           double *c) const {
+    teamFor(team, m, [&](int r) {
+      const double factor = 1 / sqrt(sqrt(lambda[r]));
+      for (int k = 0; k < m; k++) b[r * m + k] *= factor;
+    });
+    multiply(team, matrixAt(gradient, innovations, m, m), transposeAt(b, m, m, m), 0, matrixAt(c, innovations, m, m));
+    teamFor(team, innovations, m, [&](int k, int r) { c[k * m + r] /= sqrt(lambda[r] * (m - 1)); });
+  }
+
+  /// An observation of little spread may have a huge δ, whose rounding V would spread over all the others. So that part
+  /// δ′ goes round V: w starts as ρSᵀδ′, and δ becomes δ − δ′ − Sw. Both are divided by √(m−1).
+  KOKKOS_INLINE_FUNCTION void separateWeakInnovations(const Team &team, double rho, double *s, double *weak,
+                                                      double *w) const {
+    const int n = problems.order;
+    teamFor(team, n, [&](int r) {
+      double *row = s + r * width(), squares = 0;
+      for (int j = 0; j < m; j++) squares += row[j] * row[j];
+      for (int k = 0; k < innovations; k++) {
+        const double delta = row[m + k] / sqrt(m - 1.0);
+        weak[k * n + r] = rho * squares < 1 ? rho * delta : 0, row[m + k] = rho * squares < 1 ? 0 : delta;
+      }
+    });
+    multiply(team, matrixAt(weak, innovations, n, n), matrixAt(s, n, m, width()), 0, matrixAt(w, innovations, m, m));
+    multiply(team, matrixAt(w, innovations, m, m), transposeAt(s, n, m, width()), 0, matrixAt(weak, innovations, n, n));
+    teamFor(team, n, innovations, [&](int r, int k) { s[r * width() + m + k] -= weak[k * n + r]; });
+  }
+
+  /// With aI + SSᵀ = VᵀΛV, B = G·V·S and G² = (a^(−1/2) − Λ^(−1/2))/(Λ − a). S is gathered where c will be.
+  KOKKOS_INLINE_FUNCTION void amongObservations(const Team &team, int64_t point, const double *v, const double *lambda,
+                                                double *b, double *c, double *w) const {
+    const int n = problems.order;
+    const double rootOfA = 1 / sqrt(batch.inflation[point]);
+    gather(team, point, 0, n, c);
+    separateWeakInnovations(team, batch.inflation[point], c, b, w);
+    multiplyFast(team, matrixAt(v, n, n, n), matrixAt(c, n, width(), width()), 0, matrixAt(b, n, width(), width()));
+    teamFor(team, n, [&](int r) {
+      const double root = sqrt(lambda[r]), g = 1 / (sqrt(root * rootOfA) * sqrt(root + rootOfA));
+      double *row = b + r * width();
+      for (int k = 0; k < innovations; k++) c[k * n + r] = row[m + k] / (lambda[r] * g);
+      for (int k = 0; k < m; k++) row[k] *= g;
+    });
+  }
+};
+
+}  // namespace Kairos::Details
+
+#endif
