@@ -3,6 +3,7 @@
 #include "io/given.h"
 #include "io/observations/files.h"
 #include "io/paths.h"
+#include "io/results/copies.h"
 #include "io/results/restart.h"
 #include "model/column.h"
 #include "model/preset.h"
@@ -44,6 +45,7 @@ static bool plan_output(struct context *ctx, struct analysis *analysis, const st
   for (int64_t f = 0; f < analysis->ensemble.files.count; f++)
     add_name(ctx, &inputs, analysis->ensemble.files.items[f].path);
   struct names results = paths_below_common_folder(ctx, inputs);
+  const int64_t member_files = inputs.count;
   add_name(ctx, &results, DIAGNOSTICS_FILE);
   if (setting_is_on(settings, "Inflation/Adaptive")) add_name(ctx, &results, INFLATION_FILE);
   if (setting_is_on(settings, "Output/Increments")) add_name(ctx, &results, INCREMENTS_FILE);
@@ -61,7 +63,8 @@ static bool plan_output(struct context *ctx, struct analysis *analysis, const st
   }
   const char *directory = setting_text(ctx, settings, "Output/Directory");
   return agree(ctx, ok) && plan_staging(ctx, directory ? directory : ".", results, inputs, &analysis->staging) &&
-         (request->dry_run || begin_staging(ctx, &analysis->staging));
+         (request->dry_run || (begin_staging(ctx, &analysis->staging) &&
+                               begin_copies(ctx, &analysis->staging, (struct names){member_files, inputs.items})));
 }
 
 /* Without a model, a rotated pole is heeded where the observations could not be placed otherwise. */

@@ -4,6 +4,7 @@
 #include "cycle/outcomes.h"
 #include "io/netcdf_file.h"
 #include "io/observations/files.h"
+#include "io/results/copies.h"
 
 void name_feedback(struct context *ctx, struct analysis *analysis, struct names *results) {
   struct names all = analysis->observation_files, paths = {0};

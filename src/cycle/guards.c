@@ -91,6 +91,15 @@ bool warn_of_ignored_mask(struct context *ctx, struct analysis *analysis) {
   return true;
 }
 
+static void warn_of_jumping_weights(struct context *ctx, const struct analysis *analysis) {
+  const kairos_parameters *settings = analysis->settings;
+  bool boxcar = setting_is(ctx, settings, "Localization/Taper", "Boxcar");
+  if (setting_number(settings, "Localization/Weight Spacing", 0) > 0 &&
+      (boxcar || setting_text(ctx, settings, "Localization/Max Observations")))
+    warn(ctx, "with %s the weights jump from place to place, so Localization/Weight Spacing interpolates them poorly",
+         boxcar ? "Taper: Boxcar" : "Max Observations");
+}
+
 /* ---- The observations ---- */
 
 static const char *const advice[FLAGS] = {
@@ -209,6 +218,7 @@ static bool warn_of_departures(struct context *ctx, const struct analysis *analy
 
 bool warn_of_outcome(struct context *ctx, const struct analysis *analysis, bool dry_run,
                      const struct summary *summary) {
+  warn_of_jumping_weights(ctx, analysis);
   warn_of_unused(ctx, analysis, summary);
   return dry_run || warn_of_departures(ctx, analysis, summary);
 }

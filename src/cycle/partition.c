@@ -159,8 +159,13 @@ struct memory_estimate estimate_memory(struct context *ctx, const struct analysi
   int copies = 1 + analysis->site_points + 2 * (analysis->feedback_files.count > 0); /* of the predictions */
   bool stored = setting_is(ctx, settings, "Localization/Distance", "Mesh") ||
                 setting_is(ctx, settings, "Localization/Storage", "Matrix");
-  return (struct memory_estimate){analysis->largest_share * (1 + maps / members),
-                                  (double)analysis->table.total / ctx->ranks * (440 + 8 * members * copies),
-                                  ((stored ? 20 * analysis->pairs : 0) + 130 * analysis->point_count) / ctx->ranks,
-                                  1e8};
+  /* A point's corners, and a block of the references' weights. */
+  double spaced = setting_number(settings, "Localization/Weight Spacing", 0) > 0
+                      ? fmin(8 * members * members * analysis->point_count / ctx->ranks, 3e8) +
+                            100 * analysis->point_count / ctx->ranks
+                      : 0;
+  return (struct memory_estimate){
+      analysis->largest_share * (1 + maps / members),
+      (double)analysis->table.total / ctx->ranks * (440 + 8 * members * copies),
+      ((stored ? 20 * analysis->pairs : 0) + 130 * analysis->point_count) / ctx->ranks + spaced, 1e8};
 }

@@ -51,7 +51,8 @@ void addLibrarySettings(Section root) {
   root.choice("Instruction Set", "Auto", {"Auto", "AVX-512", "AVX2", "Portable"},
               "The kernels of Rational on a CPU. Auto is the widest that the processor has.");
   root.choice("Eigensolver", "Auto", {"Auto", "Jacobi"},
-              "The decomposition of Eigen. Auto is LAPACK on a CPU, cuSOLVER with CUDA, and Jacobi elsewhere.");
+              "The decomposition of Eigen. Auto is LAPACK or a SIMD QL iteration on a CPU, cuSOLVER with CUDA, and "
+              "Jacobi elsewhere.");
   root.integer("Threads", "0", Interval::between(0, 4096),
                "Per rank. 0 is OMP_NUM_THREADS if that is set, or else the rank's share of its node's cores.");
   root.integer("Batch Size", "0", Interval::from(0), "The most points in a batch; 0 leaves it to Kairos.");

@@ -185,3 +185,17 @@ def test_no_rank_has_much_more_than_the_mean_work(case):
     k = np.minimum(n, members)
     work = np.bincount(owners.astype(int), n * members * k + 4 / 3 * k**3, ranks)  # a Gram matrix and its reduction
     assert work.max() <= 1.2 * work.mean()
+
+
+def test_spaced_weights_are_near_the_exact_ones_on_any_ranks(case):
+    case.settings["Localization/Cutoff"] = 19000
+    case.run()
+    exact = case.result("t")
+    case.settings["Localization/Weight Spacing"] = 0.25
+    assert "warning" not in case.run().stderr
+    spaced = case.result("t")
+    assert 0 < np.nanstd(spaced - exact) < 0.1 * np.nanstd(exact - case.t)
+    case.run(ranks=3)
+    np.testing.assert_array_equal(case.result("t"), spaced)
+    case.settings["Localization/Max Observations"] = 50
+    assert "Weight Spacing interpolates them poorly" in case.run().stderr

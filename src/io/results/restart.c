@@ -4,6 +4,7 @@
 
 #include "io/encoding.h"
 #include "io/netcdf_file.h"
+#include "io/results/copies.h"
 #include "io/results/gather.h"
 #include "support/ranks.h"
 
@@ -113,22 +114,29 @@ static bool prepare_arrays(struct context *ctx, const struct dataset *dataset, i
   return status == NC_ENOTINDEFINE || array_ok(ctx, status, files->array);
 }
 
+#define WIDEN_RANGE(type, values, count, range)                                                                     \
+  do {                                                                                                              \
+    enum { LANES = 16 };                                                                                            \
+    type low[LANES], high[LANES];                                                                                   \
+    for (int l = 0; l < LANES; l++) low[l] = INFINITY, high[l] = -INFINITY;                                         \
+    for (int64_t i = 0; i < (count); i += LANES)                                                                    \
+      for (int l = 0, lanes = (int)smaller(LANES, (count)-i); l < lanes; l++) {                                     \
+        type value = (values)[i + l];                                                                               \
+        low[l] = value < low[l] ? value : low[l], high[l] = value > high[l] ? value : high[l];                      \
+      }                                                                                                             \
+    for (int l = 0; l < LANES; l++) (range)[0] = fmax((range)[0], -low[l]), (range)[1] = fmax((range)[1], high[l]); \
+  } while (0)
+
 static double *find_ranges(struct context *ctx, const struct variable *variable) {
-  enum { LANES = 8 };
   const struct field state = variable->state;
   int64_t files = variable->storage->file_count, size = state.members / files * state.levels * state.count;
   double *ranges = allocate(ctx, 2 * files, sizeof *ranges);
   for (int64_t f = 0; f < files; f++) {
-    double low[LANES], high[LANES];
-    for (int l = 0; l < LANES; l++) low[l] = INFINITY, high[l] = -INFINITY;
-    for (int64_t i = 0; i < size; i++) {
-      double value = field_value(&state, f * size + i), *least = &low[i % LANES], *most = &high[i % LANES];
-      *least = value < *least ? value : *least;
-      *most = value > *most ? value : *most;
-    }
     ranges[2 * f] = ranges[2 * f + 1] = -INFINITY;
-    for (int l = 0; l < LANES; l++)
-      ranges[2 * f] = fmax(ranges[2 * f], -low[l]), ranges[2 * f + 1] = fmax(ranges[2 * f + 1], high[l]);
+    if (state.element == KAIROS_FLOAT)
+      WIDEN_RANGE(float, (const float *)state.data + f * size, size, ranges + 2 * f);
+    else
+      WIDEN_RANGE(double, (const double *)state.data + f * size, size, ranges + 2 * f);
   }
   greatest_over_ranks(ctx, ranges, 2 * files);
   return ranges;
@@ -160,7 +168,9 @@ static bool write_files(struct context *ctx, const struct ensemble *ensemble, co
     if (dataset && ok) finish_array(ctx, file->array);
     file->ok = NULL;
   }
-  return agree(ctx, open && staging ? close_copy(ctx, dataset, ok) : ok);
+  const char *location = open && staging ? dataset->location : NULL;
+  if (location && (ok = close_copy(ctx, dataset, ok))) start_flush(location);
+  return agree(ctx, ok);
 }
 
 static bool share_files(const struct variable *a, const struct variable *b) {
@@ -194,11 +204,8 @@ static bool write_variables(struct context *ctx, const struct ensemble *ensemble
 }
 
 bool write_members(struct context *ctx, const struct ensemble *ensemble, const struct staging *staging) {
-  bool ok = true, *written = allocate(ctx, ensemble->variable_count, sizeof *written);
-  for (int64_t f = ctx->rank; staging && ok && f < ensemble->files.count; f += ctx->ranks)
-    if (!(ok = copy_to_stage(ctx, staging, ensemble->files.items[f].path, staging->results.items[f])))
-      place_failure(ctx, f);
-  if (!agree(ctx, ok)) return false;
+  bool *written = allocate(ctx, ensemble->variable_count, sizeof *written);
+  if (staging && !finish_copies(ctx, staging)) return false;
   struct rewriting *files = allocate(ctx, ensemble->variable_count, sizeof *files);
   for (int64_t first = 0; first < ensemble->variable_count; first++) {
     int64_t count = 0;

@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
-#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -156,17 +155,9 @@ bool begin_staging(struct context *ctx, struct staging *staging) {
   return agree(ctx, ctx->rank != 0 || claim_partial_folder(ctx, staging));
 }
 
-bool copy_to_stage(struct context *ctx, const struct staging *staging, const char *source, const char *result) {
-  struct stat status;
-  const char *shown = format(ctx, "%s/%s", staging->directory, result), *target = staged_path(ctx, staging, result);
-  int from = open(on_disk(ctx, source), O_RDONLY);
-  if (from < 0) return fail_on_file(ctx, source, "read");
-  int to = fstat(from, &status) ? -1 : open(target, O_WRONLY | O_CREAT | O_EXCL, (status.st_mode & 0777) | S_IWUSR);
-  ssize_t sent = to < 0 ? -1 : 1;
-  while (sent > 0) sent = sendfile(to, from, NULL, 1 << 30);
-  bool ok = sent == 0 || fail_on_file(ctx, shown, "write");
-  close(from);
-  return (to < 0 || close(to) == 0 || fail_on_file(ctx, shown, "write")) && ok;
+void start_flush(const char *path) {
+  int file = open(path, O_RDONLY);
+  if (file >= 0) sync_file_range(file, 0, 0, SYNC_FILE_RANGE_WRITE), close(file);
 }
 
 /* A full disk may show only now. */

@@ -10,6 +10,7 @@ struct staging {
   const char *target, *partial; /* absolute */
   struct names results;         /* paths below the directory */
   int lock;                     /* rank 0's descriptor of the partial folder, or -1 */
+  struct copies *copies;
 };
 
 /* Each path below the folder that is common to all. */
@@ -22,7 +23,8 @@ bool plan_staging(struct context *ctx, const char *directory, struct names resul
 bool begin_staging(struct context *ctx, struct staging *staging);
 /* Not collective. */
 const char *staged_path(struct context *ctx, const struct staging *staging, const char *result);
-bool copy_to_stage(struct context *ctx, const struct staging *staging, const char *source, const char *result);
+/* Lets the disk take a finished result while others are made. `publish` reports any failure. */
+void start_flush(const char *path);
 
 /* The directory's other files stay, except for `earlier`, the results of the run before, which only rank 0 needs. */
 bool publish(struct context *ctx, struct staging *staging, struct names earlier);

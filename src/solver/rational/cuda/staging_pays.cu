@@ -8,10 +8,8 @@ namespace {
 
 constexpr double start_seconds = 0.4;  // for CUDA's context and the pinned buffers
 constexpr double core_rate = 20e9;     // multiply-adds a second
-constexpr double margin = 1.5;         // for lesser cards, and ranks that share one
-
-// Matrices beyond 128 rows leave the registers.
-double device_rate(double order) { return order <= 128 ? 2e12 : 0.5e12; }
+constexpr double device_rate = 2e12;
+constexpr double margin = 1.5;  // for lesser cards, and ranks that share one
 
 // Bytes a second that the host's threads pack and unpack.
 double packing_rate(double threads) { return std::min(2.3e9 * std::pow(threads, 2.0 / 3), 15e9); }
@@ -25,6 +23,6 @@ int kairos_staging_pays(const kairos_shape *shape, int64_t entries) {
   const double gram = row * members * order / 2, reduction = 2 * order * order * order / 3;
   const double work = points * (gram + reduction + 2 * dofs * members * order);
   const double bytes = 12.0 * entries + 8 * members * (2 * points * dofs + shape->observations);
-  const double staged = std::max(work / device_rate(order), bytes / packing_rate(threads));
+  const double staged = std::max(work / device_rate, bytes / packing_rate(threads));
   return start_seconds + margin * staged < work / (threads * core_rate);
 }

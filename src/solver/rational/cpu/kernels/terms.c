@@ -8,13 +8,14 @@ int sums_by_sites(const workspace *work, int64_t point) {
   const int64_t length = row_length(work->batch, point);
   if (length > longest_sited_row(m)) return 0;
   const double *weights = work->batch->weights + work->batch->offsets[point];
+  /* Neighbours' sites add a third to the terms, and finding a site costs the same at any m. */
+  const int64_t most = length * m * m / (9 * m * m / 4 + 600);
   int64_t sites = 1, k = 1;
-  for (; k + LANES <= length; k += LANES) {
+  for (; k + LANES <= length && sites <= most; k += LANES) {
     sites += __builtin_popcount(lane_bits((mask)(load_unaligned(weights + k) != load_unaligned(weights + k - 1))));
   }
-  for (; k < length; k++) sites += weights[k] != weights[k - 1];
-  /* Neighbours' sites add a third to the terms, and finding a site costs the same at any m. */
-  return sites >= FEWEST_SITES && (double)length >= (2.25 + 600.0 / m / m) * (double)sites;
+  for (; k < length && sites <= most; k++) sites += weights[k] != weights[k - 1];
+  return sites >= FEWEST_SITES && sites <= most;
 }
 
 static int same_columns(const int32_t *a, const int32_t *b, int length) {
