@@ -28,6 +28,10 @@ if(PROJECT_IS_TOP_LEVEL)
   include(cmake/Package.cmake)
 endif()
 
+if(KAIROS_BUILD_COMMAND AND (SKBUILD OR KAIROS_BUILD_TESTS))
+  add_subdirectory(c_api/python)
+endif()
+
 if(KAIROS_BUILD_TESTS)
   enable_testing()
   include(cmake/Testing.cmake)

@@ -62,6 +62,11 @@ KAIROS_EXPORT kairos_status kairos_analyze(kairos_filter *filter, int64_t member
                                            int64_t ensemble_stride, const double *predicted, int64_t predicted_stride,
                                            const double *values, const double *error_variances);
 
+/* Is told, after each batch of points, how many of this rank's solves are done. Returning other than 0 stops the
+ * analysis, with KAIROS_ERROR_INCOMPLETE. It must send no message, and must not call Kairos. NULL removes it. */
+typedef int (*kairos_progress)(void *context, int64_t done, int64_t total);
+KAIROS_EXPORT kairos_status kairos_set_progress(kairos_filter *filter, kairos_progress function, void *context);
+
 /* Like every kairos_…_destroy, this accepts NULL and clears the handle. */
 KAIROS_EXPORT void kairos_destroy(kairos_filter **filter);
 

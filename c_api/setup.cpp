@@ -114,6 +114,13 @@ kairos_status kairos_set_predictor(kairos_filter *filter, kairos_predictor funct
   });
 }
 
+kairos_status kairos_set_progress(kairos_filter *filter, kairos_progress function, void *context) {
+  return withFilter(filter, [&](kairos_filter &self) {
+    const auto call = [=](int64_t done, int64_t total) { return function(context, done, total) == 0; };
+    self.problem().setProgress(self.ranks.agree([&] { return function ? Progress(call) : nullptr; }));
+  });
+}
+
 kairos_status kairos_set_localization(kairos_filter *filter, const int64_t *row_offsets, const int64_t *observations,
                                       const double *weights) {
   return withFilter(filter, [&](kairos_filter &self) {

@@ -7,7 +7,7 @@ install(TARGETS kairos EXPORT KairosTargets)
 install(EXPORT KairosTargets NAMESPACE Kairos:: DESTINATION ${package_dir})
 if(KAIROS_BUILD_COMMAND)
   install(TARGETS kairos_command)
-  install(PROGRAMS src/command/kairos-plot TYPE BIN)
+  kairos_install_plot(${CMAKE_INSTALL_BINDIR})
   install(FILES ${KAIROS_PRESETS} DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/kairos/presets)  # to read; the command has its own
 endif()
 

@@ -88,6 +88,16 @@ function(kairos_add_command)
   set_target_properties(kairos_command PROPERTIES OUTPUT_NAME kairos)
 endfunction()
 
+# kairos-plot, and where it looks for them the modules that it needs of the Python package.
+function(kairos_install_plot bin)
+  set(package ${KAIROS_ROOT}/c_api/python/kairos)
+  get_filename_component(prefix ${bin} DIRECTORY)
+  cmake_path(APPEND prefix share/kairos/python/kairos OUTPUT_VARIABLE destination)
+  install(PROGRAMS ${KAIROS_ROOT}/src/command/kairos-plot DESTINATION ${bin})
+  install(FILES ${package}/__init__.py ${package}/_errors.py ${package}/_stored.py DESTINATION ${destination})
+  install(DIRECTORY ${package}/plot DESTINATION ${destination} PATTERN __pycache__ EXCLUDE)
+endfunction()
+
 function(kairos_limit_exports library)
   target_link_options(${library} PRIVATE LINKER:--version-script=${KAIROS_ROOT}/cmake/exports.map LINKER:--as-needed)
   set_target_properties(${library} PROPERTIES LINKER_LANGUAGE CXX CUDA_RUNTIME_LIBRARY None

@@ -44,7 +44,7 @@ if(Kairos_ENABLE_Netcdf AND Kairos_ENABLE_CSV AND Kairos_ENABLE_UDUNITS AND Kair
                                   ${TPL_MUPARSER_INCLUDE_DIRS})
   kairos_add_command()
   install(TARGETS kairos_command DESTINATION ${${PROJECT_NAME}_INSTALL_RUNTIME_DIR})
-  install(PROGRAMS src/command/kairos-plot DESTINATION ${${PROJECT_NAME}_INSTALL_RUNTIME_DIR})
+  kairos_install_plot(${${PROJECT_NAME}_INSTALL_RUNTIME_DIR})
 endif()
 
 set(MPIEXEC_EXECUTABLE ${MPI_EXEC})

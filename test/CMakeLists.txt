@@ -95,9 +95,9 @@ if(KAIROS_BUILD_COMMAND)
   # Debian's own Python has the packages that test/run installs, whatever else is on the PATH.
   # The examples build without it; these tests then fail.
   find_program(KAIROS_PYTHON python3 HINTS /usr/bin)
-  file(GLOB modules CONFIGURE_DEPENDS command/test_*.py manual/test_*.py package/test_*.py)
-  if(COMMAND tribits_package)  # these install the build, which is then all of Trilinos
-    list(FILTER modules EXCLUDE REGEX "/(manual|package)/test_[^/]*$")
+  file(GLOB modules CONFIGURE_DEPENDS command/test_*.py manual/test_*.py package/test_*.py python/test_*.py)
+  if(COMMAND tribits_package)  # these need the standalone build
+    list(FILTER modules EXCLUDE REGEX "/(manual|package|python)/test_[^/]*$")
   endif()
   foreach(module IN LISTS modules)
     string(REGEX REPLACE ".*/(.*)/test_(.*)\\.py" "${KAIROS_TEST_PREFIX}\\1.\\2" name ${module})

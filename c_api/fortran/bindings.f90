@@ -180,6 +180,11 @@ module kairos_bindings
       type(c_ptr), value :: filter, context
       type(c_funptr), value :: predictor
     end function
+    integer(c_int) function c_set_progress(filter, progress, context) bind(C, name="kairos_set_progress")
+      import
+      type(c_ptr), value :: filter, context
+      type(c_funptr), value :: progress
+    end function
     integer(c_int) function c_fields_create(fields) bind(C, name="kairos_fields_create")
       import
       type(c_ptr) :: fields

@@ -11,7 +11,8 @@ module kairos
   use kairos_setup, only: kairos_set_points, kairos_set_observation_sites, kairos_set_localization, &
     kairos_set_observation_ids, kairos_set_observation_types, kairos_set_error_correlations, kairos_set_operator, &
     kairos_add_operator, kairos_pointwise, kairos_set_point_cutoffs, kairos_set_mesh, kairos_get_inflation, &
-    kairos_set_inflation, kairos_set_observation_times, kairos_set_predictor, kairos_predictor
+    kairos_set_inflation, kairos_set_observation_times, kairos_set_predictor, kairos_predictor, &
+    kairos_set_progress, kairos_progress
   use kairos_fieldset, only: kairos_fields_create, kairos_fields_add, kairos_fields_destroy
   use kairos_analysis, only: kairos_analyze, kairos_analyze_fields, kairos_predict, kairos_transforms_create, &
     kairos_transforms_apply, kairos_transforms_destroy, kairos_mean_and_spread, kairos_recenter

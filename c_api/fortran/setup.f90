@@ -26,6 +26,11 @@ module kairos_setup
       integer(c_int64_t), value :: first, count
       real(c_double), intent(out) :: predicted(count, *)
     end function
+    integer(c_int) function kairos_progress(context, done, total) bind(C)
+      import
+      type(c_ptr), value :: context
+      integer(c_int64_t), value :: done, total
+    end function
   end interface
 
 contains
@@ -82,12 +87,25 @@ contains
     procedure(kairos_predictor), optional :: predictor
     type(c_ptr), intent(in), optional :: context
     type(c_funptr) :: code
-    type(c_ptr) :: given
     code = c_null_funptr
-    given = c_null_ptr
     if (present(predictor)) code = c_funloc(predictor)
-    if (present(context)) given = context
-    status = c_set_predictor(filter%handle, code, given)
+    status = c_set_predictor(filter%handle, code, or_null(context))
+  end function
+
+  integer function kairos_set_progress(filter, progress, context) result(status)
+    type(kairos_filter), intent(in) :: filter
+    procedure(kairos_progress), optional :: progress
+    type(c_ptr), intent(in), optional :: context
+    type(c_funptr) :: code
+    code = c_null_funptr
+    if (present(progress)) code = c_funloc(progress)
+    status = c_set_progress(filter%handle, code, or_null(context))
+  end function
+
+  type(c_ptr) function or_null(context)
+    type(c_ptr), intent(in), optional :: context
+    or_null = c_null_ptr
+    if (present(context)) or_null = context
   end function
 
   ! An observation of type 0 has names(1).

@@ -50,6 +50,9 @@ struct ObservationLabels {
 /// Fills predicted[member * count + k], in host memory, for the `count` local observations from `first` on.
 using Predictor = std::function<void(int64_t first, int64_t count, double *predicted)>;
 
+/// Is told how many of a rank's solves are done. Returning false stops the analysis, with KAIROS_ERROR_INCOMPLETE.
+using Progress = std::function<bool(int64_t done, int64_t total)>;
+
 /// Blocks of a rank's observations whose errors are correlated.
 struct ErrorCorrelations {
   std::vector<int64_t> offsets;       ///< block b is observations[offsets[b] … offsets[b + 1])

@@ -1,6 +1,5 @@
 #include "cycle/analysis.h"
 #include "io/ensemble/read.h"
-#include "io/given.h"
 #include "io/observations/files.h"
 #include "io/paths.h"
 #include "io/results/copies.h"
@@ -9,7 +8,7 @@
 #include "model/preset.h"
 
 static bool is_in_memory(const struct analysis *analysis) {
-  return is_given(analysis->ensemble.variables[0]->storage->array->dataset);
+  return analysis->ensemble.variables[0]->storage->array->dataset->given != NULL;
 }
 
 static bool check_member_count(struct context *ctx, const struct ensemble *ensemble) {
@@ -31,7 +30,7 @@ static bool open_members(struct context *ctx, struct analysis *analysis) {
   if (!open_ensemble(ctx, ensemble) || !check_member_count(ctx, ensemble)) return false;
   for (int64_t f = 0; f < ensemble->files.count; f++) {
     const struct dataset *dataset = ensemble->files.items[f].dataset;
-    if ((dataset && is_given(dataset)) != is_in_memory(analysis))
+    if ((dataset && dataset->given) != is_in_memory(analysis))
       return fail(ctx, "Ensemble/Files names both files and data sets in memory");
   }
   return !is_in_memory(analysis) || ctx->ranks == 1 || fail(ctx, "an ensemble in memory is analysed by one rank");
@@ -41,8 +40,7 @@ static bool plan_output(struct context *ctx, struct analysis *analysis, const st
   static const char *const input_keys[] = {"Ensemble/Grid File", "Ensemble/Center Files", "Ensemble/Other Times"};
   const kairos_parameters *settings = analysis->settings;
   struct names inputs = {0};
-  if (is_in_memory(analysis)) return true;
-  for (int64_t f = 0; f < analysis->ensemble.files.count; f++)
+  for (int64_t f = 0; f < analysis->ensemble.files.count && !is_in_memory(analysis); f++)
     add_name(ctx, &inputs, analysis->ensemble.files.items[f].path);
   struct names results = paths_below_common_folder(ctx, inputs);
   const int64_t member_files = inputs.count;
@@ -138,8 +136,9 @@ static bool heed_warnings(struct context *ctx, const struct request *request) {
 static bool write_results(struct context *ctx, struct analysis *analysis, const struct request *request,
                           const struct summary *summary) {
   begin_phase(ctx, "writing the analysis");
-  if (is_in_memory(analysis)) return write_members(ctx, &analysis->ensemble, NULL);
-  if (!write_members(ctx, &analysis->ensemble, &analysis->staging) || !heed_warnings(ctx, request)) return false;
+  if (!write_members(ctx, &analysis->ensemble, is_in_memory(analysis) ? NULL : &analysis->staging) ||
+      !heed_warnings(ctx, request))
+    return false;
   begin_phase(ctx, "writing diagnostics");
   if (!write_diagnostics(ctx, analysis, summary, request->timings) || !write_feedback(ctx, analysis) ||
       (setting_is_on(analysis->settings, "Inflation/Adaptive") && !save_inflation(ctx, analysis)) ||

@@ -26,12 +26,12 @@ struct summary {
   struct names variables, followers, types;
   int64_t points, unobserved_points, masked_rows; /* a point that is wholly masked counts as neither */
   double *statistics[TYPE_STATISTICS];            /* by type */
-  const char *directory;                          /* NULL for an ensemble in memory, which writes no file */
+  const char *directory;
   struct names results;
   const char *timings; /* the filter's */
 };
 
-/* Collective. An ensemble in memory needs a context of one rank. */
+/* Collective. An ensemble in memory needs a context of one rank; only its diagnostics go to files. */
 bool run_cycle(struct context *ctx, const struct request *request, struct summary *summary);
 
 #endif

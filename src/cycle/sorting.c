@@ -11,14 +11,6 @@
 #include "io/paths.h"
 #include "model/preset.h"
 
-bool could_be_state(struct context *ctx, const struct ensemble *ensemble, const struct array *array) {
-  bool real = array->type == NC_FLOAT || array->type == NC_DOUBLE || find_attribute(ctx, array, "scale_factor");
-  enum meaning meaning = meaning_of(ctx, ensemble, array);
-  return real && array->rank > (meaning == VERTICAL) && (!meaning || meaning == VERTICAL) &&
-         !strchr(array->name, '/') && find_dimension(array, array->name) < 0 && !strstr(array->name, "bnds") &&
-         !strstr(array->name, "bounds");
-}
-
 static void append(struct context *ctx, struct file_list *files, struct ensemble_file file) {
   files->items = make_room(ctx, files->items, files->count, sizeof file);
   files->items[files->count++] = file;

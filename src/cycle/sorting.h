@@ -9,7 +9,4 @@
 bool sort_files(struct context *ctx, kairos_parameters *settings, struct names paths, struct ensemble *ensemble,
                 struct proposal *proposal);
 
-/* Not a coordinate, their bounds, or a table of integers such as a mask. */
-bool could_be_state(struct context *ctx, const struct ensemble *ensemble, const struct array *array);
-
 #endif

@@ -143,6 +143,9 @@ static bool locate_failure(struct context *ctx, const struct analysis *analysis)
   return agree(ctx, false);
 }
 
+/* A kairos_progress. */
+static int pass_on_progress(void *ctx, int64_t done, int64_t total) { return !tell_progress(ctx, done, total); }
+
 static bool run_filter(struct context *ctx, struct analysis *analysis, struct prediction *prediction) {
   const struct sites *sites = &analysis->sites;
   double *values = allocate(ctx, 2 * sites->count, sizeof *values), *variances = values + sites->count;
@@ -151,7 +154,9 @@ static bool run_filter(struct context *ctx, struct analysis *analysis, struct pr
     values[i] = numbers[OBS_VALUE], variances[i] = numbers[OBS_ERROR] * numbers[OBS_ERROR];
   }
   uint64_t before = digest_of_state(analysis);
-  if (!WITH_FILTER(ctx, kairos_set_predictor(analysis->filter, predict_piece, prediction))) return false;
+  if (!WITH_FILTER(ctx, kairos_set_predictor(analysis->filter, predict_piece, prediction)) ||
+      !WITH_FILTER(ctx, kairos_set_progress(analysis->filter, pass_on_progress, ctx)))
+    return false;
   if (!WITH_FILTER(ctx, kairos_analyze_fields(analysis->filter, analysis->ensemble.members, analysis->fields, NULL, 0,
                                               values, variances)))
     return locate_failure(ctx, analysis);

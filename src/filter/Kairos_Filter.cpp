@@ -137,6 +137,8 @@ void Filter::setObservationLabels(ObservationLabels labels) { state_->problem.se
 
 void Filter::setPredictor(Predictor predictor) { state_->problem.setPredictor(std::move(predictor)); }
 
+void Filter::setProgress(Progress progress) { state_->problem.setProgress(std::move(progress)); }
+
 void Filter::setErrorCorrelations(const ErrorCorrelations &correlations) {
   const CallScope scope(1);
   state_->problem.setWhitening(Whitening(correlations));

@@ -58,6 +58,8 @@ class KAIROS_EXPORT Filter : public Teuchos::ParameterListAcceptor, public Teuch
   void setErrorCorrelations(const ErrorCorrelations &correlations);
   /// Called, a piece at a time, where a view has no predictions, so that they need never be held whole.
   void setPredictor(Predictor predictor);
+  /// Called after each batch of points, until it is replaced.
+  void setProgress(Progress progress);
 
   /// Updates `ensemble` in place. Its local row is local point × dofs + dof, and its columns are the members, as are
   /// those of `predicted`. `values` and the error `variances` have one column.

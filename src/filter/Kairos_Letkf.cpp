@@ -232,6 +232,8 @@ Tally Letkf::solveRange(const Task &task, int64_t first, int64_t end, int32_t *u
       if (group.weights && task.record) task.record->note(wanted.first, points.points, points, 1);
       if (!group.weights) tally.maskedRows += updateFields(task, group.fields, batch.first, points);
     }
+    if (task.progress && !(*task.progress)(batch.first + batch.count, task.points))
+      fail(KAIROS_ERROR_CALLBACK, "the analysis was interrupted");
   }
   return tally;
 }

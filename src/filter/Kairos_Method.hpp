@@ -43,6 +43,7 @@ struct Task {
   int64_t points;
   const double *inflation;  ///< per point, or null for `Multiplicative`
 
+  const Progress *progress = nullptr;
   bool fieldsOnHost = false;               ///< though Trilinos runs on a GPU
   const References *references = nullptr;  ///< with `Weight Spacing`; the localizer's rows are then theirs
   std::vector<int64_t> batchEnds{};        ///< where a batch must end; if empty, at the last point alone

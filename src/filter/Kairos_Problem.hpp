@@ -24,6 +24,7 @@ class Problem {
   void setLabels(ObservationLabels labels);
   void setWhitening(Whitening whitening) { whitening_ = std::move(whitening); }
   void setPredictor(Predictor predictor) { predictor_ = std::move(predictor); }
+  void setProgress(Progress progress) { progress_ = std::move(progress); }
   /// The caller's Q, which then stands in place of the coordinates; or null.
   void setMatrix(const Teuchos::RCP<const CrsMatrix> &q);
   /// Makes sure that addStencils cannot fail, and returns how many observations the stack predicts so far.
@@ -38,6 +39,7 @@ class Problem {
   const ObservationLabels &labels() const { return source() ? mergedLabels_ : labels_; }
   const Whitening &whitening() const { return whitening_; }
   const Predictor &predictor() const { return predictor_; }
+  const Progress &progress() const { return progress_; }
   bool hasMatrix() const { return !matrix_.is_null(); }
   bool hasOperator() const { return !stack_.empty(); }
   /// The map of Q's rows or of the points; null if there is neither.
@@ -73,6 +75,7 @@ class Problem {
   ObservationLabels labels_, mergedLabels_;
   Whitening whitening_;
   Predictor predictor_;
+  Progress progress_;
   Teuchos::RCP<const CrsMatrix> matrix_;
   bool settingsAreNewer_ = false;  // than the matrix
   std::vector<Stencils> stack_;

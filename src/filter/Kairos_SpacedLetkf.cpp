@@ -102,7 +102,7 @@ void SpacedLetkf::reserve(const Task &task, int card) {
       Details::reserve(referenceInflation_, "Kairos::Spaced::referenceInflation", references.count());
   Task &inner = ofReferences_.emplace(Task{task.ranks, task.settings, task.members, task.labels, task.screening,
                                            task.localizer, task.solver, task.timings, references.count(), inflation});
-  inner.batchEnds = std::move(ends);
+  inner.batchEnds = std::move(ends), inner.progress = task.progress;
   if (task.settings.inflation.adaptive)
     inner.nextInflation = allocate<Array<double>>("Kairos::inflation", inner.points);
   if (task.record) inner.record.emplace(inner.points);

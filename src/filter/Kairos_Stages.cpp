@@ -129,6 +129,7 @@ Plan planTask(const Problem &problem, const Request &request, const Members &mem
             nullptr};
   Task &task = plan.task;
   task.references = problem.references();
+  if (problem.progress()) task.progress = &problem.progress();
   if (settings.inflation.adaptive) task.nextInflation = allocate<Array<double>>("Kairos::inflation", points);
   if (settings.diagnostics && !request.listed) task.record.emplace(points);
   if (settings.rotationSeed)

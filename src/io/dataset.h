@@ -34,9 +34,7 @@ struct array {
   size_t lengths[MAX_DIMENSIONS];
   struct details *details;
 
-  int id;                            /* in a file's group */
-  void *data;                        /* in memory */
-  ptrdiff_t strides[MAX_DIMENSIONS]; /* there, in bytes */
+  int id; /* in a file's group, or among those given */
 };
 
 /* How a kind of data set is reached. Numbers pass as they are stored, with no unpacking. */
@@ -59,6 +57,7 @@ struct dataset {
   struct array **arrays, **by_name;
   struct array globals; /* has the global attributes */
   const char *location; /* of a file, as the system takes it */
+  struct given *given;  /* or else what is in memory */
 };
 
 /* For a medium. Once all its arrays are added, a data set is entered under its path. */

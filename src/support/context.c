@@ -83,9 +83,13 @@ void give_warning(struct context *ctx, bool grave, const char *pattern, ...) {
   if (ctx->listener.warning) ctx->listener.warning(ctx->listener.data, text, grave);
 }
 
-void show_progress(struct context *ctx, int64_t done, int64_t total) {
+bool tell_progress(const struct context *ctx, int64_t done, int64_t total) {
   const char *phase = ctx->phase_count ? ctx->phases[ctx->phase_count - 1].name : NULL;
-  if (!ctx->listener.progress || ctx->listener.progress(ctx->listener.data, phase, done, total)) return;
+  return !ctx->listener.progress || ctx->listener.progress(ctx->listener.data, phase, done, total);
+}
+
+void show_progress(struct context *ctx, int64_t done, int64_t total) {
+  if (tell_progress(ctx, done, total)) return;
   record_failure(ctx, "the run was interrupted");
   give_up(ctx);
 }

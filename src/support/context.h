@@ -36,7 +36,8 @@ struct phase {
 struct context {
   MPI_Comm comm;
   int rank, ranks;
-  const char *folder; /* that relative paths start from; NULL for the current one */
+  const char *folder;     /* that relative paths start from; NULL for the current one */
+  const char *units_file; /* UDUNITS' database; NULL for its own choice */
   struct listener listener;
 
   char message[MESSAGE_BYTES];
@@ -81,6 +82,8 @@ void give_warning(struct context *ctx, bool grave, const char *pattern, ...) PRI
 
 /* Ends the phase before. Every rank begins the same phases; NULL begins none. */
 void begin_phase(struct context *ctx, const char *name);
+/* If the listener stops the run, the first gives up, and the second returns false. */
 void show_progress(struct context *ctx, int64_t done, int64_t total);
+bool tell_progress(const struct context *ctx, int64_t done, int64_t total);
 
 #endif

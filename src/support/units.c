@@ -12,7 +12,7 @@ static ut_system *unit_system(struct context *ctx) {
   if (ctx->units) return ctx->units;
   close_later(ctx, free_units, (void *)&ctx->units);
   ut_set_error_message_handler(ut_ignore);
-  return ctx->units = ut_read_xml(NULL);
+  return ctx->units = ut_read_xml(ctx->units_file);
 }
 
 /* The field's spellings that UDUNITS lacks or reads otherwise: to it, mb is a millibarn and C a coulomb. */

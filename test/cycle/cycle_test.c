@@ -13,8 +13,6 @@
 
 enum { MEMBERS = 3, CELLS = 5 };
 
-static const char observations[] = "cycle_test.csv";
-
 struct job {
   const char *cutoff;
   int stops_at, steps;          /* the step of progress at which it is interrupted, unless that is 0 */
@@ -23,23 +21,31 @@ struct job {
   MPI_Comm comm;
 };
 
+static void *fetch(int64_t array, bool for_analysis, ptrdiff_t *strides, void *job) {
+  static double x[CELLS] = {0, 1, 2, 3, 4};
+  (void)for_analysis;
+  strides[0] = sizeof(double), strides[1] = MEMBERS * sizeof(double);
+  return array ? x : *((struct job *)job)->state;
+}
+
 static bool analyze_arrays(struct context *ctx, void *argument) {
   struct job *job = argument;
   static const char *const dimensions[] = {"member", "x"};
+  static const char observations[] = "variable,x,value,error\ntwice,1,6,2\n";
   static const size_t lengths[] = {MEMBERS, CELLS};
-  static const ptrdiff_t strides[] = {sizeof(double), MEMBERS * sizeof(double)};
-  static double x[CELLS] = {0, 1, 2, 3, 4};
+  static const struct given_array arrays[] = {{"u", NC_DOUBLE, 2, dimensions, lengths},
+                                              {"x", NC_DOUBLE, 1, dimensions + 1, lengths + 1}};
   for (int cell = 0; cell < CELLS; cell++)
     for (int m = 0; m < MEMBERS; m++) job->state[cell][m] = m - 1;
-  const struct given_array arrays[] = {{"u", NC_DOUBLE, 2, dimensions, lengths, strides, job->state},
-                                       {"x", NC_DOUBLE, 1, dimensions + 1, lengths + 1, strides, x}};
   kairos_parameters **settings = new_settings(ctx);
-  const char *text = format(ctx,
-                            "Ensemble: {Files: given, Variables: u}\nObservations: {Files: %s}\nThreads: 1\n"
-                            "Localization: {Taper: Boxcar, Cutoff: %s}\nDerived: {twice: {Formula: 2 * u}}",
-                            observations, job->cutoff);
+  const char *text =
+      format(ctx,
+             "Ensemble: {Files: given}\nObservations: {Files: table}\nThreads: 1\nOutput: {Directory: cycle_test_%s}\n"
+             "Localization: {Taper: Boxcar, Cutoff: %s}\nDerived: {twice: {Formula: 2 * u}}",
+             job->cutoff, job->cutoff);
   struct summary summary;
-  return give_dataset(ctx, &(struct given_dataset){"given", LENGTH(arrays), arrays}) &&
+  return give_dataset(ctx, &(struct given_dataset){"given", LENGTH(arrays), arrays, .fetch = fetch, .context = job}) &&
+         give_table(ctx, "table", observations, strlen(observations)) &&
          library_ok(ctx, kairos_parameters_parse(text, settings)) &&
          run_cycle(ctx, &(struct request){*settings}, &summary);
 }
@@ -135,13 +141,10 @@ static void check_calendars(void) {
 int main(int argc, char **argv) {
   int level = 0;
   MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &level);
-  FILE *file = fopen(observations, "w");
-  if (!file || fputs("variable,x,value,error\ntwice,1,6,2\n", file) < 0 || fclose(file) != 0) return 1;
   check_calendars();
   check_lack_of_memory();
   check_repeats();
   if (argc > 1 && *argv[1] && level == MPI_THREAD_MULTIPLE) check_threads();
-  remove(observations);
   MPI_Finalize();
   return test_failures > 0;
 }

@@ -1,7 +1,9 @@
 #include "io/ensemble/ensemble.h"
 
 #include <math.h>
+#include <string.h>
 
+#include "io/ensemble/coordinates.h"
 #include "io/ensemble/describe.h"
 #include "io/ensemble/members.h"
 
@@ -156,6 +158,32 @@ static bool fail_on_absent(struct context *ctx, const struct ensemble *ensemble,
   return fail(ctx, "Ensemble/Files names no NetCDF file");
 }
 
+bool could_be_state(struct context *ctx, const struct ensemble *ensemble, const struct array *array) {
+  bool real = array->type == NC_FLOAT || array->type == NC_DOUBLE || find_attribute(ctx, array, "scale_factor");
+  enum meaning meaning = meaning_of(ctx, ensemble, array);
+  return real && array->rank > (meaning == VERTICAL) && (!meaning || meaning == VERTICAL) &&
+         !strchr(array->name, '/') && find_dimension(array, array->name) < 0 && !strstr(array->name, "bnds") &&
+         !strstr(array->name, "bounds");
+}
+
+/* A data set in memory needs no list: its fields are those that have members, and are not another's coordinates. */
+static struct names fields_with_members(struct context *ctx, const struct ensemble *ensemble,
+                                        const struct dataset *dataset) {
+  const char *named = setting_text(ctx, ensemble->settings, "Ensemble/Member Dimension");
+  struct names fields = {0}, coordinates = {0};
+  for (int64_t a = 0; a < dataset->array_count; a++) {
+    struct names own = split(ctx, text_attribute(ctx, dataset->arrays[a], "coordinates"), " ,");
+    for (int64_t c = 0; c < own.count; c++) add_name(ctx, &coordinates, own.items[c]);
+  }
+  for (int64_t a = 0; a < dataset->array_count; a++) {
+    const struct array *array = dataset->arrays[a];
+    if (array->rank > 1 && could_be_state(ctx, ensemble, array) && find_name(coordinates, array->name) < 0 &&
+        (named ? find_dimension(array, named) : member_dimension(ctx, array)) >= 0)
+      add_name(ctx, &fields, array->name);
+  }
+  return fields;
+}
+
 struct names variables_to_analyse(struct context *ctx, const struct ensemble *ensemble) {
   struct names names = setting_list(ctx, ensemble->settings, "Ensemble/Variables");
   struct names proposed = names.count ? (struct names){0} : setting_list(ctx, ensemble->settings, "Proposal/Variables");
@@ -171,6 +199,12 @@ bool open_ensemble(struct context *ctx, struct ensemble *ensemble) {
   if (!find_ensemble_files(ctx, ensemble) || !open_files(ctx, ensemble, "Ensemble/Grid File", &ensemble->grid_files))
     return false;
   struct names names = variables_to_analyse(ctx, ensemble);
+  const struct dataset *first = ensemble->files.items[0].dataset;
+  if (!names.count && first && first->given && !(names = fields_with_members(ctx, ensemble, first)).count)
+    return fail(ctx,
+                "%s has no field of real numbers with a dimension such as member, number, realization or ensemble; set "
+                "Ensemble/Member Dimension",
+                first->path);
   if (!names.count) return fail(ctx, "Ensemble/Variables is not set; `kairos inspect FILE...` lists them");
   for (int64_t v = 0; v < names.count; v++) {
     struct variable *variable;

@@ -43,6 +43,8 @@ bool open_ensemble(struct context *ctx, struct ensemble *ensemble);
 /* Parts of that. The variables are `Ensemble/Variables`, or else those of `Proposal/Variables` that the files have. */
 void begin_scope(struct ensemble *ensemble);
 struct names variables_to_analyse(struct context *ctx, const struct ensemble *ensemble);
+/* Not a coordinate, their bounds, or a table of integers such as a mask. */
+bool could_be_state(struct context *ctx, const struct ensemble *ensemble, const struct array *array);
 
 /* A variable of the members' files or the grid files, by its own name. `*found` becomes NULL, with no failure, if there
  * is none. Unless `is_state`, it may be the same for all members, or have no grid. */

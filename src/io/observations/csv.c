@@ -252,12 +252,14 @@ static bool settle_dates(struct context *ctx, FILE *file, struct lines share, st
   return fail_at(ctx, reader->source, evidence->line);
 }
 
-bool read_csv(struct context *ctx, FILE *file, struct table *table) {
+bool read_csv(struct context *ctx, FILE *file, bool by_rows, struct table *table) {
   const char *mark = setting_text(ctx, table->settings, "Observations/Decimal Mark"),
              *order = setting_text(ctx, table->settings, "Observations/Date Order");
-  struct reader reader = {ctx, table, begin_source(ctx, table, CSV, "line"), allocate(ctx, 1, sizeof *reader.parser)};
+  struct reader reader = {ctx, table, begin_source(ctx, table, CSV, by_rows ? "row" : "line"),
+                          allocate(ctx, 1, sizeof *reader.parser)};
   close_later(ctx, free_parser, reader.parser);
-  reader.cells = (struct cells){&reader.header, {0, allocate(ctx, MAX_COLUMNS, sizeof(const char *))}, .line = 1};
+  reader.cells =
+      (struct cells){&reader.header, {0, allocate(ctx, MAX_COLUMNS, sizeof(const char *))}, .line = !by_rows};
   reader.cells.mark = same_text(mark, "Point") ? '.' : same_text(mark, "Comma") ? ',' : 0;
   reader.cells.order = same_text(order, "Day First")     ? DAY_FIRST
                        : same_text(order, "Month First") ? MONTH_FIRST

@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "io/given.h"
 #include "io/netcdf_file.h"
 #include "io/observations/obs_seq.h"
 #include "io/observations/readers.h"
@@ -41,12 +42,14 @@ bool takes_feedback(struct context *ctx, const char *path) {
 }
 
 static bool read_stream(struct context *ctx, FILE *file, void *table) {
-  return is_obs_seq(file) ? read_dart(ctx, file, table) : read_csv(ctx, file, table);
+  return is_obs_seq(file) ? read_dart(ctx, file, table) : read_csv(ctx, file, false, table);
 }
 
 bool read_observation_file(struct context *ctx, const char *path, struct table *table) {
   const struct dataset *dataset = NULL;
   add_name(ctx, &table->paths, path);
+  FILE *given = open_given_table(ctx, path);
+  if (given) return agree(ctx, read_csv(ctx, given, true, table));
   if (!agree(ctx, (known_dataset(ctx, path) || check_regular_file(ctx, path)) &&
                       (!is_dataset(ctx, path) || open_dataset(ctx, path, &dataset))))
     return false;

@@ -7,7 +7,8 @@
 #include "io/dataset.h"
 #include "io/observations/table.h"
 
-bool read_csv(struct context *ctx, FILE *file, struct table *table);
+/* `by_rows` counts from the row after the header, for a table that the user never saw as text. */
+bool read_csv(struct context *ctx, FILE *file, bool by_rows, struct table *table);
 bool read_dart(struct context *ctx, FILE *file, struct table *table);
 
 bool is_ioda(struct context *ctx, const struct dataset *dataset);

@@ -1,0 +1,52 @@
+# The package, assembled in the build's python/kairos. A wheel is the install of the component "python".
+set(package ${PROJECT_BINARY_DIR}/python/kairos)
+
+add_library(kairos_python MODULE binding.c)
+kairos_configure_target(kairos_python)
+target_link_libraries(kairos_python PRIVATE kairos_cycle)
+kairos_limit_exports(kairos_python)
+set_target_properties(kairos_python PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package} INSTALL_RPATH $ORIGIN
+                      INSTALL_RPATH_USE_LINK_PATH ON)
+
+# cffi reads the headers' own declarations, less what needs a preprocessor or MPI.
+set(declarations "typedef int nc_type;\n")
+function(declare header pattern)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${KAIROS_ROOT}/${header})
+  file(READ ${KAIROS_ROOT}/${header} text)
+  string(REGEX REPLACE "/\\*([^*]|\\*+[^*/])*\\*+/" "" text "${text}")
+  string(REGEX REPLACE "#ifdef __cplusplus[^#]*#endif" "" text "${text}")
+  string(REGEX REPLACE "#[^\n]*|KAIROS_EXPORT[^;]*MPI_Comm[^;]*;" "" text "${text}")
+  string(REGEX REPLACE "KAIROS_EXPORT|KAIROS_WIDE" "" text "${text}")
+  string(REGEX MATCH "${pattern}" text "${text}")
+  set(declarations "${declarations}${text}\n" PARENT_SCOPE)
+endfunction()
+declare(src/core/kairos_enums.h ".+")
+declare(c_api/kairos.h ".+")
+declare(src/support/context.h "enum {[^}]*};")
+declare(src/support/context.h "struct listener {[^}]*};")
+declare(src/io/dataset.h "struct attribute {[^}]*};")
+declare(src/io/given.h "struct given_array {.*};")
+declare(c_api/python/binding.h ".+")
+file(CONFIGURE OUTPUT ${package}/declarations.h CONTENT "@declarations@" @ONLY)
+
+file(GLOB modules CONFIGURE_DEPENDS kairos/*.py kairos/py.typed kairos/plot)
+foreach(module IN LISTS modules)
+  get_filename_component(name ${module} NAME)
+  file(CREATE_LINK ${module} ${package}/${name} SYMBOLIC)
+endforeach()
+
+# A wheel may be run where UDUNITS is not installed, so it has the database.
+find_path(KAIROS_UDUNITS_DATABASE udunits2.xml REQUIRED HINTS ${KAIROS_udunits2_INCLUDE_DIR}/../share
+          PATH_SUFFIXES udunits xml/udunits)
+file(GLOB units ${KAIROS_UDUNITS_DATABASE}/udunits2*.xml)
+file(COPY ${units} DESTINATION ${package}/units)
+
+set(wheel COMPONENT python EXCLUDE_FROM_ALL)
+install(TARGETS kairos_python LIBRARY DESTINATION kairos ${wheel})
+install(FILES ${package}/declarations.h DESTINATION kairos ${wheel})
+install(FILES ${units} DESTINATION kairos/units ${wheel})
+install(FILES ${KAIROS_ROOT}/LICENSE DESTINATION kairos ${wheel})
+if(SKBUILD)  # a wheel holds no links, so the library has only its soname
+  set_target_properties(kairos PROPERTIES VERSION ${PROJECT_VERSION_MAJOR})
+  install(TARGETS kairos LIBRARY DESTINATION kairos ${wheel} NAMELINK_SKIP)
+endif()

@@ -1,0 +1,152 @@
+"""The caller's arrays, as the C interface takes them."""
+
+import ctypes
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from ._errors import Error
+from ._library import ffi
+
+ffi.cdef("""
+    typedef struct {
+      char *data;
+      int32_t device_type, device_id, rank;
+      uint8_t code, bits;
+      uint16_t lanes;
+      int64_t *shape, *strides;
+      uint64_t offset;
+    } dlpack_tensor;
+    typedef struct {
+      uint32_t major, minor;
+      void *manager, *deleter;
+      uint64_t flags;
+      dlpack_tensor tensor;
+    } dlpack_versioned;
+""")
+_ON_HOST, _ON_CUDA, _FLOAT, _READ_ONLY_OR_COPIED = (1, 3), (2, 13), 2, 3
+_capsule_name = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(("PyCapsule_GetName", ctypes.pythonapi))
+_capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+    ("PyCapsule_GetPointer", ctypes.pythonapi)
+)
+_C_TYPES = {"float64": "double[]", "int64": "int64_t[]", "int32": "int32_t[]"}
+
+
+@dataclass
+class View:
+    """Floats or doubles, on the host or on a card. Strides count elements."""
+
+    address: Any
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
+    bits: int
+    writable: bool
+    owner: object
+
+    def stride_over(self, begin: int, end: int) -> int | None:
+        """The one stride with which some axes can be run through in order, if there is one."""
+        axes = [(n, s) for n, s in zip(self.shape[begin:end], self.strides[begin:end], strict=True) if n > 1]
+        if 0 in self.shape or not axes:
+            return 1
+        even = all(outer == n * s for (_, outer), (n, s) in zip(axes, axes[1:], strict=False))
+        return axes[-1][1] if even and axes[-1][1] > 0 else None
+
+
+def is_on_card(array: Any) -> bool:
+    return (
+        not isinstance(array, np.ndarray)
+        and hasattr(array, "__dlpack__")
+        and array.__dlpack_device__()[0] not in _ON_HOST
+    )
+
+
+def view_of_numpy(array: NDArray[Any]) -> View:
+    strides = tuple(stride // array.itemsize for stride in array.strides)
+    address = ffi.cast("void *", array.__array_interface__["data"][0])
+    return View(address, array.shape, strides, 8 * array.itemsize, array.flags.writeable, array)
+
+
+def view_by_dlpack(array: Any, what: str) -> View:
+    """The capsule is kept unused, so it frees the tensor when the view goes."""
+    device = array.__dlpack_device__()[0]
+    if device not in _ON_HOST + _ON_CUDA:
+        raise Error(f"{what} is on a device of DLPack's type {int(device)}; Kairos takes host and CUDA memory")
+    stream = {"stream": 1} if device in _ON_CUDA else {}
+    try:
+        capsule = array.__dlpack__(max_version=(1, 0), **stream)
+    except TypeError:  # DLPack before 1.0
+        capsule = array.__dlpack__(**stream)
+    name = _capsule_name(capsule)
+    versioned = ffi.cast("dlpack_versioned *", _capsule_pointer(capsule, name))
+    tensor = ffi.cast("dlpack_tensor *", versioned) if name == b"dltensor" else versioned.tensor
+    if tensor.code != _FLOAT or tensor.bits not in (32, 64) or tensor.lanes != 1:
+        raise Error(f"{what} must hold float32 or float64")
+    shape = tuple(tensor.shape[0 : tensor.rank]) if tensor.rank else ()
+    dense = tuple(int(np.prod(shape[axis + 1 :])) for axis in range(len(shape)))
+    strides = tuple(tensor.strides[0 : tensor.rank]) if tensor.strides else dense
+    writable = name == b"dltensor" or not versioned.flags & _READ_ONLY_OR_COPIED
+    return View(tensor.data + tensor.offset, shape, strides, tensor.bits, writable, capsule)
+
+
+def require_shape(shape: tuple[int, ...], expected: tuple[int | None, ...], what: str) -> None:
+    if len(shape) != len(expected) or any(n not in (None, s) for s, n in zip(shape, expected, strict=True)):
+        raise Error(f"{what} has the shape {shape}, but {str(expected).replace('None', 'any')} is needed")
+
+
+def converted(values: Any, dtype: DTypeLike, what: str) -> NDArray[Any]:
+    """In any layout. Masked entries become NaN."""
+    try:
+        array = np.asanyarray(values)
+        if array.size and not np.can_cast(array.dtype, dtype, "same_kind") and array.dtype.kind != "O":
+            raise TypeError(f"it holds {array.dtype}")
+        return np.asarray(np.ma.filled(array.astype(dtype, copy=False), np.nan if np.ma.is_masked(array) else 0))
+    except (TypeError, ValueError) as error:
+        raise Error(f"{what} must be an array of {np.dtype(dtype)}: {error}") from None
+
+
+def pointer_to(array: NDArray[Any]) -> Any:
+    """It keeps the array alive."""
+    return ffi.from_buffer(_C_TYPES[array.dtype.name], np.require(array, requirements=["C", "A"]))
+
+
+def numbers(values: Any, shape: tuple[int | None, ...], what: str, dtype: DTypeLike = np.float64) -> Any:
+    array = converted(values, dtype, what)
+    require_shape(array.shape, shape, what)
+    return pointer_to(array)
+
+
+def doubles(values: Any, shape: tuple[int | None, ...], what: str) -> View:
+    """With a contiguous last axis, on the host or on a card. One number stands for a whole vector."""
+    if is_on_card(values):
+        view = view_by_dlpack(values, what)
+        if view.bits != 64 or view.stride_over(len(view.shape) - 1, len(view.shape)) != 1 or min(view.strides) < 0:
+            raise Error(f"on a card, {what} must hold float64, contiguous along its last axis")
+    else:
+        array = converted(values, np.float64, what)
+        if array.ndim == 0 and len(shape) == 1:
+            array = np.full(shape[0] or 0, array)
+        view = view_of_numpy(np.require(array, requirements=["C", "A"]))
+    require_shape(view.shape, shape, what)
+    view.address = ffi.cast("double *", view.address)
+    return view
+
+
+def sparse_rows(matrix: Any, shape: tuple[int | None, int | None], what: str) -> tuple[Any, Any, Any]:
+    """Offsets, columns and weights of a SciPy matrix or of a dense one."""
+    if hasattr(matrix, "tocsr"):
+        require_shape(matrix.shape, shape, what)
+        rows = matrix.tocsr(copy=True)
+        rows.sum_duplicates()
+        offsets, columns, weights = rows.indptr, rows.indices, rows.data
+    else:
+        dense = converted(matrix, np.float64, what)
+        require_shape(dense.shape, shape, what)
+        offsets = np.append(0, np.count_nonzero(dense, axis=1).cumsum())
+        columns, weights = dense.nonzero()[1], dense[dense != 0]
+    return (
+        numbers(offsets, (None,), what, np.int64),
+        numbers(columns, (None,), what, np.int64),
+        numbers(weights, (None,), what),
+    )

@@ -1,0 +1,68 @@
+"""MPI: its start for a user who never hears of it, and mpi4py's communicators for one who does."""
+
+import atexit
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from ._errors import Error
+from ._library import OWN_MPI, ffi, lib, uses_own_mpi
+
+_starting = threading.Lock()
+_defaults: list[Any] = []
+
+
+def start_mpi() -> None:
+    with _starting:
+        if _defaults:
+            return
+        # Alone, Open MPI needs neither its daemon nor a search for networks. Signals stay Python's.
+        settings = {"ess_singleton_isolated": "1", "opal_signal": ""}
+        if not {"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"} & set(os.environ):
+            settings |= {"pml": "ob1", "btl": "self"}
+        if uses_own_mpi:
+            settings["mca_base_component_path"] = str(OWN_MPI)
+        variables = {f"OMPI_MCA_{name}": value for name, value in settings.items()}
+        words = [os.fsencode(f"{name}={value}") for name, value in variables.items() if name not in os.environ]
+        _defaults.extend([*(ffi.new("char[]", word) for word in words), ffi.NULL])
+        if lib.kairos_python_start_mpi(_defaults):
+            process = os.getpid()
+            atexit.register(lambda: lib.kairos_python_end_mpi() if os.getpid() == process else None)
+
+
+class Ranks:
+    """Those of an mpi4py communicator, or this process alone."""
+
+    _comm: Any = None
+
+    def __init__(self, comm: Any) -> None:
+        if comm is not None and not hasattr(comm, "py2f"):
+            raise Error(f"comm must be a communicator of mpi4py, not {type(comm).__name__}")
+        if comm is not None and not lib.kairos_python_runs_mpi():
+            raise Error("MPI is not running, or mpi4py has another MPI library than Kairos; build both against one")
+        start_mpi()
+        self.handle: int = -1 if comm is None else comm.py2f()
+        self._comm = comm.Dup() if comm is not None and comm.Get_size() > 1 else None
+
+    def __del__(self, runs_mpi: Any = lib.kairos_python_runs_mpi) -> None:
+        if self._comm is not None and runs_mpi():
+            self._comm.Free()
+
+    def gather(self, value: Any) -> list[Any]:
+        return [value] if self._comm is None else list(self._comm.allgather(value))
+
+    @contextmanager
+    def agreeing(self) -> Iterator[None]:
+        """Around the checks of a rank's own arguments: if any rank's fail, all raise the same error."""
+        if self._comm is None:
+            yield
+            return
+        failure = None
+        try:
+            yield
+        except Exception as error:
+            failure = (f"rank {self._comm.Get_rank()}: {error}", getattr(error, "status", "argument"))
+        if failures := [each for each in self.gather(failure) if each]:
+            raise Error(*failures[0])

@@ -1,0 +1,102 @@
+"""What became of the observations, as tables."""
+
+import html
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from ._stored import Source, listed, opened
+
+
+def _dates(seconds: Any) -> Any:
+    """NaT beyond the years that every version of pandas holds."""
+    known = np.abs(seconds) < 9e9
+    microseconds = np.rint(np.where(known, seconds, 0) * 1e6).astype("int64").astype("datetime64[us]")
+    return np.where(known, microseconds, np.datetime64("NaT"))
+
+
+def _observations_in(dataset: Any) -> pd.DataFrame:
+    group = dataset["observations"]
+    columns = {name: array[:] for name, array in group.variables.items() if array.dimensions == ("observation",)}
+    meanings = dict(zip(group["flag"].flag_values, group["flag"].flag_meanings.split(), strict=True))
+    columns["type"] = np.asarray(dataset["types/name"][:], object)[columns["type"]]
+    columns["file"] = np.asarray(group["path"][:], object)[columns["file"]]
+    if "time" in columns:
+        columns["time"] = _dates(columns["time"])
+    return pd.DataFrame(columns).assign(outcome=lambda table: table["flag"].map(meanings))
+
+
+def _types_in(dataset: Any) -> pd.DataFrame:
+    columns = {name: array[:] for name, array in dataset["types"].variables.items()}
+    return pd.DataFrame(columns, index=pd.Index(columns["name"], name="type"))
+
+
+class Diagnostics:
+    """The tables of one cycle or of many.
+
+    `observations` has a row for each, in the order given, with the columns of diagnostics.nc. `type` and `file` are
+    names, and `outcome` is the flag's meaning. `types` has a row for each type, with its departures' statistics.
+    """
+
+    def __init__(self, observations: pd.DataFrame, types: pd.DataFrame) -> None:
+        self.observations = observations
+        self.types = types
+
+    def _headline(self) -> str:
+        outcomes = self.observations["outcome"].value_counts()
+        counts = "".join(f", {count:,} {outcome.replace('_', ' ')}" for outcome, count in outcomes.items())
+        return f"{len(self.observations):,} observations{counts}"
+
+    def _summary(self, form: str) -> str:
+        return str(getattr(self.types.drop(columns="name"), form)(max_rows=40, float_format="{:.4g}".format))
+
+    def __repr__(self) -> str:
+        return f"<kairos.{type(self).__name__}: {self._headline()}>\n{self._summary('to_string')}"
+
+    def _repr_html_(self) -> str:
+        return f"<p><b>kairos.{type(self).__name__}</b>: {html.escape(self._headline())}</p>{self._summary('to_html')}"
+
+
+class Result(Diagnostics):
+    """What `analyze` gives: `analysis`, a Dataset like the forecast, and the tables of `Diagnostics`."""
+
+    def __init__(self, analysis: xr.Dataset, files: dict[str, bytes], index: Any) -> None:
+        self.analysis = analysis
+        self._files = files
+        with opened(self) as dataset:
+            super().__init__(_observations_in(dataset), _types_in(dataset))
+            self._ensemble = f"{dataset.members} members of {', '.join(dataset['variables'].groups)}"
+        if index is not None and len(index) == len(self.observations):
+            self.observations.index = index.set_names([None] * index.nlevels)
+
+    def _headline(self) -> str:
+        return f"{self._ensemble}; {super()._headline()}"
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        """Writes what the command would beside the members: diagnostics.nc, and what the next cycle starts from."""
+        for name, content in self._files.items():
+            path = Path(folder, name)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            partial = path.with_name(f".{path.name}.partial")
+            partial.write_bytes(content)
+            partial.replace(path)
+
+
+def open_diagnostics(paths: "Source | Iterable[Source]") -> Diagnostics:
+    """Reads one cycle or many. Each is a diagnostics.nc, its folder, or a `Result`.
+
+    Both tables gain the columns `cycle`, which counts from 0 in the order given, and `cycle_time`.
+    """
+    observations, types = [], []
+    for cycle, source in enumerate(listed(paths)):
+        with opened(source) as dataset:
+            seconds = np.array([dataset["time"][...] if "time" in dataset.variables else np.nan])
+            labels = {"cycle": cycle, "cycle_time": pd.Series(_dates(seconds))[0]}
+            observations.append(_observations_in(dataset).assign(**labels))
+            types.append(_types_in(dataset).assign(**labels))
+    return Diagnostics(pd.concat(observations, ignore_index=True), pd.concat(types))

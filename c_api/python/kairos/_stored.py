@@ -1,0 +1,53 @@
+"""Opening a diagnostics.nc, on disk or in a result."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from threading import RLock
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import netCDF4
+
+from ._errors import Error
+
+if TYPE_CHECKING:
+    from ._results import Result
+
+FORMAT_VERSION = 1
+NAME = "diagnostics.nc"
+Source: TypeAlias = "Result | str | os.PathLike[str]"
+
+netcdf_lock = RLock()  # netCDF is not safe in threads, and netCDF4 may share it with the compiled library
+
+
+def listed(sources: "Source | Iterable[Source]") -> list[Source]:
+    cycles = list(sources) if isinstance(sources, Iterable) and not isinstance(sources, str) else [sources]
+    if not cycles:
+        raise Error("no cycle was given")
+    return cycles
+
+
+def path_of(source: str | os.PathLike[str]) -> Path:
+    return Path(source, NAME) if Path(source).is_dir() else Path(source)
+
+
+@contextmanager
+def opened(source: Source) -> Iterator[Any]:
+    """As a netCDF4.Dataset."""
+    path, memory = (
+        (path_of(source), None) if isinstance(source, str | os.PathLike) else (Path(NAME), source._files[NAME])
+    )
+    with netcdf_lock:
+        try:
+            dataset = netCDF4.Dataset(path if memory else path.resolve(strict=True), memory=memory)
+        except OSError as error:
+            raise Error(f"{path}: {error.strerror}", "data") from None
+        with dataset:
+            dataset.set_auto_mask(False)  # what is missing is NaN already
+            version = getattr(dataset, "format_version", None)
+            if version is None or "observations" not in dataset.groups:
+                raise Error(f"{path} is not a diagnostics.nc of Kairos", "data")
+            if version != FORMAT_VERSION:
+                raise Error(f"{path} has format version {version}; this Kairos reads {FORMAT_VERSION}", "data")
+            yield dataset

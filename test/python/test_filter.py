@@ -1,0 +1,228 @@
+"""kairos.Filter against the dense analysis."""
+
+import re
+import threading
+
+import kairos
+import numpy as np
+import pytest
+import reference
+import scipy.sparse
+from cases import assert_close
+
+M, POINTS, DOFS, SITES = 6, 12, 3, 9
+SETTINGS = {"Localization": {"Geometry": "Cartesian", "Cutoff": 4}, "Threads": 1}
+
+
+class Problem:
+    def __init__(self, seed=1):
+        random = np.random.default_rng(seed)
+        self.points, self.sites = random.uniform(0, 6, (POINTS, 2)), random.uniform(0, 6, (SITES, 2))
+        self.forecast = random.normal(size=(M, POINTS, DOFS))
+        self.h = scipy.sparse.random(SITES, POINTS * DOFS, 0.3, random_state=seed)
+        self.predicted = self.forecast.reshape(M, -1) @ self.h.T
+        self.observed = (random.normal(size=SITES), random.uniform(0.5, 2, SITES))
+        self.q = reference.gaspari_cohn(np.linalg.norm(self.points[:, None] - self.sites, axis=2), 4)
+
+    def filter(self, **settings):
+        letkf = kairos.Filter(SETTINGS | settings)
+        letkf.set_points(self.points, dofs=DOFS)
+        letkf.set_observation_sites(self.sites)
+        return letkf
+
+    def expect(self, predicted=None, q=None):
+        predicted, q = self.predicted if predicted is None else predicted, self.q if q is None else q
+        return reference.analyze(self.forecast, q[:, None], predicted, self.observed[0], np.sqrt(self.observed[1]))
+
+    def analyze(self, letkf, predicted=None):
+        ensemble = self.forecast.copy()
+        letkf.analyze(ensemble, predicted, *self.observed)
+        return ensemble
+
+
+@pytest.fixture
+def p():
+    return Problem()
+
+
+class Foreign:
+    """An array that offers nothing but DLPack."""
+
+    def __init__(self, array):
+        self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, array.__dlpack_device__
+
+
+def within(shape, index, dtype=float):
+    return np.zeros(shape, dtype)[index]
+
+
+LAYOUTS = {
+    "plain": (lambda: np.zeros((M, POINTS, DOFS)), False),
+    "float32": (lambda: np.zeros((M, POINTS, DOFS), "f4"), False),
+    "flat": (lambda: np.zeros((M, POINTS * DOFS)), False),
+    "grid": (lambda: np.zeros((M, 3, 4, DOFS)), False),
+    "fortran": (lambda: np.zeros((M, POINTS, DOFS), order="F"), False),
+    "sliced": (lambda: within((2 * M, POINTS + 2, 5), np.s_[::2, 1:-1, ::2]), False),
+    "with halo": (lambda: within((M, 5, 6, DOFS), np.s_[:, 1:-1, 1:-1]), True),
+    "reversed": (lambda: within((M, POINTS, DOFS), np.s_[::-1, ::-1]), True),
+    "big-endian": (lambda: np.zeros((M, POINTS, DOFS), ">f8"), True),
+    "in records": (lambda: np.zeros((M, POINTS, DOFS), "f8,i4")["f0"], True),
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_any_layout_is_analysed_in_place(p, layout):
+    make, copied = LAYOUTS[layout]
+    ensemble, changed_early = make(), []
+    ensemble[...] = p.forecast.reshape(ensemble.shape)
+    before = ensemble.copy()
+    with p.filter() as letkf:
+        letkf.set_progress(lambda done, total: changed_early.append((ensemble != before).any()))
+        letkf.analyze(ensemble, np.asfortranarray(p.predicted), *(list(array) for array in p.observed))
+    assert_close(ensemble.reshape(p.forecast.shape), p.expect(), 1e-6 if layout == "float32" else 1e-12)
+    assert changed_early == [not copied]
+
+
+def test_dlpack(p):
+    ensemble = np.asfortranarray(p.forecast)
+    p.filter().analyze(Foreign(ensemble), p.predicted, *p.observed)
+    assert_close(ensemble, p.expect())
+
+
+def test_masked_entries_are_missing(p):
+    ensemble, values = np.ma.array(p.forecast.copy()), np.ma.array(p.observed[0].copy())
+    ensemble[2, 1, 0], values[4] = 1e20, 1e20
+    ensemble[2, 1, 0] = values[4] = np.ma.masked
+    letkf = p.filter()
+    letkf.analyze(ensemble, p.predicted, values, p.observed[1])
+    expected = p.expect(q=p.q * (np.arange(SITES) != 4))
+    expected[:, 1, 0], expected[2, 1, 0] = p.forecast[:, 1, 0], 1e20
+    assert_close(ensemble.data, expected)
+    assert letkf.counts["masked_rows"] == letkf.counts["no_value"] == letkf.flags[4] == 1
+
+
+def test_wrong_arrays_are_named_and_change_nothing(p):
+    letkf, ensemble, frozen = p.filter(), p.forecast.copy(), p.forecast.copy()
+    frozen.flags.writeable = False
+    y, r = p.observed
+    for arguments, words in [
+        ((frozen, p.predicted, y, r), "read-only"),
+        ((ensemble.transpose(0, 2, 1), p.predicted, y, r), r"\(6, 3, 12\).*\(members, 12, 3\)"),
+        ((ensemble[0, 0], p.predicted, y, r), "has the shape"),
+        ((ensemble.astype(int), p.predicted, y, r), "int64"),
+        ((ensemble.tolist(), p.predicted, y, r), "is a list"),
+        ((ensemble, p.predicted.T, y, r), r"predicted has the shape \(9, 6\)"),
+        ((ensemble, p.predicted, y[1:], r), "values has the shape"),
+        ((ensemble, p.predicted, y + 1j, r), "complex"),
+        (({"a": ensemble, "b": ensemble[1:]}, p.predicted, y, r), "one number of members"),
+        ((ensemble, p.predicted, y, r * (np.arange(SITES) != 7)), "observation 7: error variance is 0"),
+    ]:
+        with pytest.raises(kairos.Error, match=words) as raised:
+            letkf.analyze(*arguments)
+    assert (raised.value.status, raised.value.observation) == ("data", 7)
+    assert (ensemble == p.forecast).all()
+    letkf.close()
+    with pytest.raises(kairos.Error, match="closed"):
+        letkf.analyze(ensemble, p.predicted, y, r)
+    with pytest.raises(kairos.Error, match="set_points first"):
+        kairos.Filter().set_observation_sites(3)
+
+
+def test_settings_in_every_form(p, tmp_path):
+    text = "Localization: {Geometry: Cartesian, Cutoff: 4}"
+    (tmp_path / "a: b.yaml").write_text(text), (tmp_path / "c.yaml").write_text(f"Kairos:\n  {text}")
+    of_numpy = {"Localization": {"Geometry": "Cartesian", "Cutoff": np.float32(4), "Periods": np.zeros(2)}}
+    for settings in (text, tmp_path / "a: b.yaml", str(tmp_path / "c.yaml"), of_numpy, {"Kairos": SETTINGS}):
+        letkf = p.filter(Localization={"Geometry": "Cartesian", "Cutoff": 1e-05})
+        letkf.set_settings(settings)
+        assert_close(p.analyze(letkf, p.predicted), p.expect())
+    for settings, words in (
+        ({"Localisation": {}}, "Localization"),
+        ("absent.yaml", "absent.yaml"),
+        ({"Threads": {1}}, "set"),
+    ):
+        with pytest.raises(kairos.Error, match=words):
+            kairos.Filter(settings)
+
+
+@pytest.mark.parametrize("form", [scipy.sparse.csr_matrix, scipy.sparse.coo_array, np.asarray])
+def test_own_localization_and_operator(p, form):
+    with kairos.Filter() as letkf:
+        letkf.set_points(POINTS, DOFS)
+        letkf.set_observation_sites(SITES)
+        letkf.set_localization(form(p.q))
+        letkf.set_operator(form(p.h.toarray()))
+        assert_close(letkf.predict(p.forecast), p.predicted)
+        assert_close(p.analyze(letkf), p.expect())
+
+
+def test_functions_predict_and_their_exceptions_come_through(p):
+    letkf = p.filter()
+    letkf.set_predictor(lambda some: p.predicted[:, some])
+    assert_close(p.analyze(letkf), p.expect())
+    letkf.set_predictor(lambda some: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        p.analyze(letkf)
+    letkf.add_operator(p.h.tocsr()[:5])
+    letkf.add_operator(scipy.sparse.eye(8, POINTS * DOFS), lambda wind: np.hypot(*wind.T), inputs=2)
+    rows = p.forecast.reshape(M, -1)
+    assert_close(p.analyze(letkf), p.expect(np.hstack([p.predicted[:, :5], np.hypot(rows[:, 0:8:2], rows[:, 1:8:2])])))
+    letkf.set_progress(lambda done, total: [][0])
+    with pytest.raises(IndexError):
+        p.analyze(letkf)
+
+
+def test_fields_transforms_and_moments(p):
+    letkf = p.filter(Variables={"q": {"Lower Bound": 0}})
+    fields = {"t": p.forecast[..., :2].copy(), "q": p.forecast[:, 3:, 2].astype("f4")}
+    transforms = letkf.transforms(p.predicted, *p.observed)
+    letkf.analyze(fields, p.predicted, *p.observed, first_points={"q": 3})
+    assert_close(fields["t"], p.expect()[..., :2])
+    assert_close(fields["q"], p.expect()[:, 3:, 2].clip(0), 1e-6)
+    mean, spread = letkf.mean_and_spread(fields, first_points={"q": 3})
+    assert_close([mean["t"], spread["t"]], [fields["t"].mean(0), fields["t"].std(0, ddof=1)])
+    ensemble = p.forecast.copy()
+    letkf.recenter(ensemble, np.ones((POINTS, DOFS)))
+    assert_close(ensemble, p.forecast - p.forecast.mean(0) + 1)
+    letkf.close()
+    transforms.apply(ensemble := p.forecast.copy())
+    assert_close(ensemble, p.expect())
+
+
+def test_labels_and_diagnostics(p):
+    letkf = p.filter(Diagnostics=True, **{"Observation Types": {"bouée": {"Monitor": True}}})
+    types = np.where(np.arange(SITES) < 2, "bouée", "ship")
+    letkf.set_observation_ids(100 - np.arange(SITES))
+    letkf.set_observation_types(types)
+    letkf.set_observation_times(np.zeros(SITES))
+    letkf.set_point_cutoffs(np.full(POINTS, 4))
+    letkf.set_error_correlations([([3, 5], np.eye(2))])
+    letkf.inflation = np.ones(POINTS)
+    analysis = p.analyze(letkf, p.predicted)
+    assert_close(analysis, p.expect(q=p.q * (types == "ship")))
+    letkf.set_analysis_predictions(after := analysis.reshape(M, -1) @ p.h.T)
+    assert_close(letkf.observation_diagnostics()["analysis_departure"], p.observed[0] - after.mean(0))
+    assert_close(letkf.point_diagnostics()["observations"], (p.q[:, 2:] > 0).sum(1))
+    statistics = letkf.type_statistics()
+    assert (statistics["name"], list(statistics["used"])) == (["bouée", "ship"], [0, SITES - 2])
+    assert "solve" in letkf.timings() and (letkf.inflation == 1).all()
+
+
+def test_it_offers_what_c_offers(root):
+    declared = set(re.findall(r"KAIROS_EXPORT [^(]*\b(kairos_\w+)\(", (root / "c_api/kairos.h").read_text()))
+    package = "".join(path.read_text() for path in (root / "c_api/python").rglob("*.[cp]*") if path.suffix != ".pyc")
+    left = {name for name in declared if not re.search(rf"{name}\b", package) and "_parameters_" not in name}
+    assert left == {"kairos_create", "kairos_create_from_file", "kairos_analyze"}  # other ways to the same
+
+
+def test_threads_each_run_a_filter():
+    errors = []
+
+    def work(seed):
+        p = Problem(seed)
+        expected = p.expect()
+        errors.append(max(np.abs(p.analyze(p.filter(), p.predicted) - expected).max() for _ in range(50)))
+
+    threads = [threading.Thread(target=work, args=(seed,)) for seed in (2, 3)]
+    [thread.start() for thread in threads], [thread.join() for thread in threads]
+    assert len(errors) == 2 and max(errors) < 1e-12

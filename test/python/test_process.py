@@ -1,0 +1,112 @@
+"""The package in processes of its own: MPI, signals, memory and the tutorials."""
+
+import re
+
+import pytest
+
+SMALL = """
+import kairos, numpy as np, pandas as pd, xarray as xr
+forecast = xr.Dataset({"u": (("member", "x"), np.arange(-1.0, 2)[:, None] * np.ones(500))}, {"x": np.arange(500.0)})
+table = pd.DataFrame({"variable": ["u"], "x": 1, "value": 3, "error": 1})
+settings = {"Localization": {"Geometry": "Cartesian", "Taper": "Boxcar", "Cutoff": 2}, "Batch Size": 100}
+def analysed_mean():
+    return round(float(kairos.analyze(forecast, table, settings).analysis.u[:, 0].mean()), 9)
+"""
+
+
+@pytest.mark.parametrize("others", ["first", "last", "never"])
+def test_mpi_stays_out_of_sight(script, others):
+    pytest.importorskip("h5py"), pytest.importorskip("mpi4py")
+    imports = "import netCDF4, h5py; from mpi4py import MPI; assert MPI.COMM_WORLD.allreduce(1) == 1\n"
+    work = SMALL + "print(analysed_mean()); unclosed = kairos.Filter()\n"
+    inherited = "import subprocess; assert b'MPI' not in subprocess.check_output('env').replace(b'KAIROS_MPI', b'')\n"
+    done = script({"first": imports + work, "last": work + imports, "never": work + inherited}[others])
+    assert (done.stdout, done.stderr) == ("1.5\n", "")
+
+
+def test_each_rank_passes_its_own_points(script):
+    pytest.importorskip("mpi4py")
+    text = """
+from mpi4py import MPI
+import kairos, numpy as np
+comm, random = MPI.COMM_WORLD, np.random.default_rng(1)
+x, forecast, sites, predicted = (random.normal(size=shape) for shape in (20, (3, 20), 9, (3, 9)))
+types = np.array(["a"] * 5 + ["b"] * 4)
+def analysis(comm, points, held, spoiled=False):
+    settings = "{Localization: {Geometry: Cartesian, Cutoff: 1}, Observation Types: {b: {Cutoff: 2}}}"
+    with kairos.Filter(settings, comm) as letkf:
+        letkf.set_points(x[points])
+        letkf.set_observation_sites(sites[held])
+        letkf.set_observation_types(types[held])
+        ensemble = forecast[:, points].copy()
+        letkf.analyze(ensemble[:, spoiled:], predicted[:, held], sites[held], 1)
+        return ensemble
+mine = np.s_[:7, 7:7, 7:][comm.rank], np.s_[:0, :5, 5:][comm.rank]
+assert (analysis(comm, *mine) == analysis(None, np.s_[:], np.s_[:])[:, mine[0]]).all()
+transposer = kairos.Transposer(comm, comm.rank, np.arange(20), len(x[mine[0]]))
+assert (transposer.to_ensemble(forecast[comm.rank]) == forecast[:, mine[0]]).all()
+assert (transposer.to_model(forecast[:, mine[0]]) == forecast[comm.rank]).all()
+try:
+    analysis(comm, *mine, spoiled=int(comm.rank == 2))
+except kairos.Error as error:
+    messages = comm.gather(str(error))
+    if messages: print(*set(messages))
+"""
+    assert script(text, ranks=3).stdout.startswith("rank 2: the ensemble has the shape (3, 12)")
+
+
+def test_ctrl_c_stops_an_analysis(script):
+    text = """
+import os, signal
+told = []
+def interrupt(phase, done, total):
+    told.append(done)
+    if phase == "analysing" and done:
+        os.kill(os.getpid(), signal.SIGINT)
+try:
+    kairos.analyze(forecast, table, settings, progress=interrupt)
+except KeyboardInterrupt:
+    print(told[-1], analysed_mean())
+"""
+    done = script(SMALL + text)
+    assert (done.stdout, done.stderr) == ("100 1.5\n", "")
+
+
+def test_a_thousand_analyses_keep_no_memory(script):
+    text = """
+import os
+def resident():
+    return int(open("/proc/self/statm").read().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+for round in range(1200):
+    if round == 200:
+        before, files = resident(), len(os.listdir("/proc/self/fd"))
+    try:
+        with kairos.Filter(settings) as letkf:
+            letkf.set_points(forecast.x)
+            letkf.set_observation_sites([1])
+            letkf.analyze(forecast.u.values.copy(), forecast.u.values[:, :1], 3, round % 3)
+        if round % 4 == 0:
+            kairos.analyze(forecast, table.assign(error=round % 8), settings)
+    except kairos.Error:
+        pass
+print(resident() - before, len(os.listdir("/proc/self/fd")) - files)
+"""
+    grown, files = map(int, script(SMALL + text).stdout.split())
+    assert grown < 1e6 and files == 0
+
+
+def test_threads_each_analyse_a_dataset(script):
+    text = """
+from concurrent.futures import ThreadPoolExecutor
+print(*set(ThreadPoolExecutor(2).map(lambda _: analysed_mean(), range(20))))
+"""
+    assert script(SMALL + text).stdout == "1.5\n"
+
+
+def test_the_tutorials(root, script, tmp_path):
+    found = re.findall(r"^```python\n(.*?)^```\n\n```\n(.*?)^```", (root / "doc/notebooks.md").read_text(), re.S | re.M)
+    assert len(found) == 2 and len(found[0][0].splitlines()) <= 30
+    for code, printed in found:
+        done = script(code)
+        assert printed in done.stdout and done.stderr == ""
+    assert (tmp_path / "stations.png").read_bytes().startswith(b"\x89PNG")
