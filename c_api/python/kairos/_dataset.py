@@ -48,7 +48,7 @@ def _attributes_of(dataset: xr.Dataset, name: Hashable, variable: xr.Variable) -
         scale, offset = float(encoding.get("scale_factor", 1)), float(encoding.get("add_offset", 0))
         for key, margin in (("valid_min", -0.5), ("valid_max", 0.5), ("valid_range", [-0.5, 0.5])):
             if np.asarray(attributes.get(key, 0.0)).dtype.kind in "iu":
-                limits: Any = np.sort(np.ravel((attributes.pop(key) + np.array(margin)) * scale + offset))
+                limits = sorted((np.atleast_1d(attributes.pop(key)) + margin) * scale + offset)
                 swapped = {"valid_min": "valid_max", "valid_max": "valid_min"} if scale < 0 else {}
                 attributes[swapped.get(key, key)] = limits
     return attributes

@@ -127,7 +127,7 @@ class Filter:
         self._points, self._dofs, self._axes = count, int(dofs), axes
 
     def set_observation_sites(self, sites: ArrayLike) -> None:
-        """`sites` are (observations, axes), or their number. This drops Q, the operator and all that was set by site."""
+        """`sites` are (observations, axes), or their number. This drops Q, the operator and all else by site."""
         with self._checking():
             count, _, address = _places(sites, self._axes or None, "sites")
         self._call(lib.kairos_set_observation_sites, count, address if self._axes else ffi.NULL)
