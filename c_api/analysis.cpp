@@ -6,16 +6,6 @@ using namespace Kairos::Details;
 
 namespace {
 
-std::vector<Field> listIn(const kairos_fields *fields) {
-  require(fields != nullptr, "the fields are NULL");
-  return fields->list;
-}
-
-/// Collective.
-EnsembleView viewOf(const MapPtr &points, int64_t members, const kairos_fields *fields) {
-  return ranksOf(*points).agree([&] { return EnsembleView{points, members, listIn(fields)}; });
-}
-
 /// withFilter for a call that starts from an ensemble: the ranks agree on their memory and on `fields()` in one step.
 template <class Handle, class Fields, class Work>
 kairos_status withEnsemble(Handle *filter, int64_t members, const Fields &fields, const Work &work) noexcept {
@@ -64,7 +54,7 @@ kairos_status kairos_predict(kairos_filter *filter, int64_t members, const kairo
                              int64_t predicted_stride) {
   return withFilter(filter, [&](kairos_filter &self) {
     const ObservationOperator &h = self.problem().observationOperator();
-    self.filter.predict(viewOf(self.points().map, members, ensemble), h, predicted, predicted_stride);
+    self.filter.predict(viewOfFields(self.points().map, members, ensemble), h, predicted, predicted_stride);
   });
 }
 
@@ -90,7 +80,7 @@ kairos_status kairos_transforms_apply(const kairos_transforms *transforms, const
   return guarded([&] {
     require(transforms != nullptr, "the transforms are NULL");
     requireRuntime();
-    transforms->transforms.apply(viewOf(transforms->points, transforms->transforms.members(), ensemble));
+    transforms->transforms.apply(viewOfFields(transforms->points, transforms->transforms.members(), ensemble));
   });
 }
 
@@ -101,8 +91,8 @@ kairos_status kairos_mean_and_spread(const kairos_filter *filter, int64_t member
   const auto fields = [&] { return listIn(ensemble); };
   return withEnsemble(filter, members, fields, [&](const kairos_filter &self, const EnsembleView &view) {
     const kairos_fields none;
-    const EnsembleView means = viewOf(self.points().map, 1, mean ? mean : &none),
-                       spreads = viewOf(self.points().map, 1, spread ? spread : &none);
+    const EnsembleView means = viewOfFields(self.points().map, 1, mean ? mean : &none),
+                       spreads = viewOfFields(self.points().map, 1, spread ? spread : &none);
     self.filter.meanAndSpread(view, mean ? &means : nullptr, spread ? &spreads : nullptr);
   });
 }
@@ -111,6 +101,6 @@ kairos_status kairos_recenter(const kairos_filter *filter, int64_t members, cons
                               const kairos_fields *center) {
   const auto fields = [&] { return listIn(ensemble); };
   return withEnsemble(filter, members, fields, [&](const kairos_filter &self, const EnsembleView &view) {
-    self.filter.recenter(view, viewOf(self.points().map, 1, center));
+    self.filter.recenter(view, viewOfFields(self.points().map, 1, center));
   });
 }

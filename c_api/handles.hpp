@@ -50,6 +50,16 @@ struct kairos_filter {
 
 namespace Kairos::Details {
 
+inline std::vector<Field> listIn(const kairos_fields *fields) {
+  require(fields != nullptr, "the fields are NULL");
+  return fields->list;
+}
+
+/// Collective.
+inline EnsembleView viewOfFields(const MapPtr &points, int64_t members, const kairos_fields *fields) {
+  return ranksOf(*points).agree([&] { return EnsembleView{points, members, listIn(fields)}; });
+}
+
 /// guarded(work) for a local call on a filter; work gets the filter.
 template <class Handle, class Work>
 kairos_status locally(Handle *filter, const Work &work) noexcept {

@@ -233,6 +233,37 @@ KAIROS_EXPORT kairos_status kairos_mean_and_spread(const kairos_filter *filter, 
 KAIROS_EXPORT kairos_status kairos_recenter(const kairos_filter *filter, int64_t members, const kairos_fields *ensemble,
                                             const kairos_fields *center);
 
+/* ---- What some methods need (doc/methods.md), after the points and the sites ---- */
+
+/* For the gain form: the level of each of a point's dofs, through all fields. New points drop them. */
+KAIROS_EXPORT kairos_status kairos_set_levels(kairos_filter *filter, int64_t count, const double *levels);
+
+/* For `Static/Weight` and `Inflation/Additive`: fields like the ensemble's; NULL removes them, as new points do. */
+KAIROS_EXPORT kairos_status kairos_set_static_ensemble(kairos_filter *filter, int64_t members,
+                                                       const kairos_fields *ensemble);
+
+/* The gain form and the hybrid need predictions of `count` further members, which the filter's operator makes by
+ * itself. Without one, have any of them written into fields like the ensemble's, predict those, and set the predictions
+ * of all before each analysis. */
+KAIROS_EXPORT kairos_status kairos_get_augmented_count(kairos_filter *filter, int64_t members, int64_t *count);
+KAIROS_EXPORT kairos_status kairos_augment(kairos_filter *filter, int64_t members, const kairos_fields *ensemble,
+                                           int64_t first, int64_t count, const kairos_fields *augmented);
+KAIROS_EXPORT kairos_status kairos_set_augmented_predictions(kairos_filter *filter, int64_t count,
+                                                             const double *predicted, int64_t predicted_stride);
+
+/* The state of `Localization/Adaptive`: the cutoff that the next analysis applies, and its memory, which starts at 0.
+ */
+KAIROS_EXPORT kairos_status kairos_get_cutoff(const kairos_filter *filter, double *cutoff, double *memory);
+KAIROS_EXPORT kairos_status kairos_set_cutoff(kairos_filter *filter, double cutoff, double memory);
+
+/* How much each observation changed eᵀCe, with e the error of a later forecast's mean and C diagonal. The observations
+ * are given as to their analysis, and `forecast` has the members from it. `sensitivity` has one member:
+ * C(e + the error without the analysis). */
+KAIROS_EXPORT kairos_status kairos_impacts(kairos_filter *filter, int64_t members, const kairos_fields *forecast,
+                                           const kairos_fields *sensitivity, const double *predicted,
+                                           int64_t predicted_stride, const double *values,
+                                           const double *error_variances, double *impacts);
+
 /* ---- From one member per group of ranks, as models run, to Kairos' layout and back; in host memory ---- */
 
 /* In the model this rank holds `model_count` state rows of `member`, numbered in `model_rows`; each row of each member

@@ -67,8 +67,9 @@ kairos_status kairos_python_transposer_create(int comm, int64_t member, int64_t 
 static bool run(struct context *ctx, void *argument) {
   const struct python_cycle *cycle = argument;
   struct summary summary;
-  return give_dataset(ctx, &cycle->dataset) &&
-         (!cycle->table || give_table(ctx, cycle->table_name, cycle->table, cycle->table_length)) &&
+  for (int64_t d = 0; d < cycle->dataset_count; d++)
+    if (!give_dataset(ctx, &cycle->datasets[d])) return false;
+  return (!cycle->table || give_table(ctx, cycle->table_name, cycle->table, cycle->table_length)) &&
          run_cycle(ctx, &(struct request){cycle->settings}, &summary);
 }
 

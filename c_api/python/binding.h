@@ -21,7 +21,8 @@ KAIROS_EXPORT kairos_status kairos_python_transposer_create(int comm, int64_t me
 struct python_cycle {
   kairos_parameters *settings;
   const char *folder, *units_file; /* as in a context */
-  struct given_dataset dataset;
+  int64_t dataset_count;
+  struct given_dataset *datasets;
   const char *table_name, *table; /* NULL without a table */
   size_t table_length;
   struct listener listener;

@@ -69,6 +69,17 @@ static void print_outcome(struct context *ctx, const struct summary *summary) {
   if (types.count > MOST_ROWS) say(ctx, "and %lld more types, in diagnostics.nc", (long long)types.count - MOST_ROWS);
 }
 
+static void print_impacts(struct context *ctx, const struct summary *summary) {
+  say(ctx, "%12s %8s  %s", "impact", "helpful", "type; a negative impact lessens the forecast's error");
+  for (int64_t t = 0; t < summary->types.count; t++) {
+    const struct type_impact *impact = &summary->impacts[t];
+    double used = summary->statistics[KAIROS_TYPE_USED][t];
+    if (used > 0)
+      say(ctx, "%12.4g %7.0f%%  %s%s", impact->sum, 100 * impact->helpful / used, summary->types.items[t],
+          impact->sum > 0 ? " (harmful)" : "");
+  }
+}
+
 static void print_results(struct context *ctx, const struct options *options, const struct summary *summary) {
   enum { MOST_NAMED = 4 };
   say(ctx, "%s %s: %s", options->dry_run ? "Dry run; would write to" : "Wrote to", on_disk(ctx, summary->directory),
@@ -110,6 +121,8 @@ bool analyze(struct context *ctx, void *argument) {
   if (!ok) return false;
   print_inputs(ctx, &summary);
   if (!options->dry_run) print_outcome(ctx, &summary);
+  if (summary.impacts) print_impacts(ctx, &summary);
+  if (!isnan(summary.next_cutoff)) say(ctx, "Cutoff for the next cycle: %.4g", summary.next_cutoff);
   print_results(ctx, options, &summary);
   if (options->timings) print_timings(ctx, &summary);
   return true;

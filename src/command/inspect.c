@@ -9,18 +9,6 @@
 #include "cycle/survey.h"
 #include "support/ranks.h"
 
-/* In YAML's double quotes. */
-static const char *quoted(struct context *ctx, const char *text) {
-  char *shown = allocate(ctx, 4 * (int64_t)strlen(text) + 3, 1), *end = shown;
-  *end++ = '"';
-  for (; *text; text++) {
-    if (*text == '"' || *text == '\\') *end++ = '\\';
-    *end++ = *text;
-  }
-  *end = '"';
-  return shown;
-}
-
 static void print_list(struct context *ctx, const char *key, struct names names) {
   say(ctx, "    %s:%s", key, names.count ? "" : " []");
   for (int64_t i = 0; i < names.count; i++) say(ctx, "      - %s", quoted(ctx, names.items[i]));

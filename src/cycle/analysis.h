@@ -10,6 +10,7 @@
 
 #define DIAGNOSTICS_FILE "diagnostics.nc"
 #define INFLATION_FILE "inflation.nc"
+#define CUTOFF_FILE "cutoff.nc"
 #define INCREMENTS_FILE "increments.nc"
 
 /* A quantity that observations name, and the ways to place them in its columns. */
@@ -39,8 +40,9 @@ struct moments {
 struct state {
   struct variable *variable;
   const struct point_set *set;
-  struct moments forecast; /* for the maps; without data unless they are wanted */
-  struct field center;     /* likewise */
+  const struct quantity *levels; /* for the gain form; NULL if it has none */
+  struct moments forecast;       /* for the maps; without data unless they are wanted */
+  struct field center;           /* likewise */
 };
 
 /* A rank's points are those of each set in turn, then perhaps one for each site with a row of predictions. */
@@ -58,6 +60,7 @@ struct sites {
   struct observation *observations;
   int64_t prediction_count;
   double *predictions;          /* rows of the members, in the sites' order, of those that are not interpolated */
+  double *impacts;              /* for all that the filter gets; NULL unless they are wanted */
   double *forecasts, *analyses; /* the same for all that the filter gets; NULL without feedback */
 };
 
@@ -92,6 +95,8 @@ struct analysis {
   struct state *states; /* the analysed variables come first */
 
   bool vertical;                      /* the localization is */
+  bool gain_form;                     /* in place of that */
+  bool augmented;                     /* by the gain form or by a static ensemble */
   bool own_levels;                    /* pressures, heights and depths are the model's own, column by column */
   enum vertical axis;                 /* what the localization measures */
   const struct observable *reference; /* the first variable with levels, or NULL */
@@ -208,6 +213,9 @@ int64_t point_number(struct context *ctx, const struct point_set *set, int64_t l
 /* The context destroys them, unless the caller has. */
 bool new_fields(struct context *ctx, kairos_fields ***fields);
 bool add_field(struct context *ctx, kairos_fields *fields, const struct state *state, const struct field *field);
+/* Of the first `count` states, with the values of these variables. */
+bool wrap_variables(struct context *ctx, const struct analysis *analysis, int64_t count,
+                    struct variable *const *variables, kairos_fields ***fields);
 /* A set's part of an array of this rank's points. */
 struct field point_field(struct context *ctx, const struct point_set *set, double *values);
 
@@ -242,9 +250,22 @@ struct names earlier_results(struct context *ctx, const struct staging *staging)
 void name_feedback(struct context *ctx, struct analysis *analysis, struct names *results);
 bool write_feedback(struct context *ctx, const struct analysis *analysis);
 
-/* inflation.c. The first gives NULL if there is no file to start from. */
-bool find_inflation_file(struct context *ctx, const kairos_parameters *settings, const char **path);
+/* inflation.c, cutoff.c: what is learnt. The first takes "Inflation" or "Cutoff", and gives NULL if there is no file.
+ */
+bool find_learnt_file(struct context *ctx, const kairos_parameters *settings, const char *what, const char **path);
 bool save_inflation(struct context *ctx, const struct analysis *analysis);
 bool restore_inflation(struct context *ctx, const struct analysis *analysis);
+bool save_cutoff(struct context *ctx, const struct analysis *analysis);
+bool restore_cutoff(struct context *ctx, const struct analysis *analysis);
+
+/* augmented.c: the gain form and the static ensemble. The first comes before the observations are matched. */
+bool settle_augmentation(struct context *ctx, struct analysis *analysis);
+bool set_levels(struct context *ctx, struct analysis *analysis);
+bool set_static_ensemble(struct context *ctx, const struct analysis *analysis);
+bool predict_augmented(struct context *ctx, struct analysis *analysis, struct predictor *predictor);
+
+/* impacts.c. The second needs a filter that has its predictor. */
+bool wants_impacts(struct context *ctx, const kairos_parameters *settings);
+bool find_impacts(struct context *ctx, struct analysis *analysis, const double *values, const double *variances);
 
 #endif

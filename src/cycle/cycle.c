@@ -26,6 +26,7 @@ static bool open_members(struct context *ctx, struct analysis *analysis) {
   ensemble->settings = analysis->settings;
   if (!apply_preset(ctx, analysis->settings, &ensemble->preset)) return false;
   ensemble->unrotates = ensemble->preset != NULL;
+  ensemble->may_be_single = setting_text(ctx, analysis->settings, "Static/Files") != NULL;
   analysis->reach = setting_is(ctx, analysis->settings, "Observations/Reach", "Cell");
   if (!open_ensemble(ctx, ensemble) || !check_member_count(ctx, ensemble)) return false;
   for (int64_t f = 0; f < ensemble->files.count; f++) {
@@ -37,7 +38,10 @@ static bool open_members(struct context *ctx, struct analysis *analysis) {
 }
 
 static bool plan_output(struct context *ctx, struct analysis *analysis, const struct request *request) {
-  static const char *const input_keys[] = {"Ensemble/Grid File", "Ensemble/Center Files", "Ensemble/Other Times"};
+  static const char *const input_keys[] = {
+      "Ensemble/Grid File",    "Ensemble/Center Files",  "Ensemble/Other Times",     "Static/Files",
+      "Impact/Forecast Files", "Impact/Reference Files", "Impact/Verification Files"};
+  static const char *const learnt[] = {"Inflation", "Cutoff"};
   const kairos_parameters *settings = analysis->settings;
   struct names inputs = {0};
   for (int64_t f = 0; f < analysis->ensemble.files.count && !is_in_memory(analysis); f++)
@@ -46,14 +50,18 @@ static bool plan_output(struct context *ctx, struct analysis *analysis, const st
   const int64_t member_files = inputs.count;
   add_name(ctx, &results, DIAGNOSTICS_FILE);
   if (setting_is_on(settings, "Inflation/Adaptive")) add_name(ctx, &results, INFLATION_FILE);
+  if (setting_is_on(settings, "Localization/Adaptive")) add_name(ctx, &results, CUTOFF_FILE);
   if (setting_is_on(settings, "Output/Increments")) add_name(ctx, &results, INCREMENTS_FILE);
   if (setting_is_on(settings, "Output/Feedback")) name_feedback(ctx, analysis, &results);
   if (request->configuration) add_name(ctx, &inputs, request->configuration);
   for (int64_t f = 0; f < analysis->observation_files.count; f++)
     add_name(ctx, &inputs, analysis->observation_files.items[f]);
-  const char *inflation;
-  bool ok = find_inflation_file(ctx, settings, &inflation) &&
-            (!inflation || expand_pattern(ctx, "Ensemble/Inflation File", inflation, &inputs));
+  bool ok = true;
+  for (int k = 0; ok && k < LENGTH(learnt); k++) {
+    const char *path;
+    ok = find_learnt_file(ctx, settings, learnt[k], &path) &&
+         (!path || expand_pattern(ctx, format(ctx, "Ensemble/%s File", learnt[k]), path, &inputs));
+  }
   for (int k = 0; ok && k < LENGTH(input_keys); k++) {
     struct names patterns = setting_list(ctx, settings, input_keys[k]);
     for (int64_t p = 0; ok && p < patterns.count; p++)
@@ -106,6 +114,8 @@ static bool read_state(struct context *ctx, struct analysis *analysis) {
       want_own_columns(ctx, all[r].items[i].quantity, all[r].items[i].variable->grid);
   for (int64_t s = 0; s < analysis->points.set_count; s++)
     want_own_columns(ctx, analysis->points.sets[s].levels, analysis->points.sets[s].variable->grid);
+  for (const struct state *state = analysis->states; state < analysis->states + analysis->state_count; state++)
+    want_own_columns(ctx, state->levels, state->variable->grid);
   want_site_columns(ctx, analysis);
   want_level_columns(ctx, analysis);
   update_halos(ctx, &analysis->ensemble);
@@ -125,7 +135,8 @@ static bool select_sites(struct context *ctx, struct analysis *analysis) {
 static bool set_up_filter(struct context *ctx, struct analysis *analysis) {
   begin_phase(ctx, "setting up the filter");
   return set_points(ctx, analysis) && set_mesh(ctx, analysis) && set_error_correlations(ctx, analysis) &&
-         restore_inflation(ctx, analysis) && prepare_update(ctx, analysis);
+         restore_inflation(ctx, analysis) && restore_cutoff(ctx, analysis) && set_levels(ctx, analysis) &&
+         set_static_ensemble(ctx, analysis) && prepare_update(ctx, analysis);
 }
 
 static bool heed_warnings(struct context *ctx, const struct request *request) {
@@ -142,6 +153,7 @@ static bool write_results(struct context *ctx, struct analysis *analysis, const 
   begin_phase(ctx, "writing diagnostics");
   if (!write_diagnostics(ctx, analysis, summary, request->timings) || !write_feedback(ctx, analysis) ||
       (setting_is_on(analysis->settings, "Inflation/Adaptive") && !save_inflation(ctx, analysis)) ||
+      (setting_is_on(analysis->settings, "Localization/Adaptive") && !save_cutoff(ctx, analysis)) ||
       (setting_is_on(analysis->settings, "Output/Increments") && !write_increments(ctx, analysis)))
     return false;
   begin_phase(ctx, "flushing to disk");

@@ -19,6 +19,10 @@ struct memory_estimate {
   double ensemble, observations, localization, rest;
 };
 
+struct type_impact {
+  double sum, helpful; /* the latter counts those whose impact is negative */
+};
+
 /* The same on every rank. */
 struct summary {
   struct memory_estimate memory;
@@ -26,6 +30,8 @@ struct summary {
   struct names variables, followers, types;
   int64_t points, unobserved_points, masked_rows; /* a point that is wholly masked counts as neither */
   double *statistics[TYPE_STATISTICS];            /* by type */
+  struct type_impact *impacts; /* by type, once they are written, and on rank 0 alone; NULL unless they are wanted */
+  double next_cutoff;          /* NaN unless it adapts */
   const char *directory;
   struct names results;
   const char *timings; /* the filter's */

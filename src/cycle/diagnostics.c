@@ -13,7 +13,7 @@
 /* ---- Per observation ---- */
 
 enum { TYPE_COLUMN = NUMBERS, FILE_COLUMN, PLACE_COLUMN, FLAG_COLUMN, FIGURE_COLUMNS };
-enum { RANK_COLUMN = FIGURE_COLUMNS + FIGURES, COLUMNS };
+enum { RANK_COLUMN = FIGURE_COLUMNS + FIGURES, IMPACT_COLUMN, COLUMNS };
 
 static double entry_of(const struct analysis *analysis, const struct outcome *outcome, int column) {
   const struct observation *observation = &outcome->observation;
@@ -25,12 +25,19 @@ static double entry_of(const struct analysis *analysis, const struct outcome *ou
     case PLACE_COLUMN: return observation->place;
     case FLAG_COLUMN: return observation->flag;
     case RANK_COLUMN: return observation->rank;
+    case IMPACT_COLUMN: return outcome->impact;
     default: return column < NUMBERS ? observation->numbers[column] : outcome->figures[column - FIGURE_COLUMNS];
   }
 }
 
-/* `ids` is negative for a column that is not written. */
-static bool put_columns(struct context *ctx, struct product *product, const struct analysis *analysis, const int *ids) {
+static void add_impact(const struct analysis *analysis, const struct outcome *outcome, struct type_impact *impacts) {
+  struct type_impact *type = &impacts[kind_of(analysis, &outcome->observation)->type_index];
+  if (!isnan(outcome->impact)) type->sum += outcome->impact, type->helpful += outcome->impact < 0;
+}
+
+/* `ids` is negative for a column that is not written. Sums any impacts on the way, in the files' order. */
+static bool put_columns(struct context *ctx, struct product *product, const struct analysis *analysis, const int *ids,
+                        struct type_impact *impacts) {
   struct outcomes outcomes;
   if (!open_outcomes(ctx, analysis, false, &outcomes)) return false;
   double *values = allocate(ctx, COLUMNS * outcomes.most, sizeof *values);
@@ -39,6 +46,7 @@ static bool put_columns(struct context *ctx, struct product *product, const stru
     gather_outcomes(ctx, &outcomes, first, (int64_t)count);
     for (size_t i = 0; i < count && ctx->rank == 0; i++)
       for (int c = 0; c < COLUMNS; c++) values[c * count + i] = entry_of(analysis, outcomes.items[i], c);
+    for (size_t i = 0; i < count && ctx->rank == 0 && impacts; i++) add_impact(analysis, outcomes.items[i], impacts);
     for (int c = 0; c < COLUMNS; c++)
       if (ids[c] >= 0)
         NETCDF(ctx, product, nc_put_vara_double(product->group, ids[c], &(size_t){first}, &count, values + c * count));
@@ -63,7 +71,8 @@ static void describe_flags(struct context *ctx, struct product *product, int id)
   add_text(ctx, product, id, "flag_meanings", trim(meanings));
 }
 
-static bool add_observations(struct context *ctx, struct product *product, const struct analysis *analysis) {
+static bool add_observations(struct context *ctx, struct product *product, const struct analysis *analysis,
+                             struct type_impact *impacts) {
   const struct table *table = &analysis->table;
   const struct grid *grid = analysis->ensemble.grids[0];
   const struct {
@@ -90,7 +99,8 @@ static bool add_observations(struct context *ctx, struct product *product, const
       [FIGURE_COLUMNS +
           KAIROS_ANALYSIS_SPREAD] = {"analysis_spread", NC_DOUBLE, "standard deviation of the analysis' predictions"},
       [RANK_COLUMN] = {"rank", NC_INT,
-                       "forecast members below the value, once each has a draw of its error; -1 if unknown"}};
+                       "forecast members below the value, once each has a draw of its error; -1 if unknown"},
+      [IMPACT_COLUMN] = {impacts ? "impact" : NULL, NC_DOUBLE, "on the later forecast's square error; negative helps"}};
   enter_group(ctx, product, product->file, "observations");
   add_names(ctx, product, "path", add_dimension(ctx, product, "source", table->paths.count), table->paths, "the files");
   int dimension = add_dimension(ctx, product, "observation", table->total), ids[COLUMNS];
@@ -103,7 +113,7 @@ static bool add_observations(struct context *ctx, struct product *product, const
                  : -1;
   }
   describe_flags(ctx, product, ids[FLAG_COLUMN]);
-  return put_columns(ctx, product, analysis, ids);
+  return put_columns(ctx, product, analysis, ids, impacts);
 }
 
 /* ---- Per type ---- */
@@ -126,6 +136,14 @@ static void add_types(struct context *ctx, struct product *product, struct names
     int id = add_array(ctx, product, statistics[s][0], s <= KAIROS_TYPE_USED ? NC_INT64 : NC_DOUBLE, 1, &dimension,
                        statistics[s][1], NULL);
     if (types.count) NETCDF(ctx, product, nc_put_var_double(product->group, id, summary->statistics[s]));
+  }
+  if (!summary->impacts) return;
+  int sum = add_array(ctx, product, "impact", NC_DOUBLE, 1, &dimension, "sum of the observations' impacts", NULL);
+  int helpful =
+      add_array(ctx, product, "helpful", NC_INT64, 1, &dimension, "observations with a negative impact", NULL);
+  for (size_t t = 0; t < (size_t)types.count; t++) {
+    NETCDF(ctx, product, nc_put_var1_double(product->group, sum, &t, &summary->impacts[t].sum));
+    NETCDF(ctx, product, nc_put_var1_double(product->group, helpful, &t, &summary->impacts[t].helpful));
   }
 }
 
@@ -209,9 +227,9 @@ bool write_diagnostics(struct context *ctx, const struct analysis *analysis, con
   }
   add_names(ctx, product, "results", add_dimension(ctx, product, "result", staging->results.count), staging->results,
             "the files that this run wrote");
+  if (!add_observations(ctx, product, analysis, summary->impacts)) return false;
   add_types(ctx, product, analysis->types.names, summary);
-  return add_observations(ctx, product, analysis) && add_variables(ctx, product, analysis, with_ranks) &&
-         end_product(ctx, product);
+  return add_variables(ctx, product, analysis, with_ranks) && end_product(ctx, product);
 }
 
 bool write_increments(struct context *ctx, const struct analysis *analysis) {

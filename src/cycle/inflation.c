@@ -100,18 +100,17 @@ static bool read_inflation(struct context *ctx, const struct analysis *analysis,
   return ok;
 }
 
-bool find_inflation_file(struct context *ctx, const kairos_parameters *settings, const char **path) {
-  const char *optional = setting_text(ctx, settings, "Ensemble/Optional Inflation File");
-  *path = setting_text(ctx, settings, "Ensemble/Inflation File");
-  if (*path && optional)
-    return fail(ctx, "set only one of Ensemble/Inflation File and Ensemble/Optional Inflation File");
+bool find_learnt_file(struct context *ctx, const kairos_parameters *settings, const char *what, const char **path) {
+  const char *optional = setting_text(ctx, settings, format(ctx, "Ensemble/Optional %s File", what));
+  *path = setting_text(ctx, settings, format(ctx, "Ensemble/%s File", what));
+  if (*path && optional) return fail(ctx, "set only one of Ensemble/%s File and Ensemble/Optional %s File", what, what);
   if (optional && match_pattern(ctx, optional).count) *path = optional;
   return true;
 }
 
 bool restore_inflation(struct context *ctx, const struct analysis *analysis) {
   const char *path;
-  if (!find_inflation_file(ctx, analysis->settings, &path)) return false;
+  if (!find_learnt_file(ctx, analysis->settings, "Inflation", &path)) return false;
   if (!path) return true;
   int64_t count = analysis->points.on_grids + analysis->points.at_sites;
   double *values = allocate(ctx, count, sizeof *values),

@@ -49,7 +49,7 @@ bool find_masks(struct context *ctx, struct analysis *analysis) {
   for (int64_t v = 0, count = analysis->ensemble.variable_count; v < count; v++) {
     struct variable *variable = analysis->ensemble.variables[v];
     struct quantity *mask;
-    if (variable->use == UNUSED || variable->members == 1 || !variable->grid) continue;
+    if (variable->use == UNUSED || !variable->by_member || !variable->grid) continue;
     if (!find_mask(ctx, analysis, variable, &mask)) return false;
     if (mask) add_rule(ctx, &analysis->masks, variable, mask), variable->has_mask = true;
   }
@@ -138,7 +138,7 @@ bool apply_masks(struct context *ctx, struct analysis *analysis) {
   if (count) update_halos(ctx, ensemble);
   for (int64_t v = 0; v < ensemble->variable_count; v++) {
     const struct variable *variable = ensemble->variables[v];
-    if (variable->use == UNUSED || variable->members == 1 || !variable->grid) continue;
+    if (variable->use == UNUSED || !variable->by_member || !variable->grid) continue;
     if (!check_blank_members(ctx, variable) || (variable->use > READ && !agree(ctx, check_positions(ctx, variable))))
       return false;
   }

@@ -90,7 +90,7 @@ static bool treat_kind(struct context *ctx, const struct analysis *analysis, str
                        struct name_index *groups, struct treatment *treatment) {
   treatment->lacks_variable = !kind->has_predictions && !kind->observable;
   return treat_position(ctx, analysis->ensemble.grids[0], kind, treatment) &&
-         treat_value(ctx, analysis, kind, groups, treatment) &&
+         treat_value(ctx, analysis, kind, groups, treatment) && find_weights(ctx, analysis, kind) &&
          plan_placement(ctx, analysis, kind, greatest, &treatment->placement);
 }
 

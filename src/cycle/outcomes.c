@@ -42,6 +42,7 @@ static void describe(const struct outcomes *outcomes, int64_t held, struct outco
   bool filtered = held < sites->count;
   outcome->observation = *held_observation(outcomes->analysis, held);
   for (int f = 0; f < FIGURES; f++) outcome->figures[f] = filtered ? outcomes->figures[f * sites->count + held] : NAN;
+  outcome->impact = filtered && sites->impacts && !outcome->observation.flag ? sites->impacts[held] : NAN;
   for (int64_t m = 0; m < members; m++) {
     outcome->predictions[m] = filtered ? sites->forecasts[held * members + m] : NAN;
     outcome->predictions[members + m] = filtered ? sites->analyses[held * members + m] : NAN;

@@ -135,6 +135,22 @@ static void require_vertical(const struct observable *observable, enum vertical 
   require_quantity(observable->verticals[kind].ground);
 }
 
+bool find_weights(struct context *ctx, const struct analysis *analysis, struct kind *kind) {
+  const char *key = type_key(ctx, kind->type, "Weights"), *levels_key = type_key(ctx, kind->type, "Weight Levels");
+  const struct observable *own = kind->observable;
+  int64_t levels;
+  if (!own || kind->has_predictions) return true;
+  kind->weights = setting_numbers(ctx, analysis->settings, key, &kind->weight_count);
+  kind->weight_levels = setting_numbers(ctx, analysis->settings, levels_key, &levels);
+  if (levels && !own->verticals[analysis->axis].levels)
+    return fail(ctx, "%s is set, but %s has no %s", levels_key, own->name, vertical_name(analysis->axis));
+  return kind->weight_count == (levels          ? levels
+                                : kind->weights ? own->quantity->levels
+                                                : 0) ||
+         fail(ctx, "%s has %lld values, but %s has %lld levels", key, (long long)kind->weight_count,
+              levels ? levels_key : own->name, (long long)(levels ? levels : own->quantity->levels));
+}
+
 bool plan_placement(struct context *ctx, const struct analysis *analysis, const struct kind *kind,
                     const double *greatest, struct placement *placement) {
   const struct source *source = kind->source;
@@ -142,8 +158,10 @@ bool plan_placement(struct context *ctx, const struct analysis *analysis, const 
   struct planning plan = {analysis, kind, greatest, host_of(analysis, kind), {0}, placement};
   const struct variable *variable = plan.host ? level_source(plan.host->quantity) : NULL;
   if (variable) plan.axis = variable->axis;
-  *placement =
-      (struct placement){.needs_level = own && !kind->has_predictions && own->quantity->levels > 1, .height = {1, 0}};
+  *placement = (struct placement){
+      .needs_level = own && !kind->has_predictions && own->quantity->levels > 1 && !kind->weight_count,
+      .height = {1, 0}};
+  if (own && kind->weight_levels) require_vertical(own, analysis->axis);
   placement->at_surface =
       analysis->surface &&
       (kind->at_surface || (own && own->quantity->levels == 1 && !own->verticals[ON_LEVELS].levels));

@@ -22,6 +22,9 @@ struct placement {
   struct conversion height;     /* to metres, for formulas */
 };
 
+/* Gives a kind its type's `Weights`, if it has any. */
+bool find_weights(struct context *ctx, const struct analysis *analysis, struct kind *kind);
+
 /* `greatest` holds the greatest of each of the kind's vertical numbers. Has the coordinates that it needs read. */
 bool plan_placement(struct context *ctx, const struct analysis *analysis, const struct kind *kind,
                     const double *greatest, struct placement *placement);

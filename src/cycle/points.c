@@ -29,7 +29,7 @@ static bool find_levels_of(struct context *ctx, struct analysis *analysis, struc
   const struct observable *reference = analysis->reference;
   enum vertical axis = analysis->axis;
   *levels = NULL;
-  if (!analysis->vertical || !reference || !reference->verticals[axis].levels) return true;
+  if (!(analysis->vertical || analysis->gain_form) || !reference || !reference->verticals[axis].levels) return true;
   if (!describe_observable(ctx, analysis, quantity_of(ctx, &analysis->ensemble.scope, variable), &observable))
     return false;
   *levels = observable->verticals[axis].levels;
@@ -54,6 +54,7 @@ bool place_variables(struct context *ctx, struct analysis *analysis) {
   for (struct state *state = analysis->states; state < analysis->states + analysis->state_count; state++) {
     struct quantity *levels;
     if (!find_levels_of(ctx, analysis, state->variable, &levels)) return false;
+    if (analysis->gain_form) state->levels = levels, levels = NULL;
     struct point_set *set = points->sets;
     while (set->variable && !(set->variable->grid == state->variable->grid && set->levels == levels)) set++;
     if (!set->variable) {
@@ -195,6 +196,13 @@ bool add_field(struct context *ctx, kairos_fields *fields, const struct state *s
   return library_ok(ctx, kairos_fields_add(fields, name, field->element, field->data, field->levels / set->layers, 1,
                                            set->layers * step, field->levels * step)) &&
          library_ok(ctx, kairos_fields_set_points(fields, name, set->first, set->layers * field->count));
+}
+
+bool wrap_variables(struct context *ctx, const struct analysis *analysis, int64_t count,
+                    struct variable *const *variables, kairos_fields ***fields) {
+  bool ok = new_fields(ctx, fields);
+  for (int64_t s = 0; ok && s < count; s++) ok = add_field(ctx, **fields, &analysis->states[s], &variables[s]->state);
+  return agree(ctx, ok);
 }
 
 static bool make_fields(struct context *ctx, struct analysis *analysis) {

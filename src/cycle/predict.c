@@ -27,7 +27,9 @@ void want_site_columns(struct context *ctx, const struct analysis *analysis) {
     const struct observable *observable = interpolated(analysis, site);
     if (!observable) continue;
     const struct grid *grid = observable->quantity->grid;
-    const struct vertical_coordinate *coordinate = coordinate_of(observable, site);
+    const struct vertical_coordinate *coordinate = kind_of(analysis, site)->weight_levels
+                                                       ? &observable->verticals[analysis->axis]
+                                                       : coordinate_of(observable, site);
     struct stencil cells = horizontal_stencil(grid, site->numbers, analysis->reach);
     for (int c = 0; c < cells.count; c++) {
       want_columns(ctx, observable->quantity, grid, cells.indices[c]);
@@ -80,6 +82,7 @@ struct predictor {
   struct column column;
   bool (*logarithmic)[VERTICALS]; /* by kind */
   struct batch batch;
+  double *layer; /* a value for each member */
 };
 
 /* Most members have the site well between the same two levels as the member before. */
@@ -129,6 +132,27 @@ static bool interpolate_in_column(struct predictor *predictor, const struct obse
   return true;
 }
 
+/* The same for a weighted sum over levels. */
+static bool sum_over_column(struct predictor *predictor, const struct observation *site, double *restrict values) {
+  const struct kind *kind = kind_of(predictor->analysis, site);
+  struct column *column = &predictor->column;
+  struct observation layer = *site;
+  layer.vertical = (int8_t)predictor->analysis->axis;
+  column->site_height = site->numbers[OBS_HEIGHT];
+  memset(values, 0, column->width * sizeof *values);
+  for (int64_t k = 0; k < kind->weight_count; k++) {
+    if (kind->weights[k] == 0) continue;
+    if (kind->weight_levels) {
+      layer.numbers[OBS_LEVEL] = kind->weight_levels[k];
+      memset(predictor->layer, 0, column->width * sizeof *values);
+      if (!interpolate_in_column(predictor, &layer, predictor->layer)) return false;
+    }
+    const double *terms = kind->weight_levels ? predictor->layer : level_of(kind->observable->quantity, column, k);
+    for (int64_t m = 0; m < column->width; m++) values[m] += kind->weights[k] * terms[m];
+  }
+  return true;
+}
+
 /* ---- Between columns ---- */
 
 /* Chains each column's visits. */
@@ -163,9 +187,12 @@ static void visit_columns(struct predictor *predictor, const struct batch *batch
   for (const struct visit *first = batch->visits; first < batch->visits + count; first++) {
     if (!first->leads) continue;
     move_column(&analysis->ensemble.scope, &predictor->column, first->grid, first->cell);
-    for (const struct visit *visit = first; visit; visit = visit->next ? batch->visits + visit->next : NULL)
-      batch->inside[visit->slot] = interpolate_in_column(predictor, &batch->sites[visit->slot / CORNERS],
-                                                         batch->values + visit->slot * predictor->column.width);
+    for (const struct visit *visit = first; visit; visit = visit->next ? batch->visits + visit->next : NULL) {
+      const struct observation *site = &batch->sites[visit->slot / CORNERS];
+      double *values = batch->values + visit->slot * predictor->column.width;
+      batch->inside[visit->slot] = kind_of(analysis, site)->weights ? sum_over_column(predictor, site, values)
+                                                                    : interpolate_in_column(predictor, site, values);
+    }
   }
 }
 
@@ -247,6 +274,7 @@ struct predictor *new_predictor(struct context *ctx, struct analysis *analysis) 
                   (observable->verticals[kind].levels && observable->verticals[kind].levels->by_cell);
     }
   int64_t members = analysis->ensemble.members;
+  predictor->layer = allocate(ctx, members, sizeof(double));
   int64_t room =
       smaller(analysis->sites.count, (computes ? VALUES_AT_ONCE : VALUES_AT_ONCE / 128) / (CORNERS * members)) + 1;
   predictor->batch = (struct batch){NULL,

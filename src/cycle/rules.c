@@ -40,7 +40,7 @@ static bool find_follower(struct context *ctx, struct analysis *analysis, const 
     if (!quantity || !draws_on(quantity, ANALYSED) || draws_on(quantity, FOLLOWER)) continue;
     if (!find_variable(ctx, ensemble, name, true, &variable) || !check_levels(ctx, key, variable, quantity))
       return false;
-    if (!variable->grid || variable->members == 1) return fail(ctx, "%s: %s is no field of each member's", key, name);
+    if (!variable->grid || !variable->by_member) return fail(ctx, "%s: %s is no field of each member's", key, name);
     add_rule(ctx, &analysis->followers, variable, quantity);
     variable->use = FOLLOWER;
     return true;

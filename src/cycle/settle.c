@@ -155,7 +155,8 @@ bool settle_localization(struct context *ctx, struct analysis *analysis) {
   return library_ok(ctx, kairos_parameters_set(settings, "Localization/Geometry", sphere ? "Sphere" : "Cartesian")) &&
          library_ok(ctx, kairos_parameters_set(settings, "Diagnostics", "true")) &&
          (!analysis->vertical ||
-          library_ok(ctx, kairos_parameters_set(settings, "Localization/Vertical Scale", scale)));
+          library_ok(ctx, kairos_parameters_set(settings, "Localization/Vertical Scale", scale))) &&
+         settle_augmentation(ctx, analysis);
 }
 
 /* ---- Names in the settings ---- */

@@ -1,3 +1,5 @@
+#include <math.h>
+
 #include "cycle/analysis.h"
 
 /* The library's own counts would include the points at sites, and the variables that are only observed. */
@@ -55,5 +57,10 @@ bool summarize(struct context *ctx, const struct analysis *analysis, bool dry_ru
                ensemble->variables[v]->name);
   for (int64_t i = 0; i < held_count(analysis); i++) summary->flags[held_observation(analysis, i)->flag]++;
   sum_over_ranks(ctx, summary->flags, FLAGS);
+  if (analysis->sites.impacts) summary->impacts = allocate(ctx, summary->types.count + 1, sizeof *summary->impacts);
+  summary->next_cutoff = NAN;
+  if (!dry_run && setting_is_on(analysis->settings, "Localization/Adaptive") &&
+      !WITH_FILTER(ctx, kairos_get_cutoff(analysis->filter, &summary->next_cutoff, &(double){0})))
+    return false;
   return dry_run || (find_statistics(ctx, analysis, summary) && count_points(ctx, analysis, summary));
 }

@@ -157,6 +157,8 @@ static bool run_filter(struct context *ctx, struct analysis *analysis, struct pr
   if (!WITH_FILTER(ctx, kairos_set_predictor(analysis->filter, predict_piece, prediction)) ||
       !WITH_FILTER(ctx, kairos_set_progress(analysis->filter, pass_on_progress, ctx)))
     return false;
+  if (!predict_augmented(ctx, analysis, prediction->predictor)) return false;
+  if (wants_impacts(ctx, analysis->settings) && !find_impacts(ctx, analysis, values, variances)) return false;
   if (!WITH_FILTER(ctx, kairos_analyze_fields(analysis->filter, analysis->ensemble.members, analysis->fields, NULL, 0,
                                               values, variances)))
     return locate_failure(ctx, analysis);

@@ -1,25 +1,9 @@
 #include "ensemble/Kairos_Moments.hpp"
 
-#include "solver/epilogue.h"
+#include "ensemble/Kairos_Rows.hpp"
 
 namespace Kairos::Details {
 namespace {
-
-KOKKOS_INLINE_FUNCTION double valueAt(const kairos_solver_field &rows, int64_t offset, int member) {
-  return kairos_load(rows.data, rows.is_float, offset + member * rows.member_stride);
-}
-
-/// NaN if the row is masked.
-KOKKOS_INLINE_FUNCTION double meanAt(const kairos_solver_field &rows, int64_t offset, int members) {
-  const double first = valueAt(rows, offset, 0);
-  double sum =
-      rows.control && kairos_is_masked(kairos_load(rows.control, rows.is_float, offset), rows.missing) ? NAN : 0;
-  for (int j = 0; j < members; j++) {
-    const double value = valueAt(rows, offset, j);
-    sum += kairos_is_masked(value, rows.missing) ? NAN : value - first;
-  }
-  return first + sum / members;
-}
 
 /// Members lie far apart, so a host thread takes each through many rows before the next.
 struct MomentsKernel {
@@ -84,14 +68,10 @@ void recenter(const StateField &field, int members, const StateField &center) {
   const kairos_solver_field rows = field.rows, centers = center.rows;
   forEach(
       "Kairos::recenter", field.points * rows.dofs, KOKKOS_LAMBDA(int64_t row) {
-        const int64_t offset = StateField::offsetOf(rows, row);
-        const double mean = meanAt(rows, offset, members),
-                     target = valueAt(centers, StateField::offsetOf(centers, row), 0);
+        const StateRow own(rows, row);
+        const double mean = own.mean(members), target = StateRow(centers, row)[0];
         if (!kairos_is_finite(mean) || kairos_is_masked(target, centers.missing)) return;
-        for (int j = 0; j < members; j++) {
-          const double value = kairos_bounded(target + (valueAt(rows, offset, j) - mean), rows.lower, rows.upper);
-          kairos_store(rows.data, rows.is_float, offset + j * rows.member_stride, value);
-        }
+        for (int j = 0; j < members; j++) own.set(j, own.bounded(target + (own[j] - mean)));
       });
 }
 

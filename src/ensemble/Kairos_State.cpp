@@ -9,7 +9,6 @@
 namespace Kairos::Details {
 namespace {
 
-constexpr int mostMembers = 16384;  // the solvers index a members × members matrix with an int
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
 /// Throws if two entries would share an address.
@@ -110,9 +109,9 @@ std::vector<int32_t> findAlive(const StateField &field, int members) {
 
 }  // namespace
 
-Members::Members(int64_t given, ControlMember choice) {
+Members::Members(int64_t given, ControlMember choice, bool hybrid) {
   const int controls = choice != ControlMember::None;
-  require(given >= 2 + controls, "the number of members is ", given, "; at least 2 are needed",
+  require(given >= (hybrid ? 1 : 2) + controls, "the number of members is ", given, "; at least 2 are needed",
           controls ? " besides the control" : "");
   require(given <= mostMembers, "the number of members is ", given, "; the limit is ", mostMembers);
   all = int(given);

@@ -8,9 +8,12 @@
 
 namespace Kairos::Details {
 
+constexpr int mostMembers = 16384;  // the solvers index a members × members matrix with an int
+
 /// Which of the caller's members are analysed, and which is the control.
 struct Members {
-  Members(int64_t given, ControlMember choice);
+  /// One member is enough with a static ensemble.
+  Members(int64_t given, ControlMember choice, bool hybrid = false);
   int all, analysed;
   int first;    ///< of those analysed
   int control;  ///< −1 if there is none

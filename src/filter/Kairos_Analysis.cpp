@@ -1,5 +1,9 @@
 #include "filter/Kairos_Analysis.hpp"
 
+#include "ensemble/Kairos_Moments.hpp"
+#include "filter/Kairos_AdaptiveCutoff.hpp"
+#include "filter/Kairos_Impacts.hpp"
+#include "filter/Kairos_Robust.hpp"
 #include "filter/Kairos_Stages.hpp"
 
 namespace Kairos::Details {
@@ -36,51 +40,93 @@ class Runner {
   Timings &timings_;
 };
 
+/// All that comes before the solve, for an analysis and for its impacts alike. Its parts refer to each other.
+struct Preparation {
+  Preparation(FilterState &filter, const Request &request, const Runner &run, Timings &timings);
+  Preparation(const Preparation &) = delete;
+
+  std::optional<Members> members;
+  std::optional<State> state;
+  std::optional<Prior> prior;
+  Screened screened;
+  FlagCounts flags;
+  Cycle cycle;
+  std::optional<Plan> plan;
+};
+
+Preparation::Preparation(FilterState &filter, const Request &request, const Runner &run, Timings &timings) {
+  Problem &problem = filter.problem;
+  Workspace &work = filter.workspace;
+  const Ranks ranks = ranksOf(*request.points);
+
+  run.collective(Phase::Check, compareRanks, ranks, problem, request);
+  members = run.local(Phase::Check, checkRequest, problem, filter.cycles, request);
+  state = run.local(Phase::Check, reachEnsemble, problem, request, *members);
+  run.collective(Phase::Check, checkAcrossRanks, ranks, problem, request, *members, state);
+  prior.emplace(run.local(Phase::Check, preparePrior, problem, request, *members, state));
+
+  Localizer *localizer =
+      run.collective(Phase::Localize, &Problem::localizer, problem, *request.observations.map, members->analysed);
+  Predictions predicted = run.collective(Phase::Predict, predict, ranks, problem, request, *members, state, *prior);
+
+  std::optional<Observed> observed = run.local(Phase::Screen, reachObservations, problem, request, *members, predicted);
+  screened = run.local(Phase::Screen, screen, problem, filter.cycles, request, *members, *prior, *observed, localizer,
+                       work.screening);
+  flags = run.collective(Phase::Screen, countFlags, ranks, *members, *observed, screened.flags);
+  run.local(Phase::Screen, whiten, problem, request, prior->members, work.screening);
+  observed.reset(), predicted = {};
+
+  cycle = filter.cycles.cycleOf(ranks, screened.key);
+  plan.emplace(run.local(Phase::Gather, planTask, problem, request, *members, *prior, cycle, localizer, work, timings));
+  run.collective(Phase::Screen, weighRobustly, plan->task, problem);
+}
+
 }  // namespace
 
 std::shared_ptr<const StoredAnalysis> analyze(FilterState &filter, const Request &request) {
   Problem &problem = filter.problem;
-  Workspace &work = filter.workspace;
   const Ranks ranks = ranksOf(*request.points);
   filter.results.reset();
   Timings timings;
   const Runner run(ranks, timings);
+  Preparation prepared(filter, request, run, timings);
+  auto &[members, state, prior, screened, flags, cycle, plan] = prepared;
+  const Task &task = plan->task;
 
-  run.collective(Phase::Check, compareRanks, ranks, problem, request);
-  const Members members = run.local(Phase::Check, checkRequest, problem, filter.cycles, request);
-  const std::optional<State> state = run.local(Phase::Check, reachEnsemble, problem, request, members);
-  run.collective(Phase::Check, checkAcrossRanks, ranks, problem, request, members, state);
-
-  Localizer *localizer =
-      run.collective(Phase::Localize, &Problem::localizer, problem, *request.observations.map, members.analysed);
-  Array<double> predicted = run.collective(Phase::Predict, predict, request, members, state);
-
-  std::optional<Observed> observed = run.local(Phase::Screen, reachObservations, problem, request, members, predicted);
-  Screened screened =
-      run.local(Phase::Screen, screen, problem, filter.cycles, request, members, *observed, localizer, work.screening);
-  const FlagCounts flags = run.collective(Phase::Screen, countFlags, ranks, members, *observed, screened.flags);
-  run.local(Phase::Screen, whiten, problem, request, members, work.screening);
-  observed.reset(), predicted = {};
-
-  const Cycle cycle = filter.cycles.cycleOf(ranks, screened.key);
-  Plan plan = run.local(Phase::Gather, planTask, problem, request, members, state, cycle, localizer, work, timings);
-  Method &method = work.methodFor(plan.task);
-  run.collective(Phase::Gather, reserveWorkspace, method, plan.task, request);
-  run.collective(Phase::Gather, &Method::gather, method, plan.task);
-  run.local(Phase::Gather, &Method::check, method, plan.task);
+  const auto cutoff = run.collective(Phase::Screen, adaptCutoff, task, problem, cycle);
+  run.collective(Phase::Gather, drawNoise, problem, cycle, *members, *plan);
+  Method &method = filter.workspace.methodFor(task);
+  run.collective(Phase::Gather, reserveWorkspace, method, task, request);
+  run.collective(Phase::Gather, &Method::gather, method, task);
+  run.local(Phase::Gather, &Method::check, method, task);
 
   // No error of the input's is left to find, and no workspace to get.
-  const Tally tally = run.writing(Phase::Solve, &Method::solve, method, plan.task);
-  run.writing(Phase::Finish, finish, state, members, plan.rotation, work.rotation);
-  run.collective(Phase::Predict, predictAnalysis, ranks, request, members, state, screened.departures);
+  const Tally tally = run.writing(Phase::Solve, &Method::solve, method, task);
+  run.writing(Phase::Finish, finish, problem, state, *members, *prior, *plan, filter.workspace.rotation);
+  run.collective(Phase::Predict, predictAnalysis, ranks, request, *members, state, screened.departures);
 
-  filter.cycles.advance(cycle, nextCycle(cycle, plan.task), state ? std::nullopt : std::optional(screened.key));
-  filter.results = resultsOf(problem, request, plan.task, flags, tally, std::move(screened.departures));
-  return plan.stored;
+  problem.setAugmentedPredictions(std::nullopt);
+  filter.cycles.advance(cycle, nextCycle(cycle, task, cutoff), state ? std::nullopt : std::optional(screened.key));
+  filter.results = resultsOf(problem, request, *members, task, flags, tally, std::move(screened.departures));
+  return plan->stored;
+}
+
+std::vector<double> impactsOf(FilterState &filter, const Request &request) {
+  const Ranks ranks = ranksOf(*request.points);
+  filter.results.reset();
+  Timings timings;
+  Preparation prepared(filter, request, Runner(ranks, timings), timings);
+  const State sensitivity = ranks.agree([&] {
+    State reached(*request.sensitivity, filter.problem.settings(), nullptr);
+    requireAlike(*prepared.state, reached, "the sensitivity");
+    return reached;
+  });
+  return findImpacts(prepared.plan->task, filter.problem, sensitivity);
 }
 
 Method &Workspace::methodFor(const Task &task) {
   if (!task.localizer) return etkf;
+  if (task.augmented) return gain;
   if (task.references) return spaced;
   return letkf;
 }

@@ -5,6 +5,7 @@
 #include <Teuchos_ParameterList.hpp>
 
 #include "filter/Kairos_Etkf.hpp"
+#include "filter/Kairos_GainForm.hpp"
 #include "filter/Kairos_Problem.hpp"
 #include "filter/Kairos_SpacedLetkf.hpp"
 #include "observation/Kairos_Departures.hpp"
@@ -22,6 +23,7 @@ struct Request {
 
   std::string variable{};                        ///< whose weights are wanted; empty for those of any
   const std::vector<int32_t> *listed = nullptr;  ///< the only points whose weights are wanted, in ascending order
+  const EnsembleView *sensitivity = nullptr;     ///< for impacts; `ensemble` is then the later forecast
 };
 
 /// Memory that is kept between analyses. No result depends on what it holds before one.
@@ -32,6 +34,7 @@ struct Workspace {
   Solver solver;
   Letkf letkf;
   SpacedLetkf spaced;
+  GainForm gain;
   Etkf etkf;
   RowUpdate rotation;
 };
@@ -63,6 +66,9 @@ struct FilterState {
 
 /// Collective. Returns the weights, or null if there is an ensemble.
 std::shared_ptr<const StoredAnalysis> analyze(FilterState &filter, const Request &request);
+
+/// Collective. It changes neither the cycle nor the ensemble.
+std::vector<double> impactsOf(FilterState &filter, const Request &request);
 
 }  // namespace Kairos::Details
 

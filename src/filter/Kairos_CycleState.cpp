@@ -22,7 +22,12 @@ void CycleState::setInflation(const Array<double> &inflation) {
   changeAll([&](Cycle &cycle) { cycle.inflation = inflation, cycle.learnt = false; });
 }
 
+void CycleState::setCutoff(const std::optional<LearntCutoff> &cutoff) {
+  changeAll([&](Cycle &cycle) { cycle.cutoff = cutoff; });
+}
+
 void CycleState::changeSettings(const Settings &from, const Settings &to) {
+  if (!to.adaptiveCutoff || to.localization.cutoff != from.localization.cutoff) setCutoff(std::nullopt);
   const bool unlearns = upcoming_.learnt && !to.inflation.adaptive;
   if (unlearns || to.inflation.multiplicative != from.inflation.multiplicative) setInflation({});
   if (to.rotationSeed != from.rotationSeed) changeAll([](Cycle &cycle) { cycle.rotations = 0; });

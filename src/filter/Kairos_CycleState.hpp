@@ -7,11 +7,19 @@
 
 namespace Kairos::Details {
 
+/// What `Localization/Adaptive` has learnt.
+struct LearntCutoff {
+  double cutoff;
+  double curvature;  ///< the running mean of the squared slope of a left-out departure; 0 at first
+};
+
 /// What a cycle inherits from those before it.
 struct Cycle {
   Array<double> inflation;  ///< per point; empty while `Multiplicative` serves all
   bool learnt = false;      ///< the inflation is from `Adaptive`, not from the caller
   int64_t rotations = 0;    ///< drawn so far
+  uint64_t draws = 0;       ///< of additive inflation
+  std::optional<LearntCutoff> cutoff;
 };
 
 /// Tells one cycle's observations from another's.
@@ -38,6 +46,7 @@ class CycleState {
 
   /// Empty for `Multiplicative`.
   void setInflation(const Array<double> &inflation);
+  void setCutoff(const std::optional<LearntCutoff> &cutoff);
   /// Forgets what the new settings have no use for.
   void changeSettings(const Settings &from, const Settings &to);
 
@@ -55,17 +64,22 @@ Array<double> inflationFrom(const std::vector<double> &values);
 /// Miyoshi's (2011) update of ρ, from sums over a point's used observations: Σ q·δ², Σ q·s·s and Σ q.
 struct AdaptiveInflation {
   explicit AdaptiveInflation(const InflationSettings &settings)
-      : variance(settings.deviation * settings.deviation), minimum(settings.minimum), maximum(settings.maximum) {}
+      : variance(settings.deviation * settings.deviation),
+        minimum(settings.minimum),
+        maximum(settings.maximum),
+        damping(settings.damping) {}
 
-  KOKKOS_INLINE_FUNCTION double next(double rho, double departures, double trace, double weight) const {
-    if (!(trace > 0 && weight > 0)) return rho;
+  /// `applied` is ρ, or more with `Finite Size`.
+  KOKKOS_INLINE_FUNCTION double next(double rho, double applied, double departures, double trace, double weight) const {
+    if (!(trace > 0 && weight > 0)) return damping < 1 ? bounded(1 + damping * (rho - 1)) : rho;
     // The estimate is (departures − weight)/trace; it and its variance are multiplied through by the trace.
-    const double expected = rho * trace + weight;
+    const double expected = applied * trace + weight;
     const double gain = variance * trace / (2 * expected * expected / weight + variance * trace * trace);
-    return fmin(fmax(rho + gain * (departures - expected), minimum), maximum);
+    return bounded(rho + gain * (departures - expected));
   }
+  KOKKOS_INLINE_FUNCTION double bounded(double rho) const { return fmin(fmax(rho, minimum), maximum); }
 
-  double variance, minimum, maximum;
+  double variance, minimum, maximum, damping;
 };
 
 }  // namespace Kairos::Details

@@ -26,6 +26,7 @@ void Etkf::reserve(const Task &task, int card) {
   shape.points = 1, shape.dofs = m;
   task.solver.reserve(task.settings, card, shape);
   rows_.reserve(m);
+  if (task.settings.inflation.finiteSize) finiteSize_.reserve(m, 1);
   groups_.clear();
   for (const auto &[types, group] : task.groups) {
     OfGroup &own = groups_[types];
@@ -57,7 +58,9 @@ Etkf::Sums Etkf::sum(const Task &task, const double *eligible) {
 
 void Etkf::check(const Task &task) {
   if (!(1 + inflation_ * all_.trace <= KAIROS_CONDITION_LIMIT)) return blameGreatest(task);  // some rank has one
-  for (const auto &[types, group] : groups_) findWeights(task, types ? group.sums : all_, group);
+  applied_ =
+      task.settings.inflation.finiteSize ? download(batchOf(task, all_, inflation_).inflation, 1)[0] : inflation_;
+  for (const auto &[types, group] : groups_) findWeights(task, types, group);
 }
 
 kairos_batch Etkf::batchOf(const OfGroup &group) {
@@ -69,21 +72,30 @@ kairos_batch Etkf::batchOf(const OfGroup &group) {
   return batch;
 }
 
-void Etkf::findWeights(const Task &task, const Sums &sums, const OfGroup &group) const {
+kairos_batch Etkf::batchOf(const Task &task, const Sums &sums, double inflation) {
   const int m = task.members.analysed, width = m + task.members.innovations();
-  std::vector<double> numbers;  // the solver's Gram matrix, then the trace
+  std::vector<double> numbers;  // the solver's Gram matrix, then the trace and ρ
   for (int i = 0; i < width; i++) numbers.insert(numbers.end(), &sums.gram[i * width], &sums.gram[i * width + m]);
-  numbers.push_back(sums.trace);
-  const auto input = upload("Kairos::Etkf::gram", numbers);
-  const auto offsets = upload("Kairos::Etkf::offsets", std::vector<size_t>(2));
-  fill("Kairos::Etkf::used", group.weights.used.data(), 1, int32_t(std::min<int64_t>(sums.used, INT32_MAX)));
-  fill("Kairos::Etkf::inflation", group.weights.inflation.data(), 1, inflation_);
+  numbers.insert(numbers.end(), {sums.trace, inflation});
+  numbers_ = upload("Kairos::Etkf::gram", numbers);
+  offsets_ = upload("Kairos::Etkf::offsets", std::vector<size_t>(2));
+  used_ = upload("Kairos::Etkf::used", std::vector{int32_t(std::min<int64_t>(sums.used, INT32_MAX))});
 
-  kairos_batch batch = batchOf(group);
-  batch.observations.stride = task.screening.rows().stride;
-  batch.offsets = offsets.data();
-  batch.gram = input.data();
-  batch.trace = input.data() + numbers.size() - 1;
+  kairos_batch batch{};
+  batch.points = 1, batch.observations.stride = task.screening.rows().stride;
+  batch.offsets = offsets_.data(), batch.used = used_.data(), batch.gram = numbers_.data();
+  batch.trace = batch.gram + numbers.size() - 2, batch.inflation = batch.trace + 1;
+  if (task.settings.inflation.finiteSize) batch.inflation = finiteSize_.inflationOf(batch);
+  return batch;
+}
+
+void Etkf::findWeights(const Task &task, const TypeSet &types, const OfGroup &group) {
+  const InflationSettings &inflation = task.settings.inflation;
+  const bool spared = types && group.sums.used == 0 && inflation.adaptive && inflation.damping < 1;
+  kairos_batch batch = batchOf(task, types ? group.sums : all_, spared ? 1 : inflation_);
+  batch.signal = group.signal.data();
+  copyOnDevice(group.weights.used.data(), batch.used, 1);
+  copyOnDevice(group.weights.inflation.data(), batch.inflation, 1);
   task.solver.findWeights(batch, task.members, group.weights.transforms.data());
 }
 
@@ -94,8 +106,8 @@ Tally Etkf::solve(const Task &task) {
       tally.maskedRows += group.weights.applyTo(field, relaxationOf(task.settings.inflation), rows_);
     if (task.record) task.record->note(0, task.points, batchOf(group), 0);
   }
-  const double next =
-      AdaptiveInflation(task.settings.inflation).next(inflation_, all_.departures, all_.trace, double(all_.used));
+  const double next = AdaptiveInflation(task.settings.inflation)
+                          .next(inflation_, applied_, all_.departures, all_.trace, double(all_.used));
   fill("Kairos::adaptInflation", task.nextInflation.data(), int64_t(task.nextInflation.size()), next);
   return tally;
 }

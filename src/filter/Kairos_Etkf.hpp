@@ -29,9 +29,15 @@ class Etkf : public Method {
   };
   static Sums sum(const Task &task, const double *eligible);
   static kairos_batch batchOf(const OfGroup &group);
-  void findWeights(const Task &task, const Sums &sums, const OfGroup &group) const;
+  /// Of one point with these sums. It lasts until the next call.
+  kairos_batch batchOf(const Task &task, const Sums &sums, double inflation);
+  void findWeights(const Task &task, const TypeSet &types, const OfGroup &group);
 
-  double inflation_ = 1;
+  double inflation_ = 1, applied_ = 1;  // the latter to all types
+  FiniteSize finiteSize_;
+  Array<double> numbers_;
+  Array<int32_t> used_;
+  Array<size_t> offsets_;
   Sums all_;
   std::map<TypeSet, OfGroup> groups_;
   RowUpdate rows_;

@@ -27,12 +27,13 @@ Results &lastResults(FilterState &filter, bool diagnostics = false) {
 }
 
 /// Collective; throws unless every rank has the same settings, fields and number of members, which must be usable.
-Members agreeOnMembers(const Settings &settings, const EnsembleView &ensemble) {
+Members agreeOnMembers(const Problem &problem, const EnsembleView &ensemble) {
+  const Settings &settings = problem.settings();
   ranksOf(*ensemble.points)
       .requireSame({{settings.shared, "the settings"},
                     {Digest::of(ensemble.members), "the number of members"},
                     layoutOf(ensemble)});
-  return {ensemble.members, settings.control};
+  return problem.membersOf(ensemble.members);
 }
 
 /// Collective: fields of one member that have the shapes of the ensemble's.
@@ -131,6 +132,75 @@ void Filter::setMesh(const Teuchos::RCP<const CrsMatrix> &mesh, std::vector<int3
   state_->problem.setMesh(mesh, std::move(layers));
 }
 
+void Filter::setLevels(std::vector<double> levels) { state_->problem.setLevels(std::move(levels)); }
+
+void Filter::setStaticEnsemble(const EnsembleView *ensemble) {
+  if (!ensemble) return state_->problem.setStaticEnsemble(std::nullopt);
+  const Settings &settings = state_->problem.settings();
+  const CallScope scope = enter(ensemble->points, settings);
+  const Ranks ranks = ranksOf(*ensemble->points);
+  ranks.requireSame({{Digest::of(ensemble->members), "the number of static members"}, layoutOf(*ensemble)});
+  const Members members(ensemble->members, ControlMember::None);
+  const State state = ranks.agree([&] { return State(*ensemble, settings, &members); });
+  checkAllAlive(ranks, state.fields(), members.all, "static value");
+  state_->problem.setStaticEnsemble(ranks.agree([&] { return StaticEnsemble(state, members.all); }));
+}
+
+int64_t Filter::augmentedCount(int64_t members) {
+  const CallScope scope(1);
+  return state_->problem.augmentation(state_->problem.membersOf(members)).added();
+}
+
+void Filter::augment(const EnsembleView &ensemble, int64_t first, const EnsembleView &augmented) {
+  Problem &problem = state_->problem;
+  const CallScope scope = enter(ensemble.points, problem.settings());
+  const Members members = agreeOnMembers(problem, ensemble);
+  ranksOf(*ensemble.points).agree([&] {
+    const Members written(augmented.members, ControlMember::None, true);
+    const State state(ensemble, problem.settings(), &members), into(augmented, problem.settings(), &written);
+    const AugmentedState source = problem.augment(state, members);
+    require(first >= 0 && first <= source.sizes.added() - written.all, written.all, " augmented members from ", first,
+            " on are asked for, but there are ", source.sizes.added());
+    requireAlike(state, into, "the augmented members");
+    for (size_t f = 0; f < state.fields().size(); f++) {
+      const StateField &field = into.fields()[f];
+      require(field.points == 0 || field.allMembers != state.fields()[f].allMembers,
+              "the augmented members need arrays of their own");
+      source.write(state.fields()[f].name, int(first), written.all, field);
+    }
+    into.publish();
+    Kokkos::fence();
+  });
+}
+
+void Filter::setAugmentedPredictions(int64_t count, const ObservationView &predictions) {
+  const CallScope scope(1);
+  require(predictions.map != Teuchos::null, "the observations have no map");
+  state_->problem.setAugmentedPredictions(GivenPredictions{
+      count, Observed(predictions, Members(count, ControlMember::None), Observed::Predictions).copy()});
+}
+
+std::vector<double> Filter::impacts(const EnsembleView &forecast, const EnsembleView &sensitivity,
+                                    const ObservationView &observations) {
+  const CallScope scope = enter(forecast.points, state_->problem.settings());
+  return impactsOf(*state_,
+                   {forecast.points, forecast.members, observations, &forecast, nullptr, "", nullptr, &sensitivity});
+}
+
+std::pair<double, double> Filter::cutoff() const {
+  const auto &learnt = state_->cycles.upcoming().cutoff;
+  return learnt ? std::pair(learnt->cutoff, learnt->curvature)
+                : std::pair(state_->problem.settings().localization.cutoff.value_or(NAN), 0.0);
+}
+
+void Filter::setCutoff(double cutoff, double memory) {
+  require(state_->problem.settings().adaptiveCutoff, "a cutoff is learnt only with Localization/Adaptive");
+  if (!(cutoff > 0 && memory >= 0 && std::isfinite(cutoff + memory)))
+    fail(KAIROS_ERROR_DATA, "the cutoff is ", cutoff, " and its memory ", memory,
+         "; the first must be positive, and the second not negative");
+  state_->cycles.setCutoff(LearntCutoff{cutoff, memory});
+}
+
 void Filter::setLocalization(const Teuchos::RCP<const CrsMatrix> &q) { state_->problem.setMatrix(q); }
 
 void Filter::setObservationLabels(ObservationLabels labels) { state_->problem.setLabels(std::move(labels)); }
@@ -192,7 +262,7 @@ void Filter::meanAndSpread(const EnsembleView &ensemble, const EnsembleView *mea
   const Settings &settings = state_->problem.settings();
   const CallScope scope = enter(ensemble.points, settings);
   const Ranks ranks = ranksOf(*ensemble.points);
-  const Members members = agreeOnMembers(settings, ensemble);
+  const Members members = agreeOnMembers(state_->problem, ensemble);
   ranks.requireSame({{Digest::of(!mean, !spread), "whether the mean and the spread are wanted"}});
   const State state = ranks.agree([&] { return State(ensemble, settings, &members); });
   for (const EnsembleView *view : {mean, spread}) {  // one at a time, since their copies may overlap
@@ -213,7 +283,7 @@ void Filter::recenter(const EnsembleView &ensemble, const EnsembleView &center) 
   const Settings &settings = state_->problem.settings();
   const CallScope scope = enter(ensemble.points, settings);
   const Ranks ranks = ranksOf(*ensemble.points);
-  const Members members = agreeOnMembers(settings, ensemble);
+  const Members members = agreeOnMembers(state_->problem, ensemble);
   const State state = ranks.agree([&] { return State(ensemble, settings, &members); });
   const State centers = singleLike(state, ensemble, center, settings, "the center");
   checkAllAlive(ranks, state.fields(), members.all, "state value");
@@ -297,7 +367,7 @@ bool Filter::keepsDiagnostics() const { return state_->problem.settings().diagno
 void Filter::maskMissing(const Columns &copy) const {
   const CallScope scope = enter(copy.map, state_->problem.settings());
   const EnsembleView view = Details::ensembleOf(copy, copy.map);
-  const Members members = agreeOnMembers(state_->problem.settings(), view);
+  const Members members = agreeOnMembers(state_->problem, view);
   ranksOf(*copy.map).agree(
       [&] { missingToNaN(State(view, state_->problem.settings(), &members).fields()[0], members.all); });
 }

@@ -49,6 +49,12 @@ class KAIROS_EXPORT Filter : public Teuchos::ParameterListAcceptor, public Teuch
   void setPointCutoffs(std::vector<double> cutoffs);
   void setMesh(const Teuchos::RCP<const CrsMatrix> &mesh, std::vector<int32_t> layers = {});
 
+  /// For the gain form: the level of each of a point's dofs, through all fields.
+  void setLevels(std::vector<double> levels);
+  /// Copies an ensemble with the same fields, for `Static/Weight` and `Inflation/Additive`; null removes it.
+  /// Collective.
+  void setStaticEnsemble(const EnsembleView *ensemble);
+
   /// In place of the coordinates, Q: points × observations, fill-complete, with the observations' map for its domain.
   /// Set it again after changing it. One from buildLocalization brings its labels along, and is built anew if later
   /// settings or labels change its cutoffs.
@@ -77,6 +83,17 @@ class KAIROS_EXPORT Filter : public Teuchos::ParameterListAcceptor, public Teuch
   /// H alone, heeding `Missing Value`. Member j goes to predicted + j * stride, on the host or the device.
   void predict(const EnsembleView &ensemble, const ObservationOperator &h, double *predicted, int64_t stride) const;
 
+  /// The gain form and the hybrid need predictions of further members, which an ObservationOperator makes by itself.
+  /// Otherwise write some of them into fields like the ensemble's, predict, and set those before each analysis.
+  int64_t augmentedCount(int64_t members);
+  void augment(const EnsembleView &ensemble, int64_t first, const EnsembleView &augmented);  ///< collective
+  void setAugmentedPredictions(int64_t count, const ObservationView &predictions);
+
+  /// How much each observation of an analysis changed eᵀCe, with e the error of a later forecast's mean. `forecast` has
+  /// the members from that analysis, and `sensitivity` is one member: C(e + the error without the analysis).
+  std::vector<double> impacts(const EnsembleView &forecast, const EnsembleView &sensitivity,
+                              const ObservationView &observations);
+
   /// An analysis that is stored, not applied. It is that of `variable`, or without one of any. Calls with the same
   /// observations and predictions are of one cycle, with one rotation and one step of the adaptive inflation.
   Transforms computeTransforms(const Teuchos::RCP<const Map> &points, int64_t members,
@@ -89,6 +106,10 @@ class KAIROS_EXPORT Filter : public Teuchos::ParameterListAcceptor, public Teuch
   /// The multiplicative inflation per point that the next analysis applies; empty while `Multiplicative` serves all.
   std::vector<double> inflation() const;
   void setInflation(const std::vector<double> &inflation);
+
+  /// The cutoff that the next analysis applies, and what else `Localization/Adaptive` remembers; 0 for a new start.
+  std::pair<double, double> cutoff() const;
+  void setCutoff(double cutoff, double memory);
 
   /// Of the last analysis.
   int64_t count(kairos_count which) const;

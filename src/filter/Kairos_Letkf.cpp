@@ -42,30 +42,28 @@ void findInflation(double *into, const Task &task, int64_t first, const int32_t 
       KOKKOS_LAMBDA(int64_t i) { into[i] = given ? given[first + (listed ? listed[i] : i)] : general; });
 }
 
-void adaptInflation(const Task &task, const Batch &batch, const RowSums &sums) {
+void adaptInflation(const Task &task, const Batch &batch, const RowSums &sums, const kairos_batch &whole,
+                    const double *applied) {
   const AdaptiveInflation adaptive(task.settings.inflation);
-  const double *trace = sums.trace.data(), *moments = sums.moments.data();
+  const double *trace = sums.trace.data(), *moments = sums.moments.data(), *before = whole.inflation;
   double *next = task.nextInflation.data() + batch.first;
-  findInflation(next, task, batch.first, nullptr, batch.count);
   forEach(
-      "Kairos::adaptInflation", batch.count,
-      KOKKOS_LAMBDA(int64_t i) { next[i] = adaptive.next(next[i], moments[2 * i], trace[i], moments[2 * i + 1]); });
+      "Kairos::adaptInflation", batch.count, KOKKOS_LAMBDA(int64_t i) {
+        next[i] = adaptive.next(before[i], applied[i], moments[2 * i], trace[i], moments[2 * i + 1]);
+      });
+}
+
+/// What was learnt from other types is not for a variable that none of its own reach.
+void spareUnobserved(double *inflation, const int32_t *used, int64_t count) {
+  forEach(
+      "Kairos::spareUnobserved", count, KOKKOS_LAMBDA(int64_t i) {
+        if (used[i] == 0) inflation[i] = 1;
+      });
 }
 
 int64_t countUnobserved(const int32_t *used, int64_t count) {
   return countIf(
       "Kairos::countUnobserved", count, KOKKOS_LAMBDA(int64_t i) { return used[i] == 0; });
-}
-
-/// Some of a batch's points, without fields.
-kairos_batch partOf(kairos_batch batch, int64_t first, int64_t count) {
-  batch.points = count;
-  batch.offsets += first;
-  batch.inflation += first;
-  batch.trace += first;
-  batch.used += first;
-  if (batch.signal) batch.signal += first;
-  return batch;
 }
 
 /// Cuts the batch wherever a field starts or ends, so that the solver sees the same fields at all its points. Returns
@@ -117,7 +115,7 @@ void Letkf::reserve(const Task &task, int card) {
 
 void Letkf::reserveBatches(const Task &task, int card, int64_t mostPoints, int64_t mostEntries) {
   batches_ = task.localizer->lengths().batches(mostPoints, mostEntries, task.batchEnds);
-  card_ = task.localizer->reserve(card, batches_);
+  card_ = task.localizer->reserve(task.readsRows() ? noCard : card, batches_);
   int64_t points = 0, entries = 0, selected = 0;
   for (const Batch &batch : batches_) {
     points = std::max(points, batch.count), entries = std::max(entries, batch.entries);
@@ -130,6 +128,7 @@ void Letkf::reserveBatches(const Task &task, int card, int64_t mostPoints, int64
   if (Reweighting::isNeeded(task.settings))
     reweighting_.emplace().reserve(task.settings, task.labels, task.localizer->halo(), card_, entries);
   Details::reserve(inflation_, "Kairos::Letkf::inflation", points);
+  if (task.settings.inflation.finiteSize) finiteSize_.reserve(task.members.analysed, points);
   Details::reserve(signal_, "Kairos::Letkf::signal", task.record ? points : 0);
   Details::reserve(listed_, "Kairos::Letkf::listed", task.listed ? points : 0);
   hostListed_.reserve(task.listed ? points : 0);
@@ -144,7 +143,7 @@ void Letkf::HaloValues::reserve(int card, int64_t count, bool needsArray) {
 void Letkf::reserveHalo(const Task &task) {
   Halo &halo = task.localizer->halo();
   const kairos_normalized owned = task.screening.rows();
-  const bool inPlace = halo.fitsInPlace(owned.count);
+  const bool inPlace = inPlace_ = halo.fitsInPlace(owned.count) && halo.size() <= task.screening.room();
   halo.reserve(owned.stride);
   Details::reserve(haloRows_, "Kairos::Letkf::haloRows", inPlace ? 0 : halo.size() * owned.stride);
   observations_ = {inPlace ? owned.rows : haloRows_.data(), halo.size(), owned.stride};
@@ -164,8 +163,7 @@ void Letkf::reserveHalo(const Task &task) {
 void Letkf::gather(const Task &task) {
   Halo &halo = task.localizer->halo();
   const kairos_normalized owned = task.screening.rows();
-  halo.gatherRows(owned.rows, int(owned.stride),
-                  halo.fitsInPlace(owned.count) ? task.screening.rowsToExtend() : haloRows_.data());
+  halo.gatherRows(owned.rows, int(owned.stride), inPlace_ ? task.screening.rowsToExtend() : haloRows_.data());
   halo.gatherRows(task.screening.energies(), 1, energies_.values);
   for (const auto &[types, eligible] : eligible_) halo.gatherRows(eligible.owned.data(), 1, eligible.values);
   if (reweighting_) reweighting_->gather(halo);
@@ -212,8 +210,9 @@ void Letkf::blame(const Task &task, const Batch &batch, const kairos_rows &rows,
 Tally Letkf::solve(const Task &task) { return solveRange(task, 0, task.points, nullptr); }
 
 Tally Letkf::solveRange(const Task &task, int64_t first, int64_t end, int32_t *used) {
-  const bool adapts = task.settings.inflation.adaptive;
-  const bool needsSums = adapts || task.record || selectsAny(task) || task.solver.needsTraces();
+  const InflationSettings &inflation = task.settings.inflation;
+  const bool adapts = inflation.adaptive;
+  const bool needsSums = adapts || inflation.finiteSize || task.record || selectsAny(task) || task.solver.needsTraces();
   Tally tally;
   for (const Batch &batch : batches_) {
     if (batch.first < first || batch.first >= end) continue;
@@ -222,15 +221,20 @@ Tally Letkf::solveRange(const Task &task, int64_t first, int64_t end, int32_t *u
               : sums_.findObserved(rows, energies_.besideRows);
     tally.unobservedPoints += countUnobserved(sums_.used.data(), batch.count);
     if (used) copyOnDevice(used + batch.first - first, sums_.used.data(), batch.count);
-    if (adapts) adaptInflation(task, batch, sums_);
+    const double *ofWholeRows = adapts ? adapt(task, batch, rows) : nullptr;
 
     const Wanted wanted = wantedIn(task, batch);
-    findInflation(inflation_.data(), task, batch.first, wanted.listed, wanted.count);
     for (const auto &[types, group] : task.groups) {
-      const kairos_batch points = batchFor(task, types, wanted, rows);
+      kairos_batch points = batchOf(task, selects(task, types) ? select(task, types, wanted, rows) : rows);
+      findInflation(inflation_.data(), task, batch.first, wanted.listed, wanted.count);
+      if (types && adapts && inflation.damping < 1) spareUnobserved(inflation_.data(), points.used, points.points);
+      if (inflation.finiteSize)
+        points.inflation = ofWholeRows && !selects(task, types) ? ofWholeRows : finiteSize_.inflationOf(points);
       if (group.weights) keepWeights(task, *group.weights, wanted.first - first, points);
       if (group.weights && task.record) task.record->note(wanted.first, points.points, points, 1);
-      if (!group.weights) tally.maskedRows += updateFields(task, group.fields, batch.first, points);
+      if (!group.weights)
+        tally.maskedRows +=
+            group.take ? group.take(batch.first, points) : updateFields(task, group.fields, batch.first, points);
     }
     if (task.progress && !(*task.progress)(batch.first + batch.count, task.points))
       fail(KAIROS_ERROR_CALLBACK, "the analysis was interrupted");
@@ -253,15 +257,26 @@ Letkf::Wanted Letkf::wantedIn(const Task &task, const Batch &batch) {
   return {begin - task.listed->begin(), int64_t(hostListed_.size()), listed_.data()};
 }
 
+/// Returns the inflation that the whole rows get.
+const double *Letkf::adapt(const Task &task, const Batch &batch, const kairos_rows &rows) const {
+  const kairos_batch whole = batchOf(task, rows);
+  findInflation(inflation_.data(), task, batch.first, nullptr, batch.count);
+  const double *applied = task.settings.inflation.finiteSize ? finiteSize_.inflationOf(whole) : whole.inflation;
+  adaptInflation(task, batch, sums_, whole, applied);
+  return applied;
+}
+
 /// The group of all types comes first, and so finds the sums of the whole rows still there.
-kairos_batch Letkf::batchFor(const Task &task, const TypeSet &types, const Wanted &wanted, kairos_rows rows) const {
-  if (selects(task, types)) {
-    const double *eligible = (types ? eligible_.at(types) : energies_).besideRows;
-    if (types) sums_.measure(rows, eligible);
-    rows = selection_.select(rows, eligible, sums_.used.data(), task.settings.maxObservations.value_or(INT32_MAX),
-                             wanted.listed, wanted.count);
-    sums_.measure(rows, energies_.besideRows);
-  }
+kairos_rows Letkf::select(const Task &task, const TypeSet &types, const Wanted &wanted, kairos_rows rows) const {
+  const double *eligible = (types ? eligible_.at(types) : energies_).besideRows;
+  if (types) sums_.measure(rows, eligible);
+  rows = selection_.select(rows, eligible, sums_.used.data(), task.settings.maxObservations.value_or(INT32_MAX),
+                           wanted.listed, wanted.count);
+  sums_.measure(rows, energies_.besideRows);
+  return rows;
+}
+
+kairos_batch Letkf::batchOf(const Task &task, const kairos_rows &rows) const {
   kairos_batch points{};
   points.points = rows.count;
   points.relaxation = relaxationOf(task.settings.inflation);

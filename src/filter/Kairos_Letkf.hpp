@@ -42,17 +42,21 @@ class Letkf : public Method {
   void blame(const Task &task, const Batch &batch, const kairos_rows &rows,
              std::optional<std::pair<double, int64_t>> &worst) const;
   Wanted wantedIn(const Task &task, const Batch &batch);
-  kairos_batch batchFor(const Task &task, const TypeSet &types, const Wanted &wanted, kairos_rows rows) const;
+  const double *adapt(const Task &task, const Batch &batch, const kairos_rows &rows) const;
+  kairos_rows select(const Task &task, const TypeSet &types, const Wanted &wanted, kairos_rows rows) const;
+  kairos_batch batchOf(const Task &task, const kairos_rows &rows) const;
 
   int card_ = noCard;  // of the rows
   std::vector<Batch> batches_;
   RowSums sums_;
   Selection selection_;
+  FiniteSize finiteSize_;
   std::optional<Reweighting> reweighting_;
   Array<double> inflation_, signal_;
   Array<int32_t> listed_;
   std::vector<int32_t> hostListed_;
 
+  bool inPlace_ = false;  // the halo's rows follow the screening's own
   Array<double> haloRows_;
   kairos_normalized observations_{};
   HaloValues energies_, departures_;

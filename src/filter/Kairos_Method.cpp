@@ -25,7 +25,8 @@ void PointRecord::note(int64_t first, int64_t count, const kairos_batch &batch, 
 }
 
 kairos_shape Task::shape() const {
-  kairos_shape shape{members.analysed, members.innovations(), 1, CallScope::threads(), points, 1, 0, 0};
+  kairos_shape shape{members.analysed,    members.innovations(), 1, CallScope::threads(), points, 1, 0, 0,
+                     augmented != nullptr};
   for (const auto &[types, group] : groups) {
     int64_t dofs = group.weights ? members.analysed : 0;
     for (const StateField &field : group.fields) dofs += field.rows.dofs;
@@ -38,6 +39,11 @@ kairos_shape Task::shape() const {
   return shape;
 }
 
+bool Task::readsRows() const {
+  return settings.inflation.finiteSize ||
+         std::any_of(groups.begin(), groups.end(), [](const auto &group) { return bool(group.second.take); });
+}
+
 std::vector<FieldRun> runsOfFields(const std::vector<StateField> &all, int64_t first, int64_t end) {
   std::set<int64_t> cuts{end};
   for (const StateField &field : all) {
@@ -47,14 +53,25 @@ std::vector<FieldRun> runsOfFields(const std::vector<StateField> &all, int64_t f
   }
   std::vector<FieldRun> runs;
   for (const int64_t cut : cuts) {
-    FieldRun &run = runs.emplace_back(FieldRun{first, cut - first, {}});
+    FieldRun &run = runs.emplace_back(FieldRun{first, cut - first, {}, {}});
     for (const StateField &field : all) {
-      if (field.first <= first && first < field.first + field.points)
-        run.fields.push_back(fromPoint(field.rows, first - field.first));
+      if (first < field.first || first >= field.first + field.points) continue;
+      run.fields.push_back(fromPoint(field.rows, first - field.first));
+      run.sources.push_back(&field);
     }
     first = cut;
   }
   return runs;
+}
+
+kairos_batch partOf(kairos_batch batch, int64_t first, int64_t count) {
+  batch.points = count;
+  batch.offsets += first;
+  batch.inflation += first;
+  batch.trace += first;
+  batch.used += first;
+  if (batch.signal) batch.signal += first;
+  return batch;
 }
 
 double greatestInflation(const Task &task) {

@@ -9,6 +9,7 @@
 #include "localization/Kairos_Localizer.hpp"
 #include "localization/Kairos_References.hpp"
 #include "observation/Kairos_Screening.hpp"
+#include "solver/Kairos_FiniteSize.hpp"
 
 namespace Kairos::Details {
 
@@ -16,6 +17,8 @@ namespace Kairos::Details {
 struct Group {
   std::vector<StateField> fields;
   std::optional<Weights> weights;
+  /// In place of the solver, for the LETKF's batches from a point on. Returns the number of masked rows.
+  std::function<int64_t(int64_t first, const kairos_batch &batch)> take;
 };
 
 /// Figures per point. With several groups, each is the greatest.
@@ -44,9 +47,10 @@ struct Task {
   const double *inflation;  ///< per point, or null for `Multiplicative`
 
   const Progress *progress = nullptr;
-  bool fieldsOnHost = false;               ///< though Trilinos runs on a GPU
-  const References *references = nullptr;  ///< with `Weight Spacing`; the localizer's rows are then theirs
-  std::vector<int64_t> batchEnds{};        ///< where a batch must end; if empty, at the last point alone
+  const AugmentedState *augmented = nullptr;  ///< for the gain form; `members` are then its columns
+  bool fieldsOnHost = false;                  ///< though Trilinos runs on a GPU
+  const References *references = nullptr;     ///< with `Weight Spacing`; the localizer's rows are then theirs
+  std::vector<int64_t> batchEnds{};           ///< where a batch must end; if empty, at the last point alone
   std::map<TypeSet, Group> groups{};
   const std::vector<int32_t> *listed = nullptr;  ///< the only points whose weights are wanted, in ascending order
   Array<double> nextInflation{};                 ///< with `Adaptive`
@@ -54,6 +58,8 @@ struct Task {
 
   /// For all of this rank's points in one batch.
   kairos_shape shape() const;
+  /// Whether anything but the solver reads Q's rows, which must then be in Trilinos' memory.
+  bool readsRows() const;
 };
 
 struct Tally {
@@ -78,8 +84,12 @@ class Method {
 struct FieldRun {
   int64_t first, count;
   std::vector<kairos_solver_field> fields;
+  std::vector<const StateField *> sources;
 };
 std::vector<FieldRun> runsOfFields(const std::vector<StateField> &all, int64_t first, int64_t end);
+
+/// Some of a batch's points, without fields.
+kairos_batch partOf(kairos_batch batch, int64_t first, int64_t count);
 
 /// The greatest ρ of this rank's points, or 0 if it has none.
 double greatestInflation(const Task &task);

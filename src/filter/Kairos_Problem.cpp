@@ -32,11 +32,44 @@ void Problem::setSettings(Settings settings) {
       (!hasMatrix() && (settings.storage != settings_.storage || settings.isa != settings_.isa)))
     invalidate(Stale::Points);
   settings_ = std::move(settings);
+  modes_.reset();
+}
+
+void Problem::setLearntCutoff(std::optional<double> cutoff) {
+  if (std::exchange(learntCutoff_, cutoff) != cutoff) invalidate(Stale::Points);
+}
+
+LocalizationSettings Problem::localization() const {
+  LocalizationSettings settings = settings_.localization;
+  if (learntCutoff_ && settings.sigma) *settings.sigma *= *learntCutoff_ / *settings.cutoff;
+  if (learntCutoff_) settings.cutoff = learntCutoff_;
+  return settings;
+}
+
+double Problem::staticWeight() const {
+  return statics_ ? settings_.staticWeight.value_or(settings_.inflation.additive > 0 ? 0 : 1) : 0;
+}
+
+Augmentation Problem::augmentation(const Members &members) {
+  const double weight = staticWeight();
+  checkTogether(settings_, weight > 0);
+  require(!settings_.modes || !levels_.empty(),
+          "Localization/Vertical Space is Model, but the dofs' levels are not set");
+  if (settings_.modes && !modes_) modes_.emplace(levels_, *settings_.modes, settings_.localization.logarithmic);
+  return {members.analysed, weight > 0 ? statics_->members() : 0, modes_ ? modes_->count : 1, modes_.has_value(),
+          weight};
+}
+
+AugmentedState Problem::augment(const State &state, const Members &members) {
+  const Augmentation sizes = augmentation(members);
+  return {state, sizes, modes_ ? modes_->values.data() : nullptr, int64_t(levels_.size()),
+          sizes.statics ? &*statics_ : nullptr};
 }
 
 void Problem::setPoints(Places points, int64_t dofs) {
   points_ = {std::move(points), {}, {}, {}};
   dofs_ = dofs;
+  setLevels({}), statics_.reset();
   changes_++;
   dropMatrixAndOperator();
   invalidate(Stale::Points);
@@ -58,6 +91,7 @@ void Problem::setSites(Places sites) {
   labels_ = {};
   whitening_ = {};
   predictor_ = nullptr;
+  augmented_.reset();
   changes_++, siteChanges_++;
   dropMatrixAndOperator();
   invalidate(Stale::Sites);
@@ -111,6 +145,8 @@ void Problem::checkLocalization(const Map &points) const {
     fail(KAIROS_ERROR_PARAMETER,
          "Localization/Weight Spacing solves at places of its own, for which the Q that was given has no rows; give "
          "the coordinates of the points and the sites instead");
+  if (settings_.adaptiveCutoff && !points_.cutoffs.empty())
+    fail(KAIROS_ERROR_PARAMETER, "Localization/Adaptive cannot be combined with a cutoff for each point");
   require(!hasMatrix() || domainMapOf(*matrix_), "Q must be fill-complete");
   require(localSize(*pointMap()) == localSize(points), "the localization has other points than the ensemble");
 }
@@ -138,7 +174,7 @@ Localizer *Problem::localizer(const Map &observations, int members) {
 
 /// A Q from buildLocalization follows the settings and the types that came after it, unless the caller has altered it.
 Teuchos::RCP<const CrsMatrix> Problem::matrixInEffect(const Ranks &ranks) const {
-  if (!hasMatrix()) return buildMatrix(points_, sites_, labels_, settings_.localization);
+  if (!hasMatrix()) return buildMatrix(points_, sites_, labels_, localization());
   const MatrixSource *built = source();
   if (!ranks.all(built)) return matrix_;
   const LocalizationSettings &settings = settingsAreNewer_ ? settings_.localization : built->settings;
@@ -153,8 +189,8 @@ Teuchos::RCP<const CrsMatrix> Problem::matrixInEffect(const Ranks &ranks) const 
 }
 
 void Problem::search(const Ranks &ranks, int members) {
-  const LocalizationSettings &settings = settings_.localization;
-  const int card = cardAskedFor(ranks, settings_);
+  const LocalizationSettings settings = ranks.agree([&] { return localization(); });
+  const int card = isAugmented() || settings_.inflation.finiteSize ? noCard : cardAskedFor(ranks, settings_);
   std::unique_ptr<GeometricLocalizer> fresh;
   Points spaced;
   if (!geometric_ && settings_.isSpaced()) {

@@ -1,14 +1,23 @@
 #ifndef KAIROS_PROBLEM_HPP
 #define KAIROS_PROBLEM_HPP
 
+#include <Teuchos_ParameterList.hpp>
+
 #include "Kairos_ObservationOperator.hpp"
+#include "ensemble/Kairos_Augmentation.hpp"
 #include "localization/Kairos_BuiltMatrix.hpp"
 #include "localization/Kairos_GeometricLocalizer.hpp"
+#include "localization/Kairos_Modes.hpp"
 #include "localization/Kairos_References.hpp"
 #include "localization/Kairos_StoredLocalizer.hpp"
 #include "observation/Kairos_Whitening.hpp"
 
 namespace Kairos::Details {
+
+struct GivenPredictions {
+  int64_t members;
+  Array<double> values;
+};
 
 /// What the caller has set, and what is built from that. It alone knows what a change makes stale. Calls are local
 /// unless marked, and the setters take their arguments over, so that one which fails has changed nothing.
@@ -19,11 +28,17 @@ class Problem {
   void setPoints(Places points, int64_t dofs);
   void setPointCutoffs(std::vector<double> cutoffs);
   void setMesh(Teuchos::RCP<const CrsMatrix> mesh, std::vector<int32_t> layers);
+  void setLevels(std::vector<double> levels) { levels_ = std::move(levels), modes_.reset(); }
+  void setStaticEnsemble(std::optional<StaticEnsemble> statics) { statics_ = std::move(statics); }
+  /// In place of `Cutoff`, unless there is none.
+  void setLearntCutoff(std::optional<double> cutoff);
   /// Drops the caller's Q, the operator, and all that was set per observation.
   void setSites(Places sites);
   void setLabels(ObservationLabels labels);
   void setWhitening(Whitening whitening) { whitening_ = std::move(whitening); }
   void setPredictor(Predictor predictor) { predictor_ = std::move(predictor); }
+  /// As [member][observation]. They serve one analysis.
+  void setAugmentedPredictions(std::optional<GivenPredictions> predicted) { augmented_ = std::move(predicted); }
   void setProgress(Progress progress) { progress_ = std::move(progress); }
   /// The caller's Q, which then stands in place of the coordinates; or null.
   void setMatrix(const Teuchos::RCP<const CrsMatrix> &q);
@@ -40,6 +55,15 @@ class Problem {
   const Whitening &whitening() const { return whitening_; }
   const Predictor &predictor() const { return predictor_; }
   const Progress &progress() const { return progress_; }
+  const std::vector<double> &levels() const { return levels_; }
+  const std::optional<StaticEnsemble> &staticEnsemble() const { return statics_; }
+  const std::optional<GivenPredictions> &augmentedPredictions() const { return augmented_; }
+  /// With the learnt cutoff.
+  LocalizationSettings localization() const;
+  /// 0 without a static ensemble.
+  double staticWeight() const;
+  bool isAugmented() const { return settings_.modes || staticWeight() > 0; }
+  Members membersOf(int64_t count) const { return {count, settings_.control, staticWeight() > 0}; }
   bool hasMatrix() const { return !matrix_.is_null(); }
   bool hasOperator() const { return !stack_.empty(); }
   /// The map of Q's rows or of the points; null if there is neither.
@@ -55,6 +79,9 @@ class Problem {
   Localizer *localizer(const Map &observations, int members);
   /// Whose rows that localizer gives, where `Weight Spacing` saves work; or else null.
   const References *references() const { return references_ && settings_.isSpaced() ? &*references_ : nullptr; }
+  /// These two throw unless all that the settings ask for is there.
+  Augmentation augmentation(const Members &members);
+  AugmentedState augment(const State &state, const Members &members);
   /// Collective.
   const ObservationOperator &observationOperator();
 
@@ -76,6 +103,10 @@ class Problem {
   Whitening whitening_;
   Predictor predictor_;
   Progress progress_;
+  std::vector<double> levels_;
+  std::optional<StaticEnsemble> statics_;
+  std::optional<GivenPredictions> augmented_;
+  std::optional<double> learntCutoff_;
   Teuchos::RCP<const CrsMatrix> matrix_;
   bool settingsAreNewer_ = false;  // than the matrix
   std::vector<Stencils> stack_;
@@ -85,6 +116,7 @@ class Problem {
   std::optional<StoredLocalizer> stored_;
   std::unique_ptr<GeometricLocalizer> geometric_;
   std::optional<References> references_;
+  std::optional<Modes> modes_;
   Teuchos::RCP<ObservationOperator> operator_;
 };
 

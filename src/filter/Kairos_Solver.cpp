@@ -49,7 +49,8 @@ kairos_isa isaOf(const Settings &settings) {
 }
 
 bool stagesFields(const Settings &settings) {
-  return onCuda && !wantsEigen(settings) && !settings.isGlobal() && !settings.isSpaced() && !settings.rotationSeed;
+  return onCuda && !wantsEigen(settings) && !settings.isGlobal() && !settings.isSpaced() && !settings.rotationSeed &&
+         !settings.transformsVariables() && settings.inflation.additive == 0;
 }
 
 int cardAskedFor(const Ranks &ranks, const Settings &settings) {

@@ -46,14 +46,14 @@ void copyInflation(double *into, const double *inflation, const int32_t *places,
 }
 
 void interpolateRecord(const PointRecord &record, const kairos_interpolation &from, const int32_t *usedAt,
-                       const double *signalAt, const double *inflation) {
+                       const double *signalAt, const double *inflationAt, const double *inflation) {
   int32_t *used = record.used.data();
   double *signals = record.signal.data(), *inflations = record.inflation.data();
   forEach(
       "Kairos::Spaced::record", from.count, KOKKOS_LAMBDA(int64_t i) {
         const int32_t point = from.points[i];
         used[point] = interpolatedCount(from, i, usedAt), signals[point] = interpolated(from, i, signalAt);
-        inflations[point] = inflation[point];
+        inflations[point] = inflationAt ? interpolated(from, i, inflationAt) : inflation[point];
       });
 }
 
@@ -64,7 +64,7 @@ void interpolateAdaptation(double *next, const double *inflation, const Adaptive
       "Kairos::Spaced::adapt", from.count, KOKKOS_LAMBDA(int64_t i) {
         const double change = interpolated(from, i, after) - interpolated(from, i, before),
                      rho = inflation[from.points[i]];
-        next[from.points[i]] = change == 0 ? rho : fmin(fmax(rho + change, adaptive.minimum), adaptive.maximum);
+        next[from.points[i]] = change == 0 ? rho : adaptive.bounded(rho + change);
       });
 }
 
@@ -154,6 +154,7 @@ Tally SpacedLetkf::solve(const Task &task) {
     tally.unobservedPoints += countUnobserved(from, observed_.data());
     if (task.record)
       interpolateRecord(*task.record, from, inner.record->used.data() + first, inner.record->signal.data() + first,
+                        task.settings.inflation.finiteSize ? inner.record->inflation.data() + first : nullptr,
                         inflation_.data());
     if (task.settings.inflation.adaptive) {
       interpolateAdaptation(task.nextInflation.data(), inflation_.data(), AdaptiveInflation(task.settings.inflation),

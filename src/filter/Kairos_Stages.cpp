@@ -22,6 +22,53 @@ std::set<TypeSet> typesOfWeights(const Settings &settings, const std::string &va
   return all;
 }
 
+/// Transforms and impacts are not of all methods.
+void checkMethods(const Problem &problem, const Request &request, const Members &members) {
+  const Settings &settings = problem.settings();
+  const char *what = request.sensitivity ? "impacts" : !request.ensemble ? "stored transforms" : nullptr;
+  const auto refuse = [&](bool condition, const char *name) {
+    if (what && condition) fail(KAIROS_ERROR_PARAMETER, name, " cannot be combined with ", what);
+  };
+  refuse(settings.modes.has_value(), "Localization/Vertical Space: Model");
+  refuse(problem.staticWeight() > 0, "Static/Weight");
+  refuse(request.sensitivity && settings.isSpaced(), "Localization/Weight Spacing");
+  refuse(!request.ensemble && settings.adaptiveCutoff, "Localization/Adaptive");
+  refuse(!request.ensemble && settings.inflation.additive > 0, "Inflation/Additive");
+  if (request.sensitivity) return;
+  require(problem.staticEnsemble() || !(settings.staticWeight > 0.0 || settings.inflation.additive > 0),
+          settings.inflation.additive > 0 ? "Inflation/Additive" : "Static/Weight",
+          " is set, but there is no static ensemble");
+  require(members.all > 1 || settings.inflation.additive == 0, "Inflation/Additive needs more than one member");
+}
+
+Array<double> predictMembers(const Request &request, const Members &members, const std::optional<State> &state) {
+  return request.h ? request.h->predict(state->fields(), localSize(*request.points), members.all) : Array<double>();
+}
+
+/// The operator's, from a few augmented members at a time.
+Array<double> predictAugmented(const Ranks &ranks, const Request &request, const State &state,
+                               const AugmentedState &augmented) {
+  const int total = augmented.sizes.added(), atOnce = std::min(total, 16);
+  const int64_t count = localSize(*request.observations.map);
+  std::vector<StateField> fields;
+  std::vector<Array<double>> memory;
+  Array<double> predicted = ranks.agree([&] {
+    for (StateField &field : fields = state.fields()) {
+      const int64_t dofs = field.rows.dofs, rows = field.points * dofs;
+      field.allMembers = memory.emplace_back(allocate<Array<double>>("Kairos::augmentedMembers", rows * atOnce)).data();
+      field.rows = {field.allMembers, nullptr, 0, dofs, dofs, 1, rows, NAN, -INFINITY, INFINITY};
+    }
+    return allocate<Array<double>>("Kairos::augmentedPredictions", total * count);
+  });
+  for (int first = 0; first < total; first += atOnce) {
+    const int width = std::min(atOnce, total - first);
+    for (const StateField &field : fields) augmented.write(field.name, first, width, field);
+    copyOnDevice(predicted.data() + first * count, request.h->predict(fields, localSize(*request.points), width).data(),
+                 width * count);
+  }
+  return predicted;
+}
+
 double flopsOf(const Task &task) {
   const double m = task.members.analysed, dofs = double(task.shape().dofs);
   const double applying = 2 * m * m * dofs * double(task.points);
@@ -45,11 +92,17 @@ void compareRanks(const Ranks &ranks, const Problem &problem, const Request &req
                      {Digest::of(problem.labels().typeNames), "the names of the observation types"},
                      {Digest::of(problem.hasMatrix(), problem.points().axes), "what the localization is from"},
                      {Digest::of(request.variable), "the variable"},
+                     {Digest::of(problem.levels(), problem.staticEnsemble() ? problem.staticEnsemble()->members() : 0,
+                                 problem.augmentedPredictions().has_value()),
+                      "the levels, the static ensemble or the augmented predictions"},
                      layoutOf(request.ensemble ? *request.ensemble : EnsembleView())});
 }
 
-Members checkRequest(const Problem &problem, const CycleState &cycles, const Request &request) {
-  const Members members(request.members, problem.settings().control);
+Members checkRequest(Problem &problem, const CycleState &cycles, const Request &request) {
+  const Members members = problem.membersOf(request.members);
+  const std::optional<LearntCutoff> &learnt = cycles.upcoming().cutoff;
+  problem.setLearntCutoff(learnt ? std::optional(learnt->cutoff) : std::nullopt);
+  checkMethods(problem, request, members);
   const int64_t points = localSize(*request.points), inflated = int64_t(cycles.upcoming().inflation.size());
   require(request.observations.map != Teuchos::null, "the observations have no map");
   problem.checkLocalization(*request.points);
@@ -62,7 +115,8 @@ Members checkRequest(const Problem &problem, const CycleState &cycles, const Req
 
 std::optional<State> reachEnsemble(const Problem &problem, const Request &request, const Members &members) {
   if (!request.ensemble) return std::nullopt;
-  return State(*request.ensemble, problem.settings(), &members, !request.h && stagesFields(problem.settings()));
+  const bool onlySolved = !request.h && !request.sensitivity && !problem.isAugmented();
+  return State(*request.ensemble, problem.settings(), &members, onlySolved && stagesFields(problem.settings()));
 }
 
 void checkAcrossRanks(const Ranks &ranks, const Problem &problem, const Request &request, const Members &members,
@@ -78,28 +132,62 @@ void checkAcrossRanks(const Ranks &ranks, const Problem &problem, const Request 
   if (state) checkAllAlive(ranks, state->fields(), members.all, "state value");
 }
 
-Array<double> predict(const Request &request, const Members &members, const std::optional<State> &state) {
-  return request.h ? request.h->predict(state->fields(), localSize(*request.points), members.all) : Array<double>();
+Prior preparePrior(Problem &problem, const Request &request, const Members &members,
+                   const std::optional<State> &state) {
+  Prior prior{members, {}, {}};
+  if (!state) return prior;
+  if (request.sensitivity) return prior.analysed.emplace(*state), prior;
+  prior.analysed.emplace(*state, problem.settings(), members.analysed);
+  for (const StateField &field : state->fields()) {
+    if (problem.settings().inflation.additive > 0) problem.staticEnsemble()->anomaliesOf(field);
+  }
+  if (!problem.isAugmented()) return prior;
+  const Augmentation &sizes = prior.augmented.emplace(problem.augment(*state, members)).sizes;
+  require(int64_t(sizes.modes) * (sizes.own() + sizes.statics) <= mostMembers, "the members times the ", sizes.modes,
+          " vertical modes are more than the limit of ", mostMembers, "; lower Localization/Vertical Modes");
+  prior.members = Members(sizes.columns(), ControlMember::None);
+  return prior;
+}
+
+Predictions predict(const Ranks &ranks, const Problem &problem, const Request &request, const Members &members,
+                    const std::optional<State> &state, const Prior &prior) {
+  Predictions predicted{predictMembers(request, members, state), {}};
+  if (!prior.augmented) return predicted;
+  const Augmentation &sizes = prior.augmented->sizes;
+  const int64_t count = localSize(*request.observations.map);
+  const std::optional<GivenPredictions> &given = problem.augmentedPredictions();
+  ranks.agree([&] {
+    require(given || request.h, "the ", sizes.added(),
+            " augmented members have no predictions; set those for each analysis, or give the filter an operator");
+    require(!given || (given->members == sizes.added() && int64_t(given->values.size()) == given->members * count),
+            "there are predictions of ", given ? given->members : 0, " augmented members, but there are ",
+            sizes.added(), " of those, and ", count, " observations");
+  });
+  predicted.augmented = {sizes, given ? given->values : predictAugmented(ranks, request, *state, *prior.augmented),
+                         count};
+  return predicted;
 }
 
 Observed reachObservations(const Problem &problem, const Request &request, const Members &members,
-                           const Array<double> &predicted) {
+                           const Predictions &predicted) {
   Observed observed(request.observations, members, request.h ? Observed::Values : Observed::Both, problem.predictor());
-  if (request.h) observed.predicted = predictionsIn(predicted, request.observations.map, members).predicted;
+  if (request.h) observed.predicted = predictionsIn(predicted.members, request.observations.map, members).predicted;
+  observed.augmented = predicted.augmented;
   return observed;
 }
 
 Screened screen(const Problem &problem, const CycleState &cycles, const Request &request, const Members &members,
-                const Observed &observed, Localizer *localizer, Screening &screening) {
+                const Prior &prior, const Observed &observed, Localizer *localizer, Screening &screening) {
   const Labels labels(problem.labels(), *request.observations.map);
   const bool needsKey = !request.ensemble || cycles.isOpen();
   const bool inPlace = localizer && localizer->halo().fitsInPlace(observed.count);
   Screened screened{{}, {problem.siteChanges(), 0}, {}};
   if (problem.settings().diagnostics) screened.departures.emplace(observed, members.analysed, labels);
-  screened.flags = screening.normalize(observed, members, labels, problem.settings(),
+  screened.flags = screening.normalize(observed, prior.members, labels, problem.settings(),
                                        inPlace ? localizer->halo().size() : 0, [&](const StateField &piece) {
                                          if (needsKey) screened.key.digest += observed.digest(piece);
-                                         if (screened.departures) screened.departures->addForecast(piece);
+                                         if (screened.departures)
+                                           screened.departures->addForecast(piece, prior.members.analysed);
                                        });
   if (screened.departures) screened.departures->setFlags(screening.flags());
   return screened;
@@ -109,7 +197,7 @@ FlagCounts countFlags(const Ranks &ranks, const Members &members, const Observed
   ranks.reduce(flags.data(), flags.size(), MPI_SUM);
   if (flags[KAIROS_FLAG_USED] == 0)
     checkAllAlive(
-        ranks, [&](const FieldVisitor &visit) { observed.forPieces(visit); }, members.all, "prediction");
+        ranks, [&](const FieldVisitor &visit) { observed.forOwnPieces(visit); }, members.all, "prediction");
   return flags;
 }
 
@@ -117,27 +205,29 @@ void whiten(const Problem &problem, const Request &request, const Members &membe
   screening.whiten(problem.whitening(), members, Labels(problem.labels(), *request.observations.map));
 }
 
-Plan planTask(const Problem &problem, const Request &request, const Members &members, const std::optional<State> &state,
+Plan planTask(const Problem &problem, const Request &request, const Members &members, const Prior &prior,
               const Cycle &cycle, Localizer *localizer, Workspace &workspace, Timings &timings) {
   const Settings &settings = problem.settings();
   const int m = members.analysed;
   const int64_t points = localSize(*request.points);
-  Plan plan{{ranksOf(*request.points), settings, members, Labels(problem.labels(), *request.observations.map),
+  Plan plan{{ranksOf(*request.points), settings, prior.members, Labels(problem.labels(), *request.observations.map),
              workspace.screening, localizer, workspace.solver, timings, points,
              cycle.inflation.size() > 0 ? cycle.inflation.data() : nullptr},
+            {},
             {},
             nullptr};
   Task &task = plan.task;
   task.references = problem.references();
+  if (prior.augmented) task.augmented = &*prior.augmented;
   if (problem.progress()) task.progress = &problem.progress();
   if (settings.inflation.adaptive) task.nextInflation = allocate<Array<double>>("Kairos::inflation", points);
   if (settings.diagnostics && !request.listed) task.record.emplace(points);
   if (settings.rotationSeed)
     plan.rotation = upload("Kairos::rotation", randomRotation(m, *settings.rotationSeed, cycle.rotations));
 
-  if (state) {
-    task.fieldsOnHost = state->fields()[0].leftOnHost;
-    for (const StateField &field : state->fields())
+  if (prior.analysed) {
+    task.fieldsOnHost = prior.analysed->fields()[0].leftOnHost;
+    for (const StateField &field : prior.analysed->fields())
       task.groups[settings.variable(field.name).types].fields.push_back(beforeRotation(field, settings));
     if (settings.rotationSeed) workspace.rotation.reserve(m);
     return plan;
@@ -149,6 +239,18 @@ Plan planTask(const Problem &problem, const Request &request, const Members &mem
   for (const TypeSet &types : typesOfWeights(settings, request.variable))
     task.groups[types].weights = plan.stored->weights[types] = Weights(m, count, !localizer);
   return plan;
+}
+
+void drawNoise(const Problem &problem, const Cycle &cycle, const Members &members, Plan &plan) {
+  const Task &task = plan.task;
+  if (task.settings.inflation.additive == 0) return;
+  const uint64_t own = task.ranks.agree([&] {
+    uint64_t sum = 0;
+    for (const double delta : task.screening.departures(task.members.analysed)) sum += digestWith(0, delta);
+    return sum;
+  });
+  const uint64_t seed = task.ranks.reduced(own, MPI_SUM) + cycle.draws;
+  plan.drawn = task.ranks.agree([&] { return problem.staticEnsemble()->draw(members.analysed, seed); });
 }
 
 void reserveWorkspace(Method &method, const Task &task, const Request &request) {
@@ -169,28 +271,38 @@ void reserveWorkspace(Method &method, const Task &task, const Request &request) 
     ranks.requireMemory(request.h->bytesToPredict(task.members.all + 4) + 2 * ranks.margin());
 }
 
-void finish(const std::optional<State> &state, const Members &members, const Array<double> &rotation, RowUpdate &rows) {
-  state ? finishState(*state, members.analysed, rotation, rows) : Kokkos::fence();
+void finish(const Problem &problem, const std::optional<State> &state, const Members &members, const Prior &prior,
+            const Plan &plan, RowUpdate &rows) {
+  if (state) {
+    finishFields(*prior.analysed, members.analysed, plan.rotation, rows);
+    for (const StateField &field : state->fields()) {
+      if (plan.drawn.size() > 0)
+        problem.staticEnsemble()->addTo(field, plan.drawn, problem.settings().inflation.additive);
+    }
+    state->publish();
+  }
+  Kokkos::fence();
 }
 
 void predictAnalysis(const Ranks &ranks, const Request &request, const Members &members,
                      const std::optional<State> &state, std::optional<Departures> &departures) {
   if (!request.h || !departures) return;
   afterFirstWrite([&] {
-    const Array<double> predicted = predict(request, members, state);
+    const Array<double> predicted = predictMembers(request, members, state);
     ranks.agree([&] { departures->setAnalysis(predictionsIn(predicted, request.observations.map, members)); });
   });
 }
 
-Cycle nextCycle(Cycle cycle, const Task &task) {
+Cycle nextCycle(Cycle cycle, const Task &task, const std::optional<LearntCutoff> &cutoff) {
+  cycle.cutoff = cutoff, cycle.draws++;
   if (task.settings.inflation.adaptive) cycle.inflation = task.nextInflation, cycle.learnt = true;
   if (task.settings.rotationSeed) cycle.rotations++;
   return cycle;
 }
 
-Results resultsOf(const Problem &problem, const Request &request, const Task &task, const FlagCounts &flags,
-                  const Tally &tally, std::optional<Departures> departures) {
-  Results results{request.points, task.members, problem.changes(), task.timings, flopsOf(task)};
+Results resultsOf(const Problem &problem, const Request &request, const Members &members, const Task &task,
+                  const FlagCounts &flags, const Tally &tally, std::optional<Departures> departures) {
+  Results results{request.points, members, problem.changes(), task.timings, flopsOf(task)};
   results.counts[KAIROS_COUNT_POINTS] = task.points;
   results.counts[KAIROS_COUNT_UNOBSERVED_POINTS] = tally.unobservedPoints;
   results.counts[KAIROS_COUNT_MASKED_ROWS] = tally.maskedRows;

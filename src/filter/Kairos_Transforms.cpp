@@ -51,12 +51,16 @@ void Transforms::apply(const EnsembleView &ensemble) const {
   requireSameOrder(*stored.points, *ensemble.points, 1, "the ensemble's points", "the transforms'");
   checkAllAlive(ranks, state.fields(), stored.members.all, "state value");
 
+  const auto analysed = ranks.agree([&] { return Anamorphosis(state, stored.settings, stored.members.analysed); });
+
   afterFirstWrite([&] {
     ranks.conclude([&] {
       const kairos_relaxation relaxation = relaxationOf(stored.settings.inflation);
-      for (const StateField &field : state.fields())
+      for (const StateField &field : analysed.fields())
         weightsFor(field, stored).applyTo(beforeRotation(field, stored.settings), relaxation, rows);
-      finishState(state, stored.members.analysed, stored.rotation, rows);
+      finishFields(analysed, stored.members.analysed, stored.rotation, rows);
+      state.publish();
+      Kokkos::fence();
     });
   });
 }

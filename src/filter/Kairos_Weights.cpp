@@ -23,12 +23,11 @@ StateField beforeRotation(StateField field, const Settings &settings) {
   return field;
 }
 
-void finishState(const State &state, int members, const Array<double> &rotation, RowUpdate &rows) {
-  for (const StateField &field : state.fields()) {
+void finishFields(const Anamorphosis &analysed, int members, const Array<double> &rotation, RowUpdate &rows) {
+  for (const StateField &field : analysed.fields()) {
     if (rotation.size() > 0) rows.apply(field.rows, field.points, {members, rotation.data(), true}, noRelaxation);
   }
-  state.publish();
-  Kokkos::fence();
+  analysed.restore();
 }
 
 }  // namespace Kairos::Details

@@ -2,7 +2,7 @@
 #ifndef KAIROS_WEIGHTS_HPP
 #define KAIROS_WEIGHTS_HPP
 
-#include "ensemble/Kairos_State.hpp"
+#include "ensemble/Kairos_Anamorphosis.hpp"
 #include "solver/Kairos_RowUpdate.hpp"
 
 namespace Kairos::Details {
@@ -38,8 +38,8 @@ inline kairos_relaxation relaxationOf(const InflationSettings &settings) {
 
 /// Bounds come last, so a field that will be rotated is analysed without them.
 StateField beforeRotation(StateField field, const Settings &settings);
-/// Rotates and bounds all fields, unless `rotation` is empty, and makes them reach the caller's arrays.
-void finishState(const State &state, int members, const Array<double> &rotation, RowUpdate &rows);
+/// Rotates and bounds all fields, unless `rotation` is empty, and transforms them back.
+void finishFields(const Anamorphosis &analysed, int members, const Array<double> &rotation, RowUpdate &rows);
 
 /// Runs collective work that writes the ensemble; its failure has a status of its own.
 template <class Work>

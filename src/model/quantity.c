@@ -74,7 +74,7 @@ struct quantity *quantity_of(struct context *ctx, struct scope *scope, struct va
                                 variable->units,
                                 variable->grid,
                                 variable->copies * variable->level_count,
-                                .by_member = variable->members > 1,
+                                .by_member = variable->by_member,
                                 .by_cell = variable->grid != NULL};
   add_variable_to(ctx, quantity, variable);
   make_buffers(ctx, scope, quantity);

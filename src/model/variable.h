@@ -29,6 +29,7 @@ struct variable {
   enum use use;
   struct grid *grid;           /* NULL for a number, or for a column that serves everywhere */
   int64_t members;             /* 1 if it is the same for all */
+  bool by_member;              /* it is not; or there is only one member, and it is a field of that one's files */
   int64_t level_count, copies; /* the state's levels are these levels, once for each index of any further dimensions */
   kairos_element element;
   struct level_axis axis;

@@ -27,10 +27,10 @@ void Departures::setAnalysis(const Observed &analysis) {
   require(size_t(analysis.count) == values_.size(), "there are predictions of ", analysis.count,
           " observations on a rank that analysed ", values_.size());
   analysis.forPieces(
-      [&](const StateField &piece) { measure(piece, KAIROS_ANALYSIS_DEPARTURE, KAIROS_ANALYSIS_SPREAD); });
+      [&](const StateField &piece) { measure(piece, members_, KAIROS_ANALYSIS_DEPARTURE, KAIROS_ANALYSIS_SPREAD); });
 }
 
-void Departures::measure(const StateField &piece, kairos_observation_diagnostic departure,
+void Departures::measure(const StateField &piece, int members, kairos_observation_diagnostic departure,
                          kairos_observation_diagnostic spread) {
   const int64_t count = piece.points;
   const auto moments = allocate<Array<double>>("Kairos::Departures::moments", 2 * count);
@@ -38,7 +38,7 @@ void Departures::measure(const StateField &piece, kairos_observation_diagnostic 
   means.rows.is_float = spreads.rows.is_float = 0;
   means.rows.data = moments.data();
   spreads.rows.data = moments.data() + count;
-  meanAndSpread(piece, members_, &means, &spreads);
+  meanAndSpread(piece, members, &means, &spreads);
   diagnostics_[departure].resize(values_.size()), diagnostics_[spread].resize(values_.size());
   double *departures = diagnostics_[departure].data() + piece.first;
   copyToHost(departures, moments.data(), count);

@@ -13,7 +13,9 @@ class Departures {
  public:
   /// Local. The forecast's pieces and the flags come next.
   Departures(const Observed &forecast, int members, const Labels &labels);
-  void addForecast(const StateField &piece) { measure(piece, KAIROS_FORECAST_DEPARTURE, KAIROS_FORECAST_SPREAD); }
+  void addForecast(const StateField &piece, int members) {
+    measure(piece, members, KAIROS_FORECAST_DEPARTURE, KAIROS_FORECAST_SPREAD);
+  }
   void setFlags(const std::vector<int32_t> &flags) { flags_.assign(flags.begin(), flags.end()); }
   void setAnalysis(const Observed &analysis);
 
@@ -22,7 +24,8 @@ class Departures {
   std::vector<double> ofTypes(const Ranks &ranks, kairos_type_statistic which) const;
 
  private:
-  void measure(const StateField &piece, kairos_observation_diagnostic departure, kairos_observation_diagnostic spread);
+  void measure(const StateField &piece, int members, kairos_observation_diagnostic departure,
+               kairos_observation_diagnostic spread);
 
   int members_;
   size_t typeCount_;

@@ -46,6 +46,11 @@ Observed::Observed(const ObservationView &view, const Members &members, Arrays a
 }
 
 void Observed::forPieces(const FieldVisitor &visit) const {
+  if (!augmented) return forOwnPieces(visit);
+  forOwnPieces([&](const StateField &piece) { augmented->forPieces(piece, visit); });
+}
+
+void Observed::forOwnPieces(const FieldVisitor &visit) const {
   if (!predictor_) return visit(predicted);
   const int64_t most = std::min(count, numbersInPiece / members_.all);
   const auto host = allocate<HostArray<double>>("Kairos::Observed::piece", most * members_.all);
@@ -64,6 +69,18 @@ void Observed::forPieces(const FieldVisitor &visit) const {
     visit(piece);
     Kokkos::fence();
   }
+}
+
+Array<double> Observed::copy() const {
+  auto numbers = allocate<Array<double>>("Kairos::Observed::copy", count * members_.all);
+  double *into = numbers.data();
+  const kairos_solver_field rows = predicted.rows;
+  const int64_t observations = count;
+  forEach(
+      "Kairos::Observed::copy", int64_t(numbers.size()),
+      KOKKOS_LAMBDA(int64_t i) { into[i] = StateRow(rows, i % observations)[int(i / observations)]; });
+  Kokkos::fence();
+  return numbers;
 }
 
 uint64_t Observed::digest(const StateField &piece) const {

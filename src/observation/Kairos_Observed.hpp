@@ -1,7 +1,7 @@
 #ifndef KAIROS_OBSERVED_HPP
 #define KAIROS_OBSERVED_HPP
 
-#include "ensemble/Kairos_State.hpp"
+#include "observation/Kairos_AugmentedPredictions.hpp"
 
 namespace Kairos::Details {
 
@@ -14,8 +14,11 @@ class Observed {
   /// Local. A `predictor`, which must outlast this, serves where the view has no predictions.
   Observed(const ObservationView &view, const Members &members, Arrays arrays, const Predictor &predictor = none);
 
-  /// Shows the predictions, with a dof per observation, a piece at a time.
+  /// Shows the predictions, with a dof per observation, a piece at a time; augmented, if there are such.
   void forPieces(const FieldVisitor &visit) const;
+  void forOwnPieces(const FieldVisitor &visit) const;
+  /// The view's predictions, as [member][observation].
+  Array<double> copy() const;
   /// Its sum over the pieces stands for the bits of the predictions, the values and the variances.
   uint64_t digest(const StateField &piece) const;
 
@@ -23,6 +26,7 @@ class Observed {
   StateField predicted;  ///< all of them, unless a predictor makes them
   const void *values = nullptr, *variances = nullptr;
   bool valuesAreFloat;
+  std::optional<AugmentedPredictions> augmented;
 
  private:
   inline static const Predictor none;

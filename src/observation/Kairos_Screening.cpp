@@ -6,7 +6,7 @@ namespace Kairos::Details {
 namespace {
 
 /// Flags for observations that stop the analysis.
-enum : int32_t { infiniteValue = flagKinds, badVariance };
+enum : int32_t { infiniteValue = flagKinds, badVariance, noLogarithm };
 
 struct ScreeningKernel {
   kairos_solver_field predicted;  // from the observation `start` on
@@ -14,53 +14,86 @@ struct ScreeningKernel {
   const void *values, *variances;
   bool valuesAreFloat;
   const int32_t *monitored;  // or null
-  int members;
-  double outlierThreshold;
+  const double *offsets;     // of the logarithms, and NaN for other observations; or null
+  int members, own;          // the latter's anomalies follow an augmentation's members
+  double outlierThreshold, kFactor, errorFactor;
   double *rows;
-  int64_t stride;
+  int64_t stride, ownStart;
   double *energies;
   int32_t *flags;
 
+  KOKKOS_INLINE_FUNCTION double prediction(int64_t k, int member) const {
+    return kairos_load(predicted.data, predicted.is_float, k - start + member * predicted.member_stride);
+  }
+
+  /// The factor on the error's variance, for a spread and a departure in units of the error.
+  KOKKOS_INLINE_FUNCTION double varianceFactor(double squares, double delta) const {
+    if (kFactor == 0) return errorFactor;
+    const double total = 1 + squares, excess = squares * delta * delta / (kFactor * kFactor);
+    return errorFactor * (1 + excess / (sqrt(total * total + excess) + total));
+  }
+
   /// Fills s, δ and the energy of an observation that is used.
   KOKKOS_INLINE_FUNCTION int32_t screen(int64_t k, double *row) const {
-    const int m = members, single = predicted.is_float;
-    const double value = kairos_load(values, valuesAreFloat, k), variance = kairos_load(variances, valuesAreFloat, k);
+    const int m = members;
+    double value = kairos_load(values, valuesAreFloat, k), variance = kairos_load(variances, valuesAreFloat, k);
     if (value != value) return KAIROS_FLAG_NO_VALUE;
-    const double first = kairos_load(predicted.data, single, k - start);
-    const double control = predicted.control ? kairos_load(predicted.control, single, k - start) : 0;
+    double control = predicted.control ? kairos_load(predicted.control, predicted.is_float, k - start) : 0;
     int finite = kairos_is_finite(control);
-    double shift = 0, squares = 0;
-    for (int j = 0; j < m; j++) {
-      const double z = kairos_load(predicted.data, single, k - start + j * predicted.member_stride);
-      finite &= kairos_is_finite(z);
-      shift += row[j] = z - first;
-    }
+    for (int j = 0; j < m; j++) finite &= kairos_is_finite(row[j] = prediction(k, j));
     if (!finite) return KAIROS_FLAG_NO_PREDICTION;
     if (monitored && monitored[k]) return kairos_is_finite(value) ? KAIROS_FLAG_MONITORED : KAIROS_FLAG_NO_VALUE;
     if (!kairos_is_finite(value)) return infiniteValue;
     if (!(variance > 0) || !kairos_is_finite(variance)) return badVariance;
+    if (offsets && offsets[k] == offsets[k]) {
+      variance = log1p(variance / ((value + offsets[k]) * (value + offsets[k])));
+      value = log(value + offsets[k]), control = predicted.control ? log(control + offsets[k]) : 0;
+      for (int j = 0; j < m; j++) finite &= kairos_is_finite(row[j] = log(row[j] + offsets[k]));
+      if (!finite || !kairos_is_finite(value + control + variance)) return noLogarithm;
+    }
 
+    const double first = row[0], error = sqrt(variance), factor = 1 / (error * sqrt(m - 1.0));
+    double shift = 0, squares = 0;
+    for (int j = 0; j < m; j++) shift += row[j] -= first;
     shift /= m;
-    const double error = sqrt(variance), factor = 1 / (error * sqrt(m - 1.0));
     for (int j = 0; j < m; j++) {
       row[j] = (row[j] - shift) * factor;
       squares += row[j] * row[j];
     }
     row[m] = ((value - first) - shift) / error;
     if (predicted.control) row[m + 1] = (value - control) / error;
+    for (int64_t j = m + (predicted.control ? 2 : 1); j < stride; j++) row[j] = 0;
+    for (int j = 0; j < own; j++) row[ownStart + j] = prediction(k, m + j) * factor;
+    if (fabs(row[m]) > outlierThreshold * sqrt(1 + squares)) return KAIROS_FLAG_OUTLIER;
+    if (const double raised = varianceFactor(squares, row[m]); raised != 1 && kairos_is_finite(raised)) {
+      for (int64_t j = 0; j < stride; j++) row[j] /= sqrt(raised);
+      squares /= raised;
+    }
     energies[k] = squares == squares ? squares : INFINITY;
-    return fabs(row[m]) > outlierThreshold * sqrt(1 + squares) ? KAIROS_FLAG_OUTLIER : KAIROS_FLAG_USED;
+    return KAIROS_FLAG_USED;
   }
 
   KOKKOS_INLINE_FUNCTION bool operator()(int64_t i) const {
     const int64_t k = start + i;
     double *row = rows + k * stride;
-    const bool used = (flags[k] = screen(k, row)) == KAIROS_FLAG_USED;
-    for (int64_t j = used ? members + (predicted.control ? 2 : 1) : 0; j < stride; j++) row[j] = 0;
-    if (!used) energies[k] = -1;
-    return used;
+    if ((flags[k] = screen(k, row)) == KAIROS_FLAG_USED) return true;
+    for (int64_t j = 0; j < stride; j++) row[j] = 0;
+    energies[k] = -1;
+    return false;
   }
 };
+
+Array<double> offsetsOf(const Labels &labels, int64_t count, const std::map<std::string, double> &logged) {
+  if (logged.empty()) return {};
+  std::vector<double> ofType, offsets(count);
+  for (const std::string &name : labels.typeNames()) ofType.push_back(logged.count(name) ? logged.at(name) : NAN);
+  for (int64_t k = 0; k < count; k++) offsets[k] = ofType[labels.type(k)];
+  return upload("Kairos::Screening::offsets", offsets);
+}
+
+int64_t aligned(int64_t width) {
+  return (width + KAIROS_ROW_ALIGNMENT - 1) / KAIROS_ROW_ALIGNMENT * KAIROS_ROW_ALIGNMENT;
+}
 
 int64_t countFlag(const int32_t *flags, int64_t count, int32_t flag) {
   return countIf(
@@ -81,6 +114,9 @@ Fault::Order orderBySize(double size, int64_t id) { return {1 / std::fmin(size, 
 [[noreturn]] void reportUnusable(const Observed &observed, const Labels &labels, const std::vector<int32_t> &flags) {
   labels.failLowest([&](int64_t k) { return flags[k] >= flagKinds; },
                     [&](int64_t k) {
+                      if (flags[k] == noLogarithm)
+                        return text("its value or a prediction has no logarithm; raise Observation Types/",
+                                    labels.typeNames()[labels.type(k)], "/Offset");
                       const bool single = observed.valuesAreFloat;
                       const void *array = flags[k] == infiniteValue ? observed.values : observed.variances;
                       const double number = single ? download(static_cast<const float *>(array) + k, 1)[0]
@@ -109,14 +145,28 @@ void keepMarked(double *kept, const double *energies, const int32_t *marks, int6
       "Kairos::keepMarked", count, KOKKOS_LAMBDA(int64_t k) { kept[k] = marks[k] ? energies[k] : -1; });
 }
 
+void copyColumn(double *into, const kairos_normalized &rows, int column) {
+  forEach(
+      "Kairos::copyColumn", rows.count, KOKKOS_LAMBDA(int64_t k) { into[k] = rows.rows[k * rows.stride + column]; });
+}
+
 }  // namespace
+
+std::vector<double> Screening::departures(int members) const {
+  const auto column = allocate<Array<double>>("Kairos::Screening::departures", count_);
+  copyColumn(column.data(), rows(), members);
+  return download(column.data(), count_);
+}
 
 FlagCounts Screening::normalize(const Observed &observed, const Members &members, const Labels &labels,
                                 const Settings &settings, int64_t room, const FieldVisitor &also) {
   count_ = 0;
   room_ = std::max(room, observed.count);
-  const int64_t count = observed.count, width = members.analysed + members.innovations();
-  stride_ = (width + KAIROS_ROW_ALIGNMENT - 1) / KAIROS_ROW_ALIGNMENT * KAIROS_ROW_ALIGNMENT;
+  const int64_t count = observed.count;
+  const int own = observed.augmented ? observed.augmented->sizes.own() : 0;
+  ownStart_ = aligned(members.analysed + members.innovations());
+  stride_ = ownStart_ + aligned(own);
+  const Array<double> offsets = offsetsOf(labels, count, settings.loggedTypes);
   const Array<int32_t> monitored =
       settings.monitored.empty() ? Array<int32_t>() : markTypes(labels, count, settings.monitored);
   ScreeningKernel kernel{{},
@@ -125,10 +175,15 @@ FlagCounts Screening::normalize(const Observed &observed, const Members &members
                          observed.variances,
                          observed.valuesAreFloat,
                          monitored.data(),
+                         offsets.data(),
                          members.analysed,
+                         own,
                          settings.outlierThreshold.value_or(INFINITY),
+                         settings.kFactor.value_or(0),
+                         settings.errorFactor,
                          reserve(rows_, "Kairos::Screening::rows", room_ * stride_),
                          stride_,
+                         ownStart_,
                          reserve(energies_, "Kairos::Screening::energies", room_),
                          reserve(flags_, "Kairos::Screening::flags", count)};
   count_ = count;

@@ -25,17 +25,22 @@ class Screening {
   kairos_normalized rows() const { return {rows_.data(), count_, stride_}; }
   /// Σ s² of each observation, its share of trace SᵀS; negative if it is not used.
   double *energies() const { return energies_.data(); }
+  /// Where the ensemble's own s starts in an augmented row, after the part that the solvers read.
+  int64_t ownStart() const { return ownStart_; }
+  int64_t room() const { return room_; }
   /// For a halo that fits in place.
   double *rowsToExtend() const { return rows_.data(); }
   /// The same, and negative too for the types that `names` lacks.
   Array<double> energiesOfTypes(const Labels &labels, const std::set<std::string> &names) const;
 
+  /// Each δ, on the host.
+  std::vector<double> departures(int members) const;
   std::vector<int32_t> flags() const { return download(flags_.data(), count_); }
 
  private:
   void checkMagnitudes(const Labels &labels, const Members &members) const;
 
-  int64_t count_ = 0, room_ = 0, stride_ = 0;
+  int64_t count_ = 0, room_ = 0, stride_ = 0, ownStart_ = 0;
   Array<double> rows_, energies_;
   Array<int32_t> flags_;
 };

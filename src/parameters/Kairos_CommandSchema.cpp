@@ -7,7 +7,7 @@ namespace {
 void addEnsemble(Section s) {
   s.text("Model", nullptr, "A preset's name, or the path of one's own; None says that no preset is wanted.");
   s.texts("Files", "One file with a member dimension, or files or a folder per member; glob patterns are allowed.");
-  s.integer("Members", nullptr, Interval::from(2), "How many there must be, any control member included.");
+  s.integer("Members", nullptr, Interval::from(1), "How many there must be, any control member included.");
   s.texts("Variables", "The variables to analyse.");
   s.text("Member Dimension", nullptr, "Needed only where the file does not make it plain.");
   s.integer("Time Index", nullptr, Interval::any(),
@@ -23,6 +23,8 @@ void addEnsemble(Section s) {
   s.texts("Center Files", "Hold a state that becomes the analysis' mean.");
   s.text("Inflation File", nullptr, "The inflation.nc of the cycle before, from which adaptive inflation goes on.");
   s.text("Optional Inflation File", nullptr, "The same, but it may be absent, as in the first cycle.");
+  s.text("Cutoff File", nullptr, "The cutoff.nc of the cycle before, from which the adaptive cutoff goes on.");
+  s.text("Optional Cutoff File", nullptr, "The same, but it may be absent.");
 }
 
 void addObservations(Section s) {
@@ -40,6 +42,8 @@ void addObservations(Section s) {
   s.choice("External Predictions", "Auto", {"Auto", "Use", "Ignore"},
            "DART's external_FO. Auto uses them if they fit the ensemble, except for a variable that is interpolated "
            "without a Model.");
+  s.reals("Mode Signs", Interval::between(-1, 1),
+          "Needed for IODA's hofxm groups: the sign that each of their vertical modes has at the least level.");
   s.choice("DART Calendar", "Gregorian", {"Gregorian", "Julian", "Noleap", "360_day"}, "That of obs_seq files.");
   s.choice(
       "Reach", "Center", {"Center", "Cell"},
@@ -85,6 +89,18 @@ void addModel(Section root) {
   proposal.real("Inflation", nullptr, Interval::positive(), "Multiplicative, where there are observations.");
 }
 
+void addLayout(Section s) {
+  s.text("Member Dimension", nullptr, "For the command: in place of the one under Ensemble.");
+  s.integer("Time Index", nullptr, Interval::any(), "For the command: which of these files' several times counts.");
+}
+
+void addImpact(Section s) {
+  s.texts("Forecast Files", "The members' forecasts from this analysis. They ask for the impacts.");
+  s.texts("Reference Files", "A forecast for the same time from before this analysis; or several, whose mean counts.");
+  s.texts("Verification Files", "The best estimate of the state at that time; likewise.");
+  addLayout(s);
+}
+
 void addOutput(Section s) {
   s.text("Directory", "analysis", "Gets each ensemble file, at its path below the inputs' common folder.");
   s.boolean("Mean and Spread", "true", "Adds maps of the mean, its increment and the spreads to diagnostics.nc.");
@@ -108,6 +124,11 @@ void addCommandSections(Section root) {
              "For the command: one is kept in each cell. Its size is in the Cutoff's units; then perhaps in the "
              "Vertical Cutoff's, and in hours.");
   type.reals("Superobservation", Interval::positive(), "For the command: those in each such cell are averaged.");
+  type.reals(
+      "Weights", Interval::any(),
+      "For the command: the prediction is the sum over the variable's levels with these weights, as for a radiance.");
+  type.reals("Weight Levels", Interval::any(),
+             "For the command: the levels of those weights, if not the model's; in Pa or m under a Model.");
   type.real("Molar Mass", nullptr, Interval::positive(),
             "For the command: in g/mol, to convert between mole and mass fractions in dry air.");
   type.real("Error Correlation Length", nullptr, Interval::positive(),
@@ -124,6 +145,13 @@ void addCommandSections(Section root) {
   variable.texts("Scaled Alike", "For the command: variables that are scaled down with it.");
   variable.texts("Only Where", "For the command: the analysis becomes 0 where the first usable formula is 0.");
 
+  variable.real("Impact Weight", "1", Interval::from(0),
+                "For the command: multiplies its square errors in the impacts.");
+
+  Section statics = root.section("Static", "");
+  statics.texts("Files", "For the command: its members, as under Ensemble/Files.");
+  addLayout(statics);
+
   root.section("Localization", "")
       .choice("Vertical Coordinate", "Auto", {"Auto", "Level", "Pressure", "Height", "Depth"},
               "For the command: what the Vertical Cutoff measures. Level is the levels' own axis. Auto is that too, or "
@@ -133,6 +161,7 @@ void addCommandSections(Section root) {
   addModel(root);
   addEnsemble(root.section("Ensemble", "For the command. Paths are relative to the configuration file."));
   addObservations(root.section("Observations", "For the command."));
+  addImpact(root.section("Impact", "For the command: how much each observation changed a forecast's error."));
   addOutput(root.section("Output", "For the command."));
 }
 

@@ -10,6 +10,8 @@ void addLocalization(Section s) {
            "How the weight falls with distance. None is the global ETKF.");
   s.real("Cutoff", nullptr, Interval::positive(),
          "The weight is zero from this distance on; in km on the sphere. Needed to build Q.");
+  s.boolean("Adaptive", "false",
+            "Learns the Cutoff from leave-one-out departures, within a factor of 10 of the one given.");
   s.real("Gaussian Sigma", nullptr, Interval::positive(),
          "The Gaussian's width, Cutoff/3.65 unless given. Its ratio to Cutoff holds for every other cutoff.");
   s.reals("Periods", Interval::from(0), "The period of each Cartesian axis; 0 where it is not periodic.");
@@ -18,6 +20,11 @@ void addLocalization(Section s) {
   s.choice("Vertical Scale", "Auto", {"Auto", "Linear", "Logarithmic"},
            "Whether vertical distances are differences of the coordinate or of its natural logarithm. Auto is Linear, "
            "except where the command sees a pressure coordinate.");
+  s.choice("Vertical Space", "Observation", {"Observation", "Model"},
+           "Model is the gain form: a point is a column, the Vertical Cutoff tapers the covariance of its levels, and "
+           "observations need no height.");
+  s.integer("Vertical Modes", nullptr, Interval::from(1),
+            "The gain form keeps at most this many of that taper's eigenvectors; all, unless given.");
   s.real("Time Cutoff", nullptr, Interval::positive(),
          "In hours. Multiplies each weight by the taper of its observation's distance from the analysed time.");
   s.choice("Distance", "Direct", {"Direct", "Mesh"}, "Mesh measures distance around land, along the model's mesh.");
@@ -38,9 +45,16 @@ void addInflation(Section s) {
   s.boolean("RTPS Only Widens", "false", "Holds its factor at 1 or more, as JEDI does.");
   s.real("RTPP", "0", Interval::between(0, 1), "Relaxes the analysis' anomalies towards the forecast's.");
   s.real("Posterior", "1", Interval::positive(), "Multiplies the analysis' anomalies, not their covariance.");
+  s.real("Additive", "0", Interval::from(0),
+         "Adds anomalies of the static ensemble, times this, to the analysis' members.");
+  s.boolean("Finite Size", "false",
+            "Raises each point's multiplicative inflation by its own departures, as the EnKF-N does.");
   s.boolean("Adaptive", "false", "Estimates each point's multiplicative inflation from its innovations.");
   s.real("Adaptive Deviation", "0.04", Interval::positive(),
          "The assumed standard deviation of that estimate; a larger one adapts faster.");
+  s.real("Adaptive Damping", nullptr, Interval::between(0, 1),
+         "Where nothing is observed, each cycle leaves this share of the estimate's excess over 1. Unless given, it is "
+         "1, or 0.5 with Finite Size.");
   s.real("Adaptive Minimum", "1", Interval::positive(), "The estimate stays at or above this.");
   s.real("Adaptive Maximum", "10", Interval::positive(), "The estimate stays at or below this.");
 }
@@ -60,24 +74,44 @@ void addLibrarySettings(Section root) {
   root.real("Outlier Threshold", nullptr, Interval::positive(),
             "Rejects an observation whose departure exceeds this many times the root of its error variance plus the "
             "ensemble's.");
+  root.real(
+      "Huber Threshold", nullptr, Interval::positive(),
+      "An observation that stays more than this many errors from the analysis has its variance raised in proportion.");
+  root.real("K Factor", nullptr, Interval::positive(),
+            "Raises error variances so that no observation alone moves its prediction by this many spreads.");
   root.choice("Control Member", "None", {"None", "First", "Last"},
               "This member is updated with the gain of the others, and takes no part in it.");
   root.integer("Rotation Seed", nullptr, Interval::from(0),
                "Turns on a random mean-preserving rotation after each analysis.");
   root.boolean("Diagnostics", "false", "Keeps departures, spreads and figures per point from each analysis.");
   addLocalization(root.section("Localization", "How Q is built and used."));
-  addInflation(root.section("Inflation", "Applied in the order multiplicative, RTPP, RTPS, posterior."));
+  addInflation(root.section("Inflation", "Applied in the order multiplicative, RTPP, RTPS, posterior, additive."));
+  root.section("Static", "An ensemble that stays the same, such as a climatology.")
+      .real("Weight", nullptr, Interval::from(0),
+            "Its covariance, times this, is added to the ensemble's. Unless given, it is 1, or 0 with "
+            "Inflation/Additive.");
+  Section steps = root.section("ES-MDA", "The same observations in several analyses, with a forecast before each.");
+  steps.reals("Factors", Interval::from(1),
+              "Each step's factor on the error variances. Their reciprocals add up to 1.");
+  steps.integer("Step", nullptr, Interval::from(1), "The step in hand, counting from 1. Only the first is inflated.");
 
   Section type = root.namedSections("Observation Types", "Settings for the observations of one type.");
   type.real("Cutoff", nullptr, Interval::positive(), "In place of the general one, and of those per point.");
   type.real("Vertical Cutoff", nullptr, Interval::positive(), "In place of the general one.");
   type.integer("Max Observations", nullptr, Interval::from(1),
                "As the general one, among this type alone; that applies afterwards.");
+  type.choice("Transform", "None", {"None", "Logarithm"},
+              "Logarithm compares the logarithms of the values and the predictions.");
+  type.real("Offset", "0", Interval::any(), "Added to both before that.");
   type.boolean("Monitor", "false", "Compares these observations with the ensemble without using them.");
 
   Section variable = root.namedSections("Variables", "Settings for one field. A single array is named state.");
   variable.real("Lower Bound", nullptr, Interval::any(), "Analysed values below this are raised to it.");
   variable.real("Upper Bound", nullptr, Interval::any(), "Analysed values above this are lowered to it.");
+  variable.choice("Transform", "None", {"None", "Logarithm", "Probit"},
+                  "Analyses the logarithm of the values, or the normal quantiles of their ranks. Probit keeps the "
+                  "bounds without clipping.");
+  variable.real("Offset", "0", Interval::any(), "Added to the values before their logarithm is taken.");
   variable.texts("Observation Types", "The only types that may update this field; all, unless given.");
 }
 

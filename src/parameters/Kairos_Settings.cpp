@@ -1,6 +1,8 @@
 #include "parameters/Kairos_Settings.hpp"
 
+#include <cmath>
 #include <tuple>
+#include <utility>
 
 #include "core/Kairos_Fault.hpp"
 #include "parameters/Kairos_Keys.hpp"
@@ -62,6 +64,9 @@ InflationSettings readInflation(const Reader &in) {
   out.adaptive = in.get<bool>("Adaptive");
   out.deviation = in.get<double>("Adaptive Deviation");
   out.minimum = in.get<double>("Adaptive Minimum");
+  out.additive = in.get<double>("Additive");
+  out.finiteSize = in.get<bool>("Finite Size");
+  out.damping = in.optional<double>("Adaptive Damping").value_or(out.finiteSize ? 0.5 : 1);
   out.maximum = in.get<double>("Adaptive Maximum");
   return out;
 }
@@ -73,30 +78,30 @@ std::vector<Key> namedIn(const ParameterList &list, const char *section) {
   return keys;
 }
 
-void checkTogether(const Settings &settings) {
-  const auto refuse = [](bool condition, const std::string &message) {
-    if (condition) fail(KAIROS_ERROR_PARAMETER, message);
-  };
-  const LocalizationSettings &localization = settings.localization;
-  const bool periodic =
-      std::any_of(localization.periods.begin(), localization.periods.end(), [](double p) { return p > 0; });
-  refuse(periodic && localization.geometry == Geometry::Sphere, "Localization/Periods is for Cartesian geometry only");
-  refuse(
-      localization.taper == Taper::None &&
-          (localization.verticalCutoff || localization.alongMesh || settings.timeCutoff || settings.maxObservations ||
-           !settings.typeLimits.empty()),
-      "Localization/Taper is None, which rules out Vertical Cutoff, Time Cutoff, Max Observations and Distance: Mesh");
-  refuse(localization.alongMesh && settings.storage == Storage::None,
-         "Localization/Distance is Mesh, whose Q must be stored; Localization/Storage cannot be None");
-  refuse(localization.alongMesh && settings.isSpaced(),
-         "Localization/Weight Spacing would carry weights across the land that Distance: Mesh goes around; drop one of "
-         "them");
-  refuse(settings.inflation.minimum > settings.inflation.maximum,
-         "Inflation/Adaptive Minimum is above Adaptive Maximum");
-  for (const auto &[name, variable] : settings.variables) {
-    refuse(variable.lower && variable.upper && *variable.lower > *variable.upper,
-           "Variables/" + name + ": Lower Bound is above Upper Bound");
+/// The gain form takes the vertical taper out of Q.
+void readModes(const Reader &in, Settings &out) {
+  const auto count = in.optional<int>("Vertical Modes");
+  if (in.get<std::string>("Vertical Space") != "Model") {
+    if (count) fail(KAIROS_ERROR_PARAMETER, "Localization/Vertical Modes needs Vertical Space: Model");
+    return;
   }
+  if (!out.localization.verticalCutoff)
+    fail(KAIROS_ERROR_PARAMETER, "Localization/Vertical Space is Model, which needs a Vertical Cutoff");
+  out.modes = {*std::exchange(out.localization.verticalCutoff, std::nullopt), count};
+}
+
+void readSteps(const Reader &in, Settings &out) {
+  const auto factors = in.get<Teuchos::Array<double>>("Factors");
+  const auto step = in.optional<int>("Step");
+  if (factors.empty() && !step) return;
+  if (!step || *step > factors.size())
+    fail(KAIROS_ERROR_PARAMETER, "ES-MDA/Step must say which of the ", factors.size(), " ES-MDA/Factors is in hand");
+  double sum = 0;
+  for (const double factor : factors) sum += 1 / factor;
+  if (std::fabs(sum - 1) > 1e-3)
+    fail(KAIROS_ERROR_PARAMETER, "the reciprocals of ES-MDA/Factors add up to ", sum, "; they must add up to 1");
+  out.errorFactor = factors[*step - 1] * sum;
+  if (*step > 1) out.inflation.multiplicative = 1;
 }
 
 }  // namespace
@@ -115,20 +120,27 @@ Settings::Settings(const ParameterList &given) {
   diagnostics = top.get<bool>("Diagnostics");
   missing = top.optional<double>("Missing Value");
   outlierThreshold = top.optional<double>("Outlier Threshold");
+  huberThreshold = top.optional<double>("Huber Threshold");
+  kFactor = top.optional<double>("K Factor");
+  staticWeight = Reader{list, Key("Static"), shared}.optional<double>("Weight");
   rotationSeed = top.optional<int>("Rotation Seed");
   const Reader ofLocalization{list, Key("Localization"), shared};
   maxObservations = ofLocalization.optional<int>("Max Observations");
   timeCutoff = ofLocalization.optional<double>("Time Cutoff");
   weightSpacing = ofLocalization.get<double>("Weight Spacing");
+  adaptiveCutoff = ofLocalization.get<bool>("Adaptive");
   storage = *ofLocalization.choice<Storage>("Storage");
   Digest ofWeights;
   localization = readLocalization({list, Key("Localization"), ofWeights});
   inflation = readInflation({list, Key("Inflation"), shared});
+  readModes(ofLocalization, *this);
+  readSteps({list, Key("ES-MDA"), shared}, *this);
   for (const Key &key : namedIn(list, "Observation Types")) {
     const Reader in{list, key, shared}, reach{list, key, ofWeights};
     const TypeCutoffs cutoffs{reach.optional<double>("Cutoff"), reach.optional<double>("Vertical Cutoff")};
     if (cutoffs.horizontal || cutoffs.vertical) localization.types[key.name()] = cutoffs;
     if (const auto limit = in.optional<int>("Max Observations")) typeLimits[key.name()] = *limit;
+    if (in.choice<Transform>("Transform") == Transform::Logarithm) loggedTypes[key.name()] = in.get<double>("Offset");
     if (in.get<bool>("Monitor")) monitored.insert(key.name());
   }
   for (const Key &key : namedIn(list, "Variables")) {
@@ -136,12 +148,14 @@ Settings::Settings(const ParameterList &given) {
     VariableSettings &variable = variables[key.name()];
     variable.lower = in.optional<double>("Lower Bound");
     variable.upper = in.optional<double>("Upper Bound");
+    variable.transform = *in.choice<Transform>("Transform");
+    variable.offset = in.get<double>("Offset");
     if (const auto names = in.optional<Teuchos::Array<std::string>>("Observation Types"))
       variable.types.emplace(names->begin(), names->end());
   }
   localization.digest = ofWeights;
   shared.add(ofWeights.number());
-  checkTogether(*this);
+  checkTogether(*this, staticWeight > 0.0);
 }
 
 TypeCutoffs LocalizationSettings::ofType(const std::string &name) const {
@@ -160,6 +174,11 @@ bool LocalizationSettings::operator==(const LocalizationSettings &other) const {
                     s.types);
   };
   return all(*this) == all(other);
+}
+
+bool Settings::transformsVariables() const {
+  return std::any_of(variables.begin(), variables.end(),
+                     [](const auto &named) { return named.second.transform != Transform::None; });
 }
 
 VariableSettings Settings::variable(const std::string &name) const {

@@ -23,6 +23,7 @@ enum class IsaChoice { Auto, Avx512, Avx2, Portable };
 enum class ControlMember { None, First, Last };
 enum class Geometry { Cartesian, Sphere };
 enum class Taper { GaspariCohn, Gaussian, Boxcar, None };
+enum class Transform { None, Logarithm, Probit };
 enum class Storage { Auto, Matrix, None };
 
 struct TypeCutoffs {
@@ -38,6 +39,14 @@ using TypeSet = std::optional<std::set<std::string>>;
 struct VariableSettings {
   std::optional<double> lower, upper;
   TypeSet types;
+  Transform transform{};
+  double offset = 0;
+};
+
+/// The vertical taper of the gain form.
+struct ModeSettings {
+  double cutoff;
+  std::optional<int> count;
 };
 
 /// All that the weights of Q depend on.
@@ -56,9 +65,9 @@ struct LocalizationSettings {
 };
 
 struct InflationSettings {
-  double multiplicative = 1, rtps = 0, rtpp = 0, posterior = 1;
-  bool unobserved = true, adaptive = false, rtpsOnlyWidens = false;
-  double deviation = 0, minimum = 0, maximum = 0;
+  double multiplicative = 1, rtps = 0, rtpp = 0, posterior = 1, additive = 0;
+  bool unobserved = true, adaptive = false, rtpsOnlyWidens = false, finiteSize = false;
+  double deviation = 0, minimum = 0, maximum = 0, damping = 1;
 };
 
 struct Settings {
@@ -68,6 +77,7 @@ struct Settings {
   VariableSettings variable(const std::string &name) const;
   bool isGlobal() const { return localization.taper == Taper::None; }
   bool isSpaced() const { return weightSpacing > 0 && !isGlobal(); }
+  bool transformsVariables() const;
   int threadsOr(int share) const { return threads > 0 ? threads : share; }
 
   SolverChoice solver{};
@@ -75,19 +85,25 @@ struct Settings {
   IsaChoice isa{};
   ControlMember control{};
   Storage storage{};
-  bool jacobi = false, diagnostics = false;
+  bool jacobi = false, diagnostics = false, adaptiveCutoff = false;
   int threads = 0, batchSize = 0;
   double weightSpacing = 0;
-  std::optional<double> missing, outlierThreshold, timeCutoff;
+  double errorFactor = 1;  ///< of the ES-MDA's step
+  std::optional<double> missing, outlierThreshold, timeCutoff, huberThreshold, kFactor, staticWeight;
+  std::optional<ModeSettings> modes;
   std::optional<int> maxObservations, rotationSeed;
   LocalizationSettings localization;
   InflationSettings inflation;
   std::set<std::string> monitored;  ///< types
   std::map<std::string, int> typeLimits;
+  std::map<std::string, double> loggedTypes;  ///< with their offsets
   std::map<std::string, VariableSettings> variables;
 
   Digest shared;  ///< of all that the ranks must agree on
 };
+
+/// Throws unless the settings go together; and with a static ensemble's covariance, if `hybrid`.
+void checkTogether(const Settings &settings, bool hybrid);
 
 }  // namespace Kairos::Details
 

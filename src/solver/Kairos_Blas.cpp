@@ -29,6 +29,12 @@ void blasSolveLower(int n, const double *l, int width, double *b) {
                                     width, n, 1.0, l, n, b, width);
 }
 
+bool blasEigenvectors(int n, double *a, double *eigenvalues, double *work) {
+  int failed = 0;
+  Teuchos::LAPACK<int, double>().SYEV('V', 'L', n, a, n, eigenvalues, work, 3 * n, &failed);
+  return failed == 0;
+}
+
 SerialBlas::SerialBlas() : threads_(openblas_get_num_threads ? openblas_get_num_threads() : 1) {
   if (threads_ > 1) openblas_set_num_threads(1);
 }

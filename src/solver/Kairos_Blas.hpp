@@ -4,10 +4,12 @@
 
 #include <cstdint>
 
+#include "core/inline.h"
+
 namespace Kairos::Details {
 
 /// A count of doubles, rounded up so that threads' workspaces are aligned alike: some kernels' bits depend on that.
-constexpr int64_t blasAligned(int64_t count) { return (count + 7) / 8 * 8; }
+KAIROS_INLINE int64_t blasAligned(int64_t count) { return (count + 7) / 8 * 8; }
 
 struct BlasMatrix {
   const double *data;
@@ -23,6 +25,9 @@ void blasMultiply(int rows, int columns, int depth, BlasMatrix a, BlasMatrix b, 
 int blasCholesky(int n, double *a, double least);
 /// b ← L⁻¹·b, for n rows of `width` numbers.
 void blasSolveLower(int n, const double *l, int width, double *b);
+
+/// Replaces a symmetric matrix by its eigenvectors, in rows, by ascending eigenvalue. `work` has room for 3n.
+bool blasEigenvectors(int n, double *a, double *eigenvalues, double *work);
 
 /// Kairos' threads take a matrix each. While this lives, OpenBLAS starts none of its own to fight them for the cores.
 class SerialBlas {

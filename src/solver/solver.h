@@ -63,6 +63,7 @@ typedef struct {
   int64_t dofs;    /* at most, summed over a batch's fields */
   int64_t longest_row;
   int64_t observations; /* kairos_normalized's count */
+  int gain; /* T^(−1/2) gives way to √ρ·2/(x^(1/2) + x) of x = ρT, from which the gain form is made */
 } kairos_shape;
 
 /* Points whose transforms are weighted means of some references'. Each is m rows of m + 1 numbers, as a

@@ -1,5 +1,7 @@
 #include "support/settings.h"
 
+#include <string.h>
+
 #include "support/ranks.h"
 
 struct names setting_list(struct context *ctx, const kairos_parameters *settings, const char *key) {
@@ -57,4 +59,30 @@ const char *type_key(struct context *ctx, const char *type, const char *setting)
 
 bool library_ok(struct context *ctx, kairos_status status) {
   return status == KAIROS_OK || fail(ctx, "%s", kairos_last_error());
+}
+
+const char *quoted(struct context *ctx, const char *text) {
+  char *shown = allocate(ctx, 4 * (int64_t)strlen(text) + 3, 1), *end = shown;
+  *end++ = '"';
+  for (; *text; text++) {
+    if (*text == '"' || *text == '\\') *end++ = '\\';
+    *end++ = *text;
+  }
+  *end = '"';
+  return shown;
+}
+
+bool set_texts(struct context *ctx, kairos_parameters *settings, const char *key, struct names texts) {
+  const char *list = "";
+  for (int64_t t = 0; t < texts.count; t++)
+    list = format(ctx, "%s%s%s", list, t ? ", " : "", quoted(ctx, texts.items[t]));
+  return library_ok(ctx, kairos_parameters_set(settings, key, format(ctx, "[%s]", list)));
+}
+
+double *setting_numbers(struct context *ctx, const kairos_parameters *settings, const char *key, int64_t *count) {
+  *count = 0;
+  kairos_parameters_count(settings, key, count);
+  double *numbers = *count ? allocate(ctx, *count, sizeof *numbers) : NULL;
+  for (int64_t i = 0; i < *count; i++) kairos_parameters_get_number(settings, key, i, &numbers[i]);
+  return numbers;
 }

@@ -10,12 +10,17 @@ struct names setting_list(struct context *ctx, const kairos_parameters *settings
 /* NULL if absent. */
 const char *setting_text(struct context *ctx, const kairos_parameters *settings, const char *key);
 double setting_number(const kairos_parameters *settings, const char *key, double otherwise);
+double *setting_numbers(struct context *ctx, const kairos_parameters *settings, const char *key, int64_t *count);
 bool setting_is(struct context *ctx, const kairos_parameters *settings, const char *key, const char *choice);
 bool setting_is_on(const kairos_parameters *settings, const char *key);
 
 /* Whether a preset, which may be NULL, gives the setting the value that it has. What a preset names need not exist. */
 bool is_from_preset(struct context *ctx, const kairos_parameters *settings, const kairos_parameters *preset,
                     const char *key);
+
+/* In YAML's double quotes. */
+const char *quoted(struct context *ctx, const char *text);
+bool set_texts(struct context *ctx, kairos_parameters *settings, const char *key, struct names texts);
 
 /* A handle for the caller to fill, which the context destroys. */
 kairos_parameters **new_settings(struct context *ctx);

@@ -35,7 +35,7 @@ static void ranges_hold_their_bounds(void) {
 
 int main(void) {
   static kairos_poles poles;
-  kairos_poles_fill(&poles);
+  kairos_poles_fill(&poles, 0);
   for (int range = 0; range < KAIROS_POLE_RANGES; range++) {
     is_positive_then_padded(&poles, range);
     approximates_the_inverse_root(&poles, range);

@@ -47,7 +47,7 @@ static void refuses_to_solve_without_workspace(kairos_solver *solver, const char
 
 static void bounds_its_workspace(kairos_isa isa, const char *name) {
   for (int members = 2; members <= 128; members *= 2) {
-    const kairos_shape shape = {members, 2, 100, 1, INT32_MAX, 1000000, 1000000, 100000000};
+    const kairos_shape shape = {members, 2, 100, 1, INT32_MAX, 1000000, 1000000, 100000000, 0};
     kairos_solver *solver = kairos_rational_cpu(isa);
     const char *failure = solver->reserve(solver, &shape);
     CHECK(!failure, "%s, %d members: %s", name, members, failure);

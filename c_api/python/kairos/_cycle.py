@@ -1,6 +1,6 @@
 import os
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TypeAlias
@@ -42,6 +42,16 @@ def _files_for(observations: pd.DataFrame | Paths | None) -> dict[str, list[str]
     return {"Observations/Files": files, "Observations/Optional Files": []}
 
 
+def _with_names(settings: Any, datasets: dict[str, xr.Dataset], key: str = "") -> Any:
+    """A Dataset in the place of a file is added to `datasets`, and its name takes that place."""
+    if isinstance(settings, xr.Dataset):
+        datasets[f"the Dataset for {key}"] = settings
+        return f"the Dataset for {key}"
+    if isinstance(settings, Mapping):
+        return {name: _with_names(value, datasets, f"{key} {name}".strip()) for name, value in settings.items()}
+    return settings
+
+
 def _run(cycle: Any, callbacks: Callbacks, progress: Progress | None, noted: list[str]) -> None:
     def show(_: Any, phase: Any, done: int, total: int) -> bool:
         if progress and phase:
@@ -77,7 +87,8 @@ def analyze(
     `observations` is a DataFrame with the columns of the command's CSV files, such as variable, longitude, latitude,
     level, value and error; or the paths of files in any of its formats; or None for the settings' own files.
 
-    `settings` are a dict, YAML text or a file's path. `Ensemble/Files` and `Output/Directory` are passed over.
+    `settings` are a dict, YAML text or a file's path. `Ensemble/Files` and `Output/Directory` are passed over. In a
+    dict, a Dataset may stand for other files, as in {"Static": {"Files": climatology}}.
 
     Long work shows its progress on a terminal or in a notebook, unless `progress` is True, False, or a function of
     (phase, done, total). Ctrl-C stops it. Failures raise `Error`, and warnings are of the category `AnalysisWarning`.
@@ -98,7 +109,10 @@ def analyze(
     for name, text in kept.items():
         setattr(cycle, name, text)
     cycle.table_length = len(texts["table"] or b"")
-    given = GivenDataset(dataset, cycle.dataset, callbacks)
+    datasets = {"dataset": dataset}
+    settings = _with_names(settings, datasets)
+    cycle.dataset_count, cycle.datasets = len(datasets), (described := ffi.new("struct given_dataset[]", len(datasets)))
+    given = [GivenDataset(*named, described + index, callbacks) for index, named in enumerate(datasets.items())]
     try:
         with TemporaryDirectory(prefix="kairos-") as temporary:
             output = Path(temporary, "analysis").absolute()
@@ -107,9 +121,10 @@ def analyze(
             cycle.settings = parameters[0]
             _run(cycle, callbacks, progress if callable(progress) else None if progress is False else line, noted)
             files = {str(file.relative_to(output)): file.read_bytes() for file in output.rglob("*") if file.is_file()}
-        return Result(given.analysis(noted), files, None if table is None else table.index)
+        return Result(given[0].analysis(noted), files, None if table is None else table.index)
     finally:
-        given.close()
+        for each in given:
+            each.close()
         line.clear()
         for warning in noted:
             warnings.warn(warning, AnalysisWarning, stacklevel=2)

@@ -67,14 +67,14 @@ def _fits_encoding(values: NDArray[Any], encoding: Mapping[Hashable, Any]) -> bo
 class GivenDataset:
     """Fills in a `struct given_dataset`, and keeps all that it points to."""
 
-    def __init__(self, dataset: xr.Dataset, given: Any, callbacks: Callbacks) -> None:
+    def __init__(self, name: str, dataset: xr.Dataset, given: Any, callbacks: Callbacks) -> None:
         self._dataset = dataset
         self._kept: list[Any] = []
         encoded = ((name, _encoded(variable)) for name, variable in dataset.variables.items())
         self._variables = [(name, variable) for name, variable in encoded if variable is not None]
         self._forecasts: dict[int, NDArray[Any]] = {}
         self._analyses: dict[int, NDArray[Any]] = {}
-        given.name = self._text("dataset")
+        given.name = self._text(name)
         given.array_count = len(self._variables)
         given.arrays = self._new("struct given_array[]", [self._array(*pair) for pair in self._variables])
         given.attribute_count, given.attributes = self._attributes(dataset.attrs)

@@ -98,7 +98,7 @@ class Filter:
             self._callbacks.raise_first()
             check(status)
 
-    def _get(self, function: Any, count: int, *which: int, dtype: type = np.float64) -> NDArray[Any]:
+    def _get(self, function: Any, count: int, *which: Any, dtype: type = np.float64) -> NDArray[Any]:
         values: NDArray[Any] = np.empty(max(count, 0), dtype)
         self._call(function, *which, pointer_to(values))
         return values
@@ -314,6 +314,73 @@ class Filter:
     def _one_member(self, state: Any, first_points: FirstPoints) -> Fields:
         arrays = {name: converted(array, np.float64, name)[None] for name, array in named(state).items()}
         return self._fields(arrays if isinstance(state, Mapping) else arrays["state"], first_points, False)
+
+    # ---- What some methods need ----
+
+    def set_levels(self, levels: ArrayLike) -> None:
+        """For the gain form: the level of each of a point's dofs, through all fields."""
+        with self._checking():
+            address = numbers(levels, (None,), "levels")
+        self._call(lib.kairos_set_levels, len(address), address)
+
+    def set_static_ensemble(self, ensemble: Any, *, first_points: FirstPoints = None) -> None:
+        """For `Static/Weight` and `Inflation/Additive`: an ensemble like the forecast, which is copied; or None."""
+        with self._checking():
+            fields = None if ensemble is None else self._fields(ensemble, first_points, False)
+        self._call(lib.kairos_set_static_ensemble, *((fields.members, fields.handle[0]) if fields else (0, ffi.NULL)))
+
+    def augment(self, ensemble: Any, *, first_points: FirstPoints = None) -> Any:
+        """The further members whose predictions the gain form and the hybrid need, unless the filter has an operator."""
+        with self._checking():
+            fields = self._fields(ensemble, first_points, False)
+        count = int(self._get(lib.kairos_get_augmented_count, 1, fields.members, dtype=np.int64)[0])
+        arrays = {name: np.empty((count, *view.shape[1:])) for name, view in fields.views.items()}
+        augmented = arrays if isinstance(ensemble, Mapping) else arrays["state"]
+        if count:
+            into = self._fields(augmented, first_points, True)
+            self._call(lib.kairos_augment, fields.members, fields.handle[0], 0, count, into.handle[0])
+        return augmented
+
+    def set_augmented_predictions(self, predicted: Any) -> None:
+        """Those members' (members, observations), for the next analysis."""
+        with self._checking(sites=True):
+            z = doubles(predicted, (None, self._sites), "predicted")
+        self._call(lib.kairos_set_augmented_predictions, z.shape[0], *_stride(z))
+
+    @property
+    def cutoff(self) -> tuple[float, float]:
+        """The cutoff that the next analysis applies, and the memory of `Localization/Adaptive`. Assign to set both."""
+        state = ffi.new("double[2]")
+        self._call(lib.kairos_get_cutoff, state, state + 1)
+        return state[0], state[1]
+
+    @cutoff.setter
+    def cutoff(self, state: tuple[float, float]) -> None:
+        with self._checking(points=False):
+            address = numbers(state, (2,), "the cutoff and its memory")
+        self._call(lib.kairos_set_cutoff, *address)
+
+    def impacts(
+        self,
+        forecast: Any,
+        sensitivity: Any,
+        predicted: Any,
+        values: Any,
+        error_variances: Any,
+        *,
+        first_points: FirstPoints = None,
+    ) -> Values:
+        """How much each observation changed the square error of a later forecast's mean; a negative impact helped.
+
+        The observations are given as to their analysis, and `forecast` has the members from it. `sensitivity` is like
+        one member: the sum of the errors with the analysis and without it, times any weights.
+        """
+        with self._checking(sites=True):
+            fields, single = self._fields(forecast, first_points, False), self._one_member(sensitivity, first_points)
+            z, y, r = self._observed(fields.members, predicted, values, error_variances)
+        self._members[0] = fields.members
+        arguments = (fields.members, fields.handle[0], single.handle[0], *_stride(z), y.address, r.address)
+        return self._get(lib.kairos_impacts, self._sites, *arguments)
 
     # ---- The results of the last analysis ----
 

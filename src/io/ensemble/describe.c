@@ -103,6 +103,7 @@ static bool count_values(struct context *ctx, struct variable *variable) {
   if (members > MAX_MEMBERS)
     return fail(ctx, "%s has %.0f members, more than the limit of %d", array->name, members, MAX_MEMBERS);
   variable->members = (int64_t)members, variable->copies = (int64_t)copies;
+  variable->by_member = members > 1;
   variable->level_count = (int64_t)extent(storage, place[LEVEL]);
   return true;
 }

@@ -46,13 +46,13 @@ static bool count_members(struct context *ctx, struct ensemble *ensemble, const 
     return fail(ctx, "%s has %lld members, in %s, but %s has %lld", variable->name, (long long)variable->members,
                 list_names(ctx, paths), ensemble->variables[0]->name, (long long)ensemble->members);
   }
-  if (variable->members < 2 && storage->further)
+  if (variable->members < 2 && !ensemble->may_be_single && storage->further)
     return fail(ctx,
                 "%s: %s%s is one member; if only one of %s and %s is its levels and the other counts members, set "
                 "Ensemble/Member Dimension",
                 array->path, array->name, shape_text(ctx, array), array->dimensions[__builtin_ctz(storage->further)],
                 array->dimensions[storage->layout.place[LEVEL]]);
-  if (variable->members < 2)
+  if (variable->members < 2 && !ensemble->may_be_single)
     return fail(ctx,
                 "%s: %s%s is one member, and an ensemble needs two or more; set Ensemble/Member Dimension, or give "
                 "Ensemble/Files a file per member",
@@ -67,12 +67,13 @@ bool find_variable(struct context *ctx, struct ensemble *ensemble, const char *n
   struct storage *storage = NULL;
   if ((*found = known_variable(ensemble, name))) return true;
   if (!find_in_members(ctx, ensemble, name, is_state, &storage)) return false;
-  bool may_be_one = !is_state && (!storage || ensemble->member_files == 1);
+  bool in_members = storage != NULL, may_be_one = !is_state && (!storage || ensemble->member_files == 1);
   if (!storage && !is_state) storage = find_in_single_files(ctx, &ensemble->grid_files, name);
   if (!storage) return true;
   if (!describe_variable(ctx, ensemble, storage, is_state, found) || !count_members(ctx, ensemble, *found, may_be_one))
     return false;
   (*found)->name = name;
+  (*found)->by_member |= ensemble->members == 1 && in_members && (*found)->grid;
   add_variable(ctx, ensemble, *found);
   return true;
 }
@@ -170,18 +171,18 @@ bool could_be_state(struct context *ctx, const struct ensemble *ensemble, const 
 static struct names fields_with_members(struct context *ctx, const struct ensemble *ensemble,
                                         const struct dataset *dataset) {
   const char *named = setting_text(ctx, ensemble->settings, "Ensemble/Member Dimension");
-  struct names fields = {0}, coordinates = {0};
+  struct names fields = {0}, single = {0}, coordinates = {0};
   for (int64_t a = 0; a < dataset->array_count; a++) {
     struct names own = split(ctx, text_attribute(ctx, dataset->arrays[a], "coordinates"), " ,");
     for (int64_t c = 0; c < own.count; c++) add_name(ctx, &coordinates, own.items[c]);
   }
   for (int64_t a = 0; a < dataset->array_count; a++) {
     const struct array *array = dataset->arrays[a];
-    if (array->rank > 1 && could_be_state(ctx, ensemble, array) && find_name(coordinates, array->name) < 0 &&
-        (named ? find_dimension(array, named) : member_dimension(ctx, array)) >= 0)
-      add_name(ctx, &fields, array->name);
+    if (!could_be_state(ctx, ensemble, array) || find_name(coordinates, array->name) >= 0) continue;
+    bool has_members = (named ? find_dimension(array, named) : member_dimension(ctx, array)) >= 0;
+    if (array->rank > has_members) add_name(ctx, has_members ? &fields : &single, array->name);
   }
-  return fields;
+  return fields.count || !ensemble->may_be_single ? fields : single;
 }
 
 struct names variables_to_analyse(struct context *ctx, const struct ensemble *ensemble) {
@@ -194,7 +195,7 @@ struct names variables_to_analyse(struct context *ctx, const struct ensemble *en
 }
 
 bool open_ensemble(struct context *ctx, struct ensemble *ensemble) {
-  *ensemble = (struct ensemble){ensemble->settings, ensemble->preset, ensemble->unrotates};
+  *ensemble = (struct ensemble){ensemble->settings, ensemble->preset, ensemble->unrotates, ensemble->may_be_single};
   begin_scope(ensemble);
   if (!find_ensemble_files(ctx, ensemble) || !open_files(ctx, ensemble, "Ensemble/Grid File", &ensemble->grid_files))
     return false;

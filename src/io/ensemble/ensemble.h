@@ -24,6 +24,7 @@ struct file_list {
 struct ensemble {
   const kairos_parameters *settings, *preset; /* the latter is NULL without a model */
   bool unrotates;                             /* grids with a rotated pole get true coordinates */
+  bool may_be_single;                         /* one member is enough */
   bool has_rotated_pole;
   struct file_list files, grid_files;
   int64_t members, member_files;
@@ -38,7 +39,7 @@ struct ensemble {
 
 /* None of these is collective, but all ranks come to the same end. */
 
-/* For an ensemble whose first three members are set: finds the files, and describes the variables to analyse. */
+/* For an ensemble whose first four members are set: finds the files, and describes the variables to analyse. */
 bool open_ensemble(struct context *ctx, struct ensemble *ensemble);
 /* Parts of that. The variables are `Ensemble/Variables`, or else those of `Proposal/Variables` that the files have. */
 void begin_scope(struct ensemble *ensemble);

@@ -114,7 +114,7 @@ bool read_again(struct context *ctx, const struct ensemble *ensemble, const stru
   struct variable elsewhere = *variable;
   elsewhere.storage = other;
   double missing =
-      variable->members > 1 && variable->grid ? setting_number(ensemble->settings, "Missing Value", NAN) : NAN;
+      variable->by_member && variable->grid ? setting_number(ensemble->settings, "Missing Value", NAN) : NAN;
   for (int64_t holder = 0; holder < holder_count(variable); holder++) {
     const struct array *array = other->arrays[holder];
     bool checks = other != variable->storage && holder % ctx->ranks == ctx->rank;
@@ -193,7 +193,7 @@ bool read_ensemble(struct context *ctx, const struct ensemble *ensemble) {
     ok = (!checks || (compare_units(ctx, storage->arrays[holder], storage->array) &&
                       compare_coordinates(ctx, storage, holder % storage->tile_count, storage, jobs[j].dataset, true,
                                           &compared))) &&
-         read_holder(ctx, variable, holder, variable->members > 1 && variable->grid ? missing : NAN, false);
+         read_holder(ctx, variable, holder, variable->by_member && variable->grid ? missing : NAN, false);
     if (!ok) place_failure(ctx, j);
   }
   release(jobs);

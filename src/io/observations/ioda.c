@@ -268,3 +268,26 @@ bool read_ioda(struct context *ctx, const struct dataset *dataset, struct table 
          dataset->path, (long long)doubtful);
   return true;
 }
+
+static const char *modulated_name(struct context *ctx, const struct source *source, int64_t mode, int64_t member) {
+  return format(ctx, "hofxm0_%lld_%lld/%s", (long long)mode + 1, (long long)member + 1, source->name);
+}
+
+int64_t count_ioda_modes(struct context *ctx, const struct source *source) {
+  int64_t modes = 0;
+  while (find_array(known_dataset(ctx, source->path), modulated_name(ctx, source, modes, 0))) modes++;
+  return modes;
+}
+
+bool read_ioda_modulated(struct context *ctx, const struct source *source, int64_t mode, int64_t member,
+                         double *values) {
+  const struct dataset *dataset = known_dataset(ctx, source->path);
+  const struct array *array = find_array(dataset, modulated_name(ctx, source, mode, member));
+  const struct array *plain = find_array(dataset, format(ctx, "hofx0_1/%s", source->name));
+  if (!array || !same_shape(array, plain))
+    return fail(ctx, "%s has no %s that is like %s", source->path, modulated_name(ctx, source, mode, member),
+                plain->name);
+  if (!read_values(ctx, array, (size_t[2]){0, 0}, array->lengths, values)) return false;
+  for (int64_t i = 0; i < source->count; i++) values[i] = is_jedi_missing(values[i]) ? NAN : values[i];
+  return true;
+}

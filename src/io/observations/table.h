@@ -81,6 +81,8 @@ struct kind {
   const struct observable *observable; /* NULL if it has none */
   struct conversion conversion;        /* from the file's values */
   double least_error;
+  int64_t weight_count;                  /* 0 unless it is a weighted sum over a column */
+  const double *weights, *weight_levels; /* the latter is NULL for the quantity's own */
 };
 
 struct table {

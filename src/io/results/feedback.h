@@ -11,7 +11,8 @@ enum { FIGURES = KAIROS_ANALYSIS_SPREAD + 1 };
 struct outcome {
   struct observation observation;
   double figures[FIGURES]; /* by kairos_observation_diagnostic */
-  double predictions[];    /* where they are wanted: the forecast's, then the analysis' */
+  double impact;
+  double predictions[]; /* where they are wanted: the forecast's, then the analysis' */
 };
 
 struct feedback {

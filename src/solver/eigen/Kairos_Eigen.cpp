@@ -82,7 +82,7 @@ class EigenSolver : public kairos_solver {
         if (pieceSize_ == 1) throw;
       }
     }
-    group_.m = m, group_.innovations = shape.innovations, group_.scratch = scratch_.data();
+    group_.m = m, group_.innovations = shape.innovations, group_.gain = shape.gain, group_.scratch = scratch_.data();
     group_.problems.matrices = numbers_.data();
     group_.problems.eigenvalues = group_.problems.matrices + pieceSize_ * m * m;
     group_.gradients = group_.problems.eigenvalues + pieceSize_ * m;

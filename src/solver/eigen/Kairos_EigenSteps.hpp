@@ -17,7 +17,7 @@ struct EigenGroup {
   }
 
   kairos_batch batch;
-  int m, innovations;
+  int m, innovations, gain;
   int64_t first;          // the piece's, in the batch
   const int32_t *listed;  // the group's points, in the piece
   Eigenproblems problems;
@@ -102,7 +102,7 @@ struct FormTransforms : EigenGroup {
     double *b = n < m ? c + int64_t(n) * width() : v;
     const int stride = n < m ? width() : m;
     teamFor(team, n, [&](int r) { lambda[r] = fmax(lambda[r], 1 / rho); });  // only rounding can take it lower
-    n < m ? amongObservations(team, point, v, lambda, b, c, w) : amongMembers(team, w, lambda, b, c);
+    n < m ? amongObservations(team, point, v, lambda, b, c, w) : amongMembers(team, rho, w, lambda, b, c);
     multiply(team, matrixAt(c, innovations, n, n), matrixAt(b, n, m, stride), n < m, matrixAt(w, innovations, m, m));
     lowerGram(team, b, n, m, stride, 0, transform, m + 1);
 
@@ -125,15 +125,15 @@ struct FormTransforms : EigenGroup {
     });
   }
 
-  /// With T = VᵀΛV, B = Λ^(−1/4)·V takes the place of V.
-  KOKKOS_INLINE_FUNCTION void amongMembers(const Team &team, const double *gradient, const double *lambda, double *b,
-                                           double *c) const {
-    teamFor(team, m, [&](int r) {
-      const double factor = 1 / sqrt(sqrt(lambda[r]));
-      for (int k = 0; k < m; k++) b[r * m + k] *= factor;
-    });
+  /// With T = VᵀΛV, B = Λ^(−1/4)·V, or its like for the gain, takes the place of V.
+  KOKKOS_INLINE_FUNCTION void amongMembers(const Team &team, double rho, const double *gradient, const double *lambda,
+                                           double *b, double *c) const {
     multiply(team, matrixAt(gradient, innovations, m, m), transposeAt(b, m, m, m), 0, matrixAt(c, innovations, m, m));
-    teamFor(team, innovations, m, [&](int k, int r) { c[k * m + r] /= sqrt(lambda[r] * (m - 1)); });
+    teamFor(team, m, [&](int r) {
+      const double factor = sqrt((gain ? 2 / (1 + sqrt(rho * lambda[r])) : 1) / sqrt(lambda[r]));
+      for (int k = 0; k < m; k++) b[r * m + k] *= factor;
+      for (int k = 0; k < innovations; k++) c[k * m + r] /= lambda[r] * factor * sqrt(m - 1.0);
+    });
   }
 
   /// An observation of little spread may have a huge δ, whose rounding V would spread over all the others. So that part
@@ -163,7 +163,8 @@ struct FormTransforms : EigenGroup {
     separateWeakInnovations(team, batch.inflation[point], c, b, w);
     multiplyFast(team, matrixAt(v, n, n, n), matrixAt(c, n, width(), width()), 0, matrixAt(b, n, width(), width()));
     teamFor(team, n, [&](int r) {
-      const double root = sqrt(lambda[r]), g = 1 / (sqrt(root * rootOfA) * sqrt(root + rootOfA));
+      const double root = sqrt(lambda[r]), ofGain = gain ? (root + 2 * rootOfA) / (root + rootOfA) : 1;
+      const double g = sqrt(ofGain / (root * rootOfA)) / sqrt(root + rootOfA);
       double *row = b + r * width();
       for (int k = 0; k < innovations; k++) c[k * n + r] = row[m + k] / (lambda[r] * g);
       for (int k = 0; k < m; k++) row[k] *= g;

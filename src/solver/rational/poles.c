@@ -39,8 +39,9 @@ static int fill_range(double bound, double *shift, double *weight) {
   return count;
 }
 
-void kairos_poles_fill(kairos_poles *poles) {
+void kairos_poles_fill(kairos_poles *poles, int gain) {
   for (int range = 0; range < KAIROS_POLE_RANGES; range++) {
     poles->count[range] = fill_range(ldexp(2, range), poles->shift[range], poles->weight[range]);
+    for (int j = 0; gain && j < KAIROS_MAX_POLES; j++) poles->weight[range][j] *= 2 / (1 + poles->shift[range][j]);
   }
 }

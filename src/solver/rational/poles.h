@@ -18,7 +18,8 @@ typedef struct {
   double weight[KAIROS_POLE_RANGES][KAIROS_MAX_POLES];
 } kairos_poles;
 
-void kairos_poles_fill(kairos_poles *poles);
+/* With `gain` the sum is 2/(x^(1/2) + x), which is twice the divided difference of −x^(−1/2) between 1 and x. */
+void kairos_poles_fill(kairos_poles *poles, int gain);
 
 /* The narrowest range that holds [1, bound], for a bound from 1 to KAIROS_CONDITION_LIMIT. */
 KAIROS_INLINE int kairos_pole_range(double bound) {

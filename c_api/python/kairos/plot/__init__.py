@@ -8,8 +8,9 @@ from matplotlib.figure import Figure
 from .._stored import Source, listed, opened
 from ._cycle import draw_cycle
 from ._history import draw_cycles
+from ._impacts import draw_impacts
 
-__all__ = ["cycle", "cycles"]
+__all__ = ["cycle", "cycles", "impacts"]
 
 _NAMES_STAY_TEXT = {"text.parse_math": False}
 
@@ -27,3 +28,9 @@ def cycles(sources: Iterable[Source], level: float | None = None, type: str | No
     """Departures, spread and counts over time and by level, for one type or for the eight commonest."""
     with matplotlib.rc_context(_NAMES_STAY_TEXT):
         return draw_cycles(listed(sources), level, type)
+
+
+def impacts(sources: "Source | Iterable[Source]") -> Figure:
+    """Each type's impact on the forecast's error, summed over cycles that had the settings under `Impact`."""
+    with matplotlib.rc_context(_NAMES_STAY_TEXT):
+        return draw_impacts(listed(sources))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from .._errors import Error
 from .._stored import path_of
-from . import cycle, cycles
+from . import cycle, cycles, impacts
 
 
 def main() -> int:
@@ -19,12 +19,15 @@ def main() -> int:
     parser.add_argument("--variable", help="the variable to map; by default the first")
     parser.add_argument("--level", type=float, help="the level to map, or the layer to follow over the cycles")
     parser.add_argument("--type", help="show only observations of this type")
+    parser.add_argument("--impacts", action="store_true", help="draw each type's impact instead, over all cycles")
     parser.add_argument("--dpi", type=int, default=100, help="the picture is 15 inches wide")
     arguments = parser.parse_args()
     paths = [path_of(path) for path in arguments.diagnostics]
     output = arguments.output or (paths[-1].with_name("cycles.png") if paths[1:] else paths[0].with_suffix(".png"))
     try:
-        if paths[1:]:
+        if arguments.impacts:
+            output, figure = arguments.output or output.with_name("impacts.png"), impacts(paths)
+        elif paths[1:]:
             figure = cycles(paths, arguments.level, arguments.type)
         else:
             figure = cycle(paths[0], arguments.variable, arguments.level, arguments.type)

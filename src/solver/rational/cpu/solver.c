@@ -30,6 +30,7 @@ static char *allocate_workspace(size_t bytes) {
 
 static const char *reserve(kairos_solver *interface, const kairos_shape *shape) {
   cpu_solver *solver = (cpu_solver *)interface;
+  if (shape->gain != solver->shape.gain) kairos_poles_fill(&solver->poles, shape->gain);
   solver->shape = *shape;
   if (shape->threads < 1) solver->shape.threads = 1;
   solver->bytes_per_thread = solver->kernels->workspace_bytes(shape);
@@ -77,6 +78,6 @@ kairos_solver *kairos_rational_cpu(kairos_isa isa) {
   const kairos_isa best = kairos_best_isa();
   solver->interface = (kairos_solver){reserve, solve, destroy, KAIROS_ERROR_MEMORY};
   solver->kernels = kernels_of[isa < best ? isa : best];
-  kairos_poles_fill(&solver->poles);
+  kairos_poles_fill(&solver->poles, 0);
   return &solver->interface;
 }

@@ -41,7 +41,7 @@ Launcher::Launcher() {
   check(cudaFuncGetAttributes(&loaded, sort_points));
 
   const auto constants = std::make_unique<Constants>();
-  kairos_poles_fill(&constants->poles);
+  for (int gain = 0; gain < 2; gain++) kairos_poles_fill(&constants->poles[gain], gain);
   constants_.grow(sizeof(Constants));
   check(cudaMemcpyAsync(constants_.data(), constants.get(), sizeof(Constants), cudaMemcpyHostToDevice, stream()));
   check(cudaStreamSynchronize(stream()));
@@ -83,7 +83,8 @@ Launcher::Launch Launcher::launch_by_bands(const kairos_shape &shape) const {
 }
 
 Launcher::Plan Launcher::plan_for(const kairos_shape &shape) const {
-  Plan plan = {shape.members, shape.innovations, 0, std::clamp<int64_t>(shape.points, 1, largest_piece), {}};
+  Plan plan = {
+      shape.members, shape.innovations, shape.gain != 0, 0, std::clamp<int64_t>(shape.points, 1, largest_piece), {}};
   plan.launches[unobserved_queue] = fullest_launch(unobserved_queue, {});
   for (int queue = unobserved_queue + 1; queue < general_queue && 8 * plan.register_tiles < shape.members; queue++) {
     plan.launches[queue] = launch_in_registers(queue, shape);
@@ -138,7 +139,7 @@ void Launcher::enqueue(const kairos_batch &batch, const kairos_solver_field *fie
   job.members = plan_.members;
   job.innovations = plan_.innovations;
   job.dofs = total_dofs(batch);
-  job.poles = &constants->poles;
+  job.poles = &constants->poles[plan_.gain];
   job.masked_rows = &constants->masked_rows;
   job.queued = constants->queued;
   job.queues = workspace_.data<int>();

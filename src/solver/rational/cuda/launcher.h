@@ -39,13 +39,13 @@ class Launcher {
   };
 
   struct Plan {
-    int members, innovations, register_tiles;
+    int members, innovations, gain, register_tiles;
     int64_t piece;  // points sorted at a time
     std::array<Launch, queue_count> launches;
   };
 
   struct Constants {
-    kairos_poles poles;
+    kairos_poles poles[2];
     unsigned long long masked_rows;
     int queued[queue_count];
   };

@@ -1,0 +1,117 @@
+#include "ensemble/Kairos_Anamorphosis.hpp"
+
+#include "core/Kairos_Teams.hpp"
+#include "ensemble/Kairos_RankHistogram.hpp"
+#include "ensemble/Kairos_Rows.hpp"
+
+namespace Kairos::Details {
+namespace {
+
+constexpr int rowsAtOnce = onHost ? 16 : 128;
+
+/// The way back finds the forecast's transform again, and so needs the state to be as it was.
+struct AnamorphosisKernel {
+  Anamorphosis::Copy copy;
+  int m;
+  bool back;
+  const double *quantiles;
+  double *scratch;
+
+  static KOKKOS_INLINE_FUNCTION int64_t rowScratch(int m) { return 3 * int64_t(m); }
+
+  /// `forward` is the forecast's transformed value; the member m is the control.
+  template <class Inverse>
+  KOKKOS_INLINE_FUNCTION void pass(int64_t r, int member, double forward, const Inverse &inverse) const {
+    const StateRow row(copy.state, r);
+    double &transformed = static_cast<double *>(copy.transformed.data)[member * copy.rows + r];
+    if (!back) transformed = forward;
+    if (!back || transformed == forward || forward != forward) return;
+    const double value = row.bounded(inverse(transformed));
+    member < m ? row.set(member, value) : kairos_store(copy.state.control, copy.state.is_float, row.offset, value);
+  }
+
+  KOKKOS_INLINE_FUNCTION void transformRow(int64_t r, double *values) const {
+    const StateRow row(copy.state, r);
+    const bool masked = !kairos_is_finite(row.mean(m));
+    if (masked || copy.transform == Transform::Logarithm) {
+      const auto inverse = [&](double logarithm) { return exp(logarithm) - copy.offset; };
+      for (int j = 0; j < m + (copy.state.control != nullptr); j++)
+        pass(r, j, masked ? NAN : log((j < m ? row[j] : row.control()) + copy.offset), inverse);
+      return;
+    }
+    double *probits = values + 2 * m;
+    for (int j = 0; j < m; j++) values[j] = row.bounded(row[j]);
+    const RankHistogram histogram(m, values, copy.state.lower, copy.state.upper, quantiles, values + m, probits);
+    const auto inverse = [&](double probit) { return histogram.valueAt(probit); };
+    if (copy.state.control) {
+      const double control = row.bounded(row.control());
+      int same = 0;
+      while (same < m && values[same] != control) same++;
+      pass(r, m, same < m ? probits[same] : values[m] == values[2 * m - 1] ? 0 : histogram.probitOf(control), inverse);
+    }
+    for (int j = 0; j < m; j++) pass(r, j, probits[j], inverse);
+  }
+
+  KOKKOS_INLINE_FUNCTION void operator()(const Team &team, int slot, int64_t block) const {
+    teamFor(team, rowsAtOnce, [&](int i) {
+      if (block * rowsAtOnce + i < copy.rows)
+        transformRow(block * rowsAtOnce + i, scratch + (int64_t(slot) * rowsAtOnce + i) * rowScratch(m));
+    });
+  }
+};
+
+double leastValue(const StateField &field, int m) {
+  const kairos_solver_field rows = field.rows;
+  return reduce<Kokkos::Min<double>>(
+      "Kairos::Anamorphosis::leastValue", field.points * rows.dofs, KOKKOS_LAMBDA(int64_t r) {
+        const StateRow row(rows, r);
+        double least = rows.control ? row.control() : INFINITY;
+        for (int j = 0; j < m; j++) least = fmin(least, row[j]);
+        return kairos_is_finite(row.mean(m)) ? least : INFINITY;
+      });
+}
+
+void requireLogarithms(const StateField &field, int m, double offset, int place) {
+  const double least = leastValue(field, m);
+  if (least + offset > 0) return;
+  throw Fault({least, place},
+              text("field \"", field.name, "\" has the value ", least, ", and so no logarithm; set Variables/",
+                   field.name, "/Offset above ", 0 - least, ", or take Transform: Probit"));
+}
+
+}  // namespace
+
+Anamorphosis::Anamorphosis(const State &state, const Settings &settings, int members)
+    : members_(members), fields_(state.fields()) {
+  for (StateField &field : fields_) {
+    const VariableSettings variable = settings.variable(field.name);
+    if (variable.transform == Transform::None) continue;
+    if (variable.transform == Transform::Logarithm)
+      requireLogarithms(field, members, variable.offset, int(&field - fields_.data()));
+    const int64_t dofs = field.rows.dofs, rows = field.points * dofs;
+    double *data =
+        memory_.emplace_back(allocate<Array<double>>("Kairos::Anamorphosis::copy", rows * (members + 1))).data();
+    const kairos_solver_field transformed{
+        data, field.rows.control ? data + members * rows : nullptr, 0, dofs, dofs, 1, rows, NAN, -INFINITY, INFINITY};
+    copies_.push_back({std::exchange(field.rows, transformed), transformed, rows, variable.transform, variable.offset});
+  }
+  if (copies_.empty()) return;
+  std::vector<double> quantiles(2 * members + 3);
+  for (size_t k = 0; k < quantiles.size(); k++) quantiles[k] = kairos_normal_quantile(double(k) / (2 * members + 2));
+  quantiles_ = upload("Kairos::Anamorphosis::quantiles", quantiles);
+  const int64_t slotSize = rowsAtOnce * AnamorphosisKernel::rowScratch(members);
+  slots_ = teamSlots(slotSize * sizeof(double));
+  scratch_ = allocate<Array<double>>("Kairos::Anamorphosis::scratch", slots_ * slotSize);
+  for (const Copy &copy : copies_) run(copy, false);
+}
+
+void Anamorphosis::restore() const {
+  for (const Copy &copy : copies_) run(copy, true);
+}
+
+void Anamorphosis::run(const Copy &copy, bool back) const {
+  forEachTeam("Kairos::Anamorphosis::transform", slots_, (copy.rows + rowsAtOnce - 1) / rowsAtOnce,
+              AnamorphosisKernel{copy, members_, back, quantiles_.data(), scratch_.data()});
+}
+
+}  // namespace Kairos::Details

@@ -1,0 +1,37 @@
+// One state row at a time, for the kernels around the solvers.
+#ifndef KAIROS_ROWS_HPP
+#define KAIROS_ROWS_HPP
+
+#include "ensemble/Kairos_State.hpp"
+#include "solver/epilogue.h"
+
+namespace Kairos::Details {
+
+struct StateRow {
+  const kairos_solver_field &field;
+  int64_t offset;
+
+  KOKKOS_INLINE_FUNCTION StateRow(const kairos_solver_field &rows, int64_t row)
+      : field(rows), offset(StateField::offsetOf(rows, row)) {}
+
+  KOKKOS_INLINE_FUNCTION double operator[](int member) const {
+    return kairos_load(field.data, field.is_float, offset + member * field.member_stride);
+  }
+  KOKKOS_INLINE_FUNCTION void set(int member, double value) const {
+    kairos_store(field.data, field.is_float, offset + member * field.member_stride, value);
+  }
+  KOKKOS_INLINE_FUNCTION double control() const { return kairos_load(field.control, field.is_float, offset); }
+  KOKKOS_INLINE_FUNCTION double bounded(double value) const { return kairos_bounded(value, field.lower, field.upper); }
+
+  /// NaN if the row is masked. Equal members have exactly their value.
+  KOKKOS_INLINE_FUNCTION double mean(int members) const {
+    const double first = (*this)[0];
+    double sum = field.control && kairos_is_masked(control(), field.missing) ? NAN : 0;
+    for (int j = 0; j < members; j++) sum += kairos_is_masked((*this)[j], field.missing) ? NAN : (*this)[j] - first;
+    return first + sum / members;
+  }
+};
+
+}  // namespace Kairos::Details
+
+#endif

@@ -1,0 +1,14 @@
+#ifndef KAIROS_ADAPTIVECUTOFF_HPP
+#define KAIROS_ADAPTIVECUTOFF_HPP
+
+#include "filter/Kairos_SiteAnalysis.hpp"
+
+namespace Kairos::Details {
+
+/// Collective. The next cycle's cutoff: a step of Gauss and Newton's, in its logarithm, towards the one with which a
+/// sample of the observations is best predicted from those at other sites.
+std::optional<LearntCutoff> adaptCutoff(const Task &task, const Problem &problem, const Cycle &cycle);
+
+}  // namespace Kairos::Details
+
+#endif

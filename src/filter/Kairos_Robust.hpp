@@ -1,0 +1,14 @@
+#ifndef KAIROS_ROBUST_HPP
+#define KAIROS_ROBUST_HPP
+
+#include "filter/Kairos_SiteAnalysis.hpp"
+
+namespace Kairos::Details {
+
+/// Collective. With a `Huber Threshold` κ, raises each r in the screening to r·max(1, |u|/κ), where u is the departure
+/// of the analysis with those variances, over the original √r.
+void weighRobustly(const Task &task, const Problem &problem);
+
+}  // namespace Kairos::Details
+
+#endif

@@ -1,0 +1,66 @@
+#include "localization/Kairos_Modes.hpp"
+
+#include <set>
+
+#include "localization/taper.h"
+#include "solver/Kairos_Blas.hpp"
+
+namespace Kairos::Details {
+namespace {
+
+constexpr int mostLevels = 4096;
+constexpr double leastEigenvalue = 1e-13, leastShare = 1e-6;  // of the greatest, and of a level's variance
+
+/// Turns the matrix into its leading eigenvectors, in rows, times the roots of their eigenvalues. Returns their number.
+int factor(const HostArray<double> &matrix, int n, int most) {
+  const auto work = allocate<HostArray<double>>("Kairos::Modes::work", blasAligned(n) + 3 * n);
+  double *lambda = work.data();
+  const SerialBlas serial;
+  for (size_t e = 0; e < matrix.size(); e++) matrix[e] = -matrix[e];  // so that the leading ones come first
+  if (!blasEigenvectors(n, matrix.data(), lambda, lambda + blasAligned(n)))
+    fail(KAIROS_ERROR_INTERNAL, "the vertical taper's decomposition did not converge");
+  int count = 0;
+  for (; count < std::min(n, most) && lambda[count] < leastEigenvalue * lambda[0]; count++) {
+    double *mode = &matrix[count * n];
+    const double first = *std::find_if(mode, mode + n - 1, [](double value) { return std::fabs(value) > 1e-8; });
+    for (int i = 0; i < n; i++) mode[i] *= std::copysign(std::sqrt(-lambda[count]), first);
+  }
+  return count;
+}
+
+}  // namespace
+
+Modes::Modes(const std::vector<double> &levels, const ModeSettings &settings, bool logarithmic) {
+  for (size_t dof = 0; dof < levels.size(); dof++) {
+    if (std::isfinite(levels[dof]) && !(logarithmic && levels[dof] <= 0)) continue;
+    fail(KAIROS_ERROR_DATA, "the level of dof ", dof, " is ", levels[dof], "; it must be ",
+         logarithmic ? "positive" : "finite");
+  }
+  const std::set<double> sorted(levels.begin(), levels.end());
+  const std::vector<double> distinct(sorted.begin(), sorted.end());
+  require(distinct.size() <= mostLevels, "there are ", distinct.size(), " distinct levels; the limit is ", mostLevels);
+  const int n = int(distinct.size());
+  const auto matrix = allocate<HostArray<double>>("Kairos::Modes::taper", size_t(n) * n);
+  kairos_geometry taper{};
+  taper.taper = KAIROS_TAPER_GASPARI_COHN;
+  for (int e = 0; e < n * n; e++) {
+    const double a = distinct[e / n], b = distinct[e % n];
+    matrix[e] =
+        kairos_weight(&taper, std::fabs(logarithmic ? std::log(a) - std::log(b) : a - b), settings.cutoff, 0, 0);
+  }
+  count = factor(matrix, n, settings.count.value_or(n));
+
+  std::vector<double> rows;
+  for (const double level : levels) {
+    const double *column = &matrix[std::lower_bound(distinct.begin(), distinct.end(), level) - distinct.begin()];
+    double share = 0;
+    for (int mode = 0; mode < count; mode++) share += column[mode * n] * column[mode * n];
+    if (share < leastShare)
+      fail(KAIROS_ERROR_PARAMETER, "Localization/Vertical Modes is ", count, ", which leaves out the level ", level,
+           "; take more, or a longer Vertical Cutoff");
+    for (int mode = 0; mode < count; mode++) rows.push_back(column[mode * n] / std::sqrt(share));
+  }
+  values = upload("Kairos::Modes::values", rows);
+}
+
+}  // namespace Kairos::Details
