@@ -4,6 +4,7 @@
  * `Posterior` does, and its Gaspari-Cohn taper reaches zero at 3.64 × `loc_rad`. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "model.h"
 
@@ -40,10 +41,21 @@ static const setup SETUPS[] = {
      "  Localization: {Geometry: Cartesian, Periods: [40], Cutoff: 14.56}\n"
      "  Inflation: {Adaptive: true}\n"
      "  Rotation Seed: 1\n"},
+    /* Nothing is tuned, and the cutoff starts far too short or far too long. */
+    {"untuned from 5", 7, 0, 0.235,
+     "Kairos:\n"
+     "  Localization: {Geometry: Cartesian, Periods: [40], Cutoff: 5, Adaptive: true}\n"
+     "  Inflation: {Finite Size: true, Adaptive: true}\n"
+     "  Rotation Seed: 1\n"},
+    {"untuned from 40", 7, 0, 0.235,
+     "Kairos:\n"
+     "  Localization: {Geometry: Cartesian, Periods: [40], Cutoff: 40, Adaptive: true}\n"
+     "  Inflation: {Finite Size: true, Adaptive: true}\n"
+     "  Rotation Seed: 1\n"},
 };
 
 typedef struct {
-  double error, spread;
+  double error, spread, cutoff;
 } score;
 
 static void assimilate(kairos_filter *filter, experiment *twin) {
@@ -62,7 +74,7 @@ static void assimilate(kairos_filter *filter, experiment *twin) {
 static score run(const setup *chosen, uint64_t seed) {
   experiment twin = start_experiment(chosen->members, seed);
   kairos_filter *filter = create_filter(chosen->parameters, 1);
-  score mean = {0, 0};
+  score mean = {0, 0, 0};
   for (int cycle = -SPIN_UP; cycle < CYCLES; cycle++) {
     forecast(&twin);
     assimilate(filter, &twin);
@@ -70,6 +82,8 @@ static score run(const setup *chosen, uint64_t seed) {
     mean.error += error_of(&twin.estimate, twin.truth) / CYCLES;
     mean.spread += spread_of(&twin.estimate) / CYCLES;
   }
+  double memory;
+  if (strstr(chosen->parameters, "Cutoff")) check(kairos_get_cutoff(filter, &mean.cutoff, &memory));
   kairos_destroy(&filter);
   return mean;
 }
@@ -78,8 +92,9 @@ static int scores_as_expected(const setup *chosen, uint64_t seed) {
   const score mean = run(chosen, seed);
   const int passed = mean.error > chosen->least_error && mean.error < chosen->most_error;
   if (is_root()) {
-    printf("%-14s  %2d members  error %.4f  spread %.4f  expected %.2f to %.2f: %s\n", chosen->name, chosen->members,
-           mean.error, mean.spread, chosen->least_error, chosen->most_error, passed ? "ok" : "FAILED");
+    printf("%-15s  %2d members  error %.4f  spread %.4f  last cutoff %4.1f  expected %.3f to %.3f: %s\n", chosen->name,
+           chosen->members, mean.error, mean.spread, mean.cutoff, chosen->least_error, chosen->most_error,
+           passed ? "ok" : "FAILED");
   }
   return passed;
 }

@@ -3,8 +3,10 @@
 #include <cuda.h>
 #include <cuda_runtime.h>
 #include <dlfcn.h>
+#include <link.h>
 
 #include <algorithm>
+#include <cstring>
 
 namespace {
 
@@ -21,6 +23,13 @@ bool runs_our_kernels(int device) {
          100 * major + 10 * minor >= std::min({__CUDA_ARCH_LIST__});
 }
 
+// dlopen would search every folder of libraries before it said no.
+bool driver_is_loaded() {
+  return dl_iterate_phdr(
+      [](dl_phdr_info *library, size_t, void *) { return int(strstr(library->dlpi_name, "libcuda.so") != nullptr); },
+      nullptr);
+}
+
 }  // namespace
 
 // Callers number the devices from 0, so the count ends at the first that is too old. CUDA lists the fastest first.
@@ -34,7 +43,7 @@ int kairos_gpu_count(void) {
 // The runtime would start the driver to answer. A process that has not done so holds no device memory, and the driver's
 // own query just fails in it.
 int kairos_gpu_holding(const void *pointer) {
-  void *driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+  void *driver = driver_is_loaded() ? dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD) : nullptr;
   if (!driver) return -1;
   const auto query = reinterpret_cast<decltype(&cuPointerGetAttributes)>(dlsym(driver, "cuPointerGetAttributes"));
   CUpointer_attribute attributes[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};

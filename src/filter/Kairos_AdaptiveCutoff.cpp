@@ -9,7 +9,7 @@ constexpr int64_t mostSampled = 4096;
 constexpr double logDifference = 0.05;  // either way, for the slope
 constexpr double greatestStep = 0.05, greatestRatio = 10;
 // A full step would be right for this many observations; fewer take their share of one.
-constexpr double observationsForAStep = 8000;
+constexpr double observationsForAStep = 20000;
 constexpr double newShareOfCurvature = 0.05;
 
 /// Each twice: with a shorter cutoff and a longer one. Their departures choose them, so each cycle has others.

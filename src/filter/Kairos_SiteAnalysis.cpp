@@ -63,7 +63,8 @@ SiteAnalysis::SiteAnalysis(const Task &outer, const Problem &problem, const Choi
   const auto count = int64_t(choice.observations.size());
   const int m = outer.members.analysed;
   settings_.inflation = {meanInflation(outer)};
-  settings_.inflation.finiteSize = outer.settings.inflation.finiteSize;
+  // An inflation that grew with the cutoff would count against the longer one.
+  settings_.inflation.finiteSize = outer.settings.inflation.finiteSize && choice.cutoffs.empty();
   if (outer.localizer && ranks.any(problem.hasMatrix() || !problem.sites().located || !settings_.localization.cutoff))
     fail(KAIROS_ERROR_PARAMETER, method,
          " analyses at the observations' sites, so it needs their coordinates and Localization/Cutoff, and cannot take "

@@ -308,6 +308,58 @@ contains
     if (less == 0) call near(ensemble(1, :), analysed, "beside a rank without points")
     call kairos_destroy(filter)
   end subroutine
+
+  ! A static ensemble like the forecast doubles its variance, so the mean moves two thirds of the way.
+  subroutine a_hybrid_in_gain_form()
+    type(kairos_filter) :: filter
+    type(kairos_fields) :: state, further
+    real(real64), target :: x(points, members), augmented(points, 2 * members)
+    integer :: count
+    call ok(kairos_create(MPI_COMM_WORLD, "Localization: {Geometry: Cartesian, Cutoff: 0.5, Vertical Space: Model, " // &
+                          "Vertical Cutoff: 1}", filter))
+    call place(filter, 1)
+    x = forecast(points)
+    call ok(kairos_fields_create(state))
+    call ok(kairos_fields_create(further))
+    call ok(kairos_fields_add(state, "x", x))
+    call ok(kairos_fields_add(further, "x", augmented))
+    call ok(kairos_set_levels(filter, [1.0_real64]))
+    call ok(kairos_set_static_ensemble(filter, state))
+    call ok(kairos_get_augmented_count(filter, members, count))
+    call check(count == 2 * members, "one mode of both ensembles")
+    call ok(kairos_augment(filter, state, 0, further))
+    call refused(kairos_set_augmented_predictions(filter, augmented), "predicted")
+    call ok(kairos_set_augmented_predictions(filter, augmented(1:1, :)))
+    call ok(kairos_analyze_fields(filter, state, predicted, values, variances))
+    call near(x(1, :), 10 + 8 / 3.0_real64 + anomalies / sqrt(3.0_real64), "the hybrid")
+    call kairos_fields_destroy(state)
+    call kairos_fields_destroy(further)
+    call kairos_destroy(filter)
+  end subroutine
+
+  ! The truth is 13, so the square error falls from 9 to 1.
+  subroutine impacts_and_a_learnt_cutoff()
+    type(kairos_filter) :: filter
+    type(kairos_fields) :: state, sensitivity
+    real(real64), target :: x(points, members), errors(points, 1)
+    real(real64) :: impacts(1), cutoff, memory
+    call ok(kairos_create(MPI_COMM_WORLD, "Localization: {Geometry: Cartesian, Cutoff: 0.5, Adaptive: true}", filter))
+    call place(filter, 1)
+    x = spread(analysed, 1, points)
+    errors = -1 - 3
+    call ok(kairos_fields_create(state))
+    call ok(kairos_fields_create(sensitivity))
+    call ok(kairos_fields_add(state, "x", x))
+    call ok(kairos_fields_add(sensitivity, "x", errors))
+    call ok(kairos_impacts(filter, state, sensitivity, predicted, values, variances, impacts))
+    call near(impacts, [-8.0_real64], "the impact")
+    call ok(kairos_set_cutoff(filter, 0.75_real64, 2.0_real64))
+    call ok(kairos_get_cutoff(filter, cutoff, memory))
+    call near([cutoff, memory], [0.75_real64, 2.0_real64], "the cutoff and its memory")
+    call kairos_fields_destroy(state)
+    call kairos_fields_destroy(sensitivity)
+    call kairos_destroy(filter)
+  end subroutine
 end module
 
 program fortran_test
@@ -324,6 +376,8 @@ program fortran_test
   call parameters_as_a_handle()
   call a_member_on_each_rank()
   call wrong_shapes_are_refused_on_all_ranks()
+  call a_hybrid_in_gain_form()
+  call impacts_and_a_learnt_cutoff()
   call MPI_Finalize()
   if (failures > 0) error stop
 end program

@@ -82,6 +82,21 @@ void divide(problem *p, layout how) {
   p->my_observations = share_by(p->observations, of_observations[how]);
 }
 
+problem alone(const problem *p) {
+  problem whole = *p;
+  whole.my_points = (share){0, p->points}, whole.my_observations = (share){0, p->observations}, whole.is_alone = 1;
+  return whole;
+}
+
+void observe_points(problem *p) {
+  for (int k = 0; k < p->observations; k++) {
+    const int i = k % p->points;
+    memcpy(p->sites + k * p->axes, p->coordinates + i * p->axes, p->axes * sizeof(double));
+    for (int j = 0; j < p->members; j++) p->predicted[j * p->observations + k] = p->ensemble[j * p->rows + i * p->dofs];
+    p->values[k] -= 2;
+  }
+}
+
 void use_settings(int count, char **given) { setting_count = count, settings = given; }
 
 int uses_rational(void) {
@@ -106,7 +121,7 @@ kairos_parameters *parameters_from(const char *yaml) {
 kairos_filter *filter_for(const problem *p, const char *yaml) {
   kairos_parameters *parameters = parameters_from(yaml);
   kairos_filter *filter = NULL;
-  OK(kairos_create_from_parameters(MPI_COMM_WORLD, parameters, &filter));
+  OK(kairos_create_from_parameters(p->is_alone ? MPI_COMM_SELF : MPI_COMM_WORLD, parameters, &filter));
   kairos_parameters_destroy(&parameters);
   OK(kairos_set_points(filter, p->my_points.count, p->dofs, p->axes, p->coordinates + p->my_points.first * p->axes));
   OK(kairos_set_observation_sites(filter, p->my_observations.count, p->sites + p->my_observations.first * p->axes));

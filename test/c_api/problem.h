@@ -35,10 +35,15 @@ typedef struct {
   double *ensemble, *predicted; /* [members][rows], [members][observations] */
   double *values, *variances;
   share my_points, my_observations;
+  int is_alone;
 } problem;
 
 problem make_problem(int points, int dofs, int members, int observations, int axes, uint64_t seed);
 void divide(problem *p, layout how);
+/* The same problem, for each rank to analyse whole. */
+problem alone(const problem *p);
+/* Moves each observation to a point of its own, while there are any, and has it observe that point's first dof. */
+void observe_points(problem *p);
 
 /* A filter from YAML and the command line's settings, with the problem's points and sites. */
 kairos_filter *filter_for(const problem *p, const char *yaml);
@@ -79,6 +84,9 @@ int same_bits(const problem *p, const double *a, const double *b);
 
 /* Whether the command line leaves the default solver, whose bits do not depend on the partition. */
 int uses_rational(void);
+/* Two results of different partitions. */
+#define ALIKE(a, b, count) \
+  CHECK(difference(a, b, count) <= (uses_rational() ? 0 : 1e-11), "differs by %g", difference(a, b, count))
 
 typedef struct {
   const char *name;
@@ -87,7 +95,8 @@ typedef struct {
 #define CASE(function) \
   { #function, function }
 extern const test_case analysis_cases[], localization_cases[], fault_cases[], misuse_cases[], observation_cases[],
-    ensemble_cases[], mesh_cases[], storage_cases[], cycle_cases[], weighting_cases[], spacing_cases[];
+    ensemble_cases[], mesh_cases[], storage_cases[], cycle_cases[], weighting_cases[], spacing_cases[], gain_cases[],
+    transform_cases[], tuning_cases[], impact_cases[], robust_cases[];
 
 /* Takes the command line's KEY=VALUE settings. */
 void use_settings(int count, char **given);

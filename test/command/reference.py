@@ -55,3 +55,25 @@ def interpolate(state, axes, position, period=360):
     for n, (axis, value) in enumerate(zip(axes, position, strict=True)):
         weights = np.multiply.outer(weights, axis_weights(axis, value, period if n == len(axes) - 1 else None))
     return state[:, weights > 0] @ weights[weights > 0]
+
+
+def vertical_modes(levels, cutoff, count):
+    """(modes, levels), each mode positive at the least level, and with a norm of 1 at each level."""
+    values, vectors = np.linalg.eigh(gaspari_cohn(levels[:, None] - levels, cutoff))
+    modes = (vectors * np.sqrt(values) * np.sign(vectors[np.argmin(levels)])).T[::-1][:count]
+    return modes / np.linalg.norm(modes, axis=0)
+
+
+def analyze_by_gain(state, columns, weights, predicted, predicted_columns, values, errors):
+    """The covariance is the sum of the columns' outer products. They and their predictions are anomalies."""
+    used = np.isfinite(predicted).all(axis=0)
+    mean = predicted[:, used].mean(axis=0)
+    weights, result = np.broadcast_to(weights, (*state.shape[1:], len(values))), state.copy()
+    for index in np.ndindex(state.shape[1:]):
+        row = (slice(None), *index)
+        root = np.sqrt(weights[index][used]) / errors[used]
+        s = predicted_columns[:, used] * root
+        spectrum, vectors = np.linalg.eigh(np.eye(len(s)) + s @ s.T)
+        full, reduced = (columns[row] @ vectors / x @ vectors.T @ s for x in (spectrum, spectrum + np.sqrt(spectrum)))
+        result[row] += full @ (root * (values[used] - mean)) - (root * (predicted[:, used] - mean)) @ reduced
+    return result

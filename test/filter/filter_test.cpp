@@ -191,6 +191,31 @@ bool floatVectors() {
 bool floatVectors() { return false; }
 #endif
 
+/// A static ensemble that is the forecast doubles the covariance, as an inflation of 2 does for the mean.
+void hybridOnScatteredMaps() {
+  const Fixture f;
+  Kairos::Filter filter(Kairos::parseParameters(PLANE));
+  filter.setPoints(vectorOf(f.points, f.p.coordinates, 2, 2, 1));
+  filter.setObservationSites(vectorOf(f.sites, f.p.sites, 2, 2, 1));
+  MultiVector ensemble = f.ensemble(), augmented(f.rows, 7);
+  const MultiVector predicted = f.predicted();
+  const Kairos::EnsembleView view = Kairos::viewOf(ensemble, f.points);
+  const Kairos::ObservationView observations = Kairos::viewOf(predicted, f.values, f.variances);
+  filter.setStaticEnsemble(&view);
+  CHECK(filter.augmentedCount(7) == 7, "the static members");
+  filter.augment(view, 0, Kairos::viewOf(augmented, f.points));
+  filter.setAugmentedPredictions(7, observations);
+  filter.analyze(view, observations);
+  augmented.update(-1, f.ensemble(), 1);
+  CHECK(augmented.getVector(3)->normInf() < 1e-12, "the augmented members are the forecast's");
+
+  const MultiVector expected = vectorOf(f.rows, dense_analysis(&f.p, weighted(f.q, 2)), 7, 1, f.p.rows);
+  ensemble.update(-1, expected, 1);
+  Tpetra::Vector<double> sum(f.rows);
+  for (size_t j = 0; j < 7; j++) sum.update(1, *ensemble.getVector(j), 1);
+  CHECK(sum.normInf() < 1e-12, "the means differ by %g", sum.normInf() / 7);
+}
+
 void validParameters() {
   Kairos::Filter filter;
   const auto list = Teuchos::parameterList();
@@ -262,6 +287,7 @@ int main(int argc, char **argv) {
   callersQ();
   operators();
   singlePrecision();
+  hybridOnScatteredMaps();
   validParameters();
   labelled();
   theHostEndsKokkos();

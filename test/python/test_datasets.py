@@ -137,6 +137,20 @@ def test_what_is_learnt_passes_to_the_next_cycle(forecast, table, tmp_path):
         kairos.plot.cycle(first, variable="q")
 
 
+def test_datasets_stand_for_the_static_and_the_impacts_files(done, forecast, table, tmp_path):
+    case = Case(tmp_path)
+    case.run(f"--set=Static/Files={done.output}/forecast.nc")
+    later = xr.load_dataset(done.output / "forecast.nc")
+    hybrid = kairos.analyze(forecast, table, SETTINGS | {"Static": {"Files": later}})
+    np.testing.assert_array_equal(hybrid.analysis.t, case.result("t"))
+
+    files = {"Forecast Files": later, "Reference Files": forecast, "Verification Files": later.mean("member")}
+    result = kairos.analyze(forecast, table, SETTINGS | {"Impact": files})
+    assert result.types["impact"].sum() < 0
+    assert_close(result.observations.groupby("type", observed=True)["impact"].sum()[result.types["name"]], result.types["impact"])
+    assert len(kairos.plot.impacts([result, result]).axes) == 3
+
+
 def test_summaries_keep_names_as_text(forecast, table):
     result = kairos.analyze(forecast, table.assign(type="<b>&"), SETTINGS)
     assert "11 members of t, ps; 700 observations" in repr(result) and "<b>&" in repr(result)

@@ -226,3 +226,40 @@ def test_threads_each_run_a_filter():
     threads = [threading.Thread(target=work, args=(seed,)) for seed in (2, 3)]
     [thread.start() for thread in threads], [thread.join() for thread in threads]
     assert len(errors) == 2 and max(errors) < 1e-12
+
+
+def test_the_gain_form_with_a_static_ensemble(p):
+    levels, static = np.array([0.0, 1, 3]), np.random.default_rng(2).normal(size=(4, POINTS, DOFS))
+    vertical = {"Vertical Space": "Model", "Vertical Cutoff": 5, "Vertical Modes": 2}
+    letkf = p.filter(Localization=SETTINGS["Localization"] | vertical, Static={"Weight": 0.5})
+    letkf.set_levels(levels)
+    letkf.set_static_ensemble(static)
+    blocks = [(x - x.mean(axis=0)) * np.sqrt(weight / (len(x) - 1)) for x, weight in ((p.forecast, 1), (static, 0.5))]
+    columns = np.concatenate(reference.vertical_modes(levels, 5, 2)[:, None, None] * np.concatenate(blocks))
+    predicted = (p.predicted, columns.reshape(len(columns), -1) @ p.h.T)
+    expected = reference.analyze_by_gain(
+        p.forecast, columns, p.q[:, None], *predicted, p.observed[0], np.sqrt(p.observed[1])
+    )
+    augmented = letkf.augment(p.forecast)
+    letkf.set_augmented_predictions(augmented.reshape(len(augmented), -1) @ p.h.T)
+    assert_close(p.analyze(letkf, p.predicted), expected, 1e-12)
+    letkf.set_operator(p.h)
+    assert_close(p.analyze(letkf), expected, 1e-12)
+
+
+def test_impacts_add_up_to_the_change_of_the_error(p):
+    letkf = p.filter(Localization={"Taper": "None"})
+    analysis = p.analyze(letkf, p.predicted)
+    after, before = analysis.mean(axis=0), p.forecast.mean(axis=0)
+    impacts = letkf.impacts(analysis, after + before, p.predicted, *p.observed)
+    assert_close(impacts.sum(), (after**2 - before**2).sum(), 1e-12)
+
+
+def test_a_learnt_cutoff_goes_to_another_filter(p):
+    first, second = (p.filter(Localization=SETTINGS["Localization"] | {"Adaptive": True}) for _ in range(2))
+    assert first.cutoff == (4, 0)
+    p.analyze(first, p.predicted)
+    second.cutoff = first.cutoff
+    assert first.cutoff[0] != 4
+    q = reference.gaspari_cohn(np.linalg.norm(p.points[:, None] - p.sites, axis=2), first.cutoff[0])
+    assert_close(p.analyze(second, p.predicted), p.expect(q=q), 1e-12)

@@ -2,17 +2,26 @@
 
 #include "support/check.h"
 
-static void approximates_the_inverse_root(const kairos_poles *poles, int range) {
+static double sum_at(const kairos_poles *poles, int range, double x) {
+  double sum = 0;
+  for (int j = 0; j < poles->count[range]; j++) sum += poles->weight[range][j] / (x + poles->shift[range][j]);
+  return sum;
+}
+
+static void approximates_its_function(const kairos_poles *poles, int gain, int range) {
   enum { SAMPLES = 2000 };
   double worst = 0;
   for (int sample = 0; sample <= SAMPLES; sample++) {
     const double x = exp2((range + 1.0) * sample / SAMPLES);
-    double sum = 0;
-    for (int j = 0; j < poles->count[range]; j++) sum += poles->weight[range][j] / (x + poles->shift[range][j]);
-    const double error = fabs(sum * sqrt(x) - 1);
+    const double error = fabs(sum_at(poles, range, x) * (gain ? (sqrt(x) + x) / 2 : sqrt(x)) - 1);
     if (!(error <= worst)) worst = error;
   }
-  CHECK(worst < 2.5e-14, "range %d, %d poles: relative error %g", range, poles->count[range], worst);
+  /* The gain is made exact at 1, which adds the error there to all others. The widest ranges have too few poles for it,
+   * but the rounding of their Gram matrices is far greater. */
+  const int is_short = gain && poles->count[range] == KAIROS_MAX_POLES;
+  CHECK(worst < (is_short ? 1e-11 : (1 + gain) * 2.5e-14), "range %d, %d poles: relative error %g", range,
+        poles->count[range], worst);
+  if (gain) CHECK(fabs(sum_at(poles, range, 1) - 1) < 1e-15, "range %d", range);
 }
 
 static void is_positive_then_padded(const kairos_poles *poles, int range) {
@@ -35,10 +44,12 @@ static void ranges_hold_their_bounds(void) {
 
 int main(void) {
   static kairos_poles poles;
-  kairos_poles_fill(&poles, 0);
-  for (int range = 0; range < KAIROS_POLE_RANGES; range++) {
-    is_positive_then_padded(&poles, range);
-    approximates_the_inverse_root(&poles, range);
+  for (int gain = 0; gain < 2; gain++) {
+    kairos_poles_fill(&poles, gain);
+    for (int range = 0; range < KAIROS_POLE_RANGES; range++) {
+      is_positive_then_padded(&poles, range);
+      approximates_its_function(&poles, gain, range);
+    }
   }
   ranges_hold_their_bounds();
   return test_failures != 0;

@@ -62,3 +62,14 @@ void reference_row(int members, const double *root, const double *weights, doubl
   for (int j = 0; j < members; j++) row[j] = (double)(mean + increment + posterior * relaxed * anomalies[j]);
   free(anomalies);
 }
+
+void dsyev_(const char *job, const char *triangle, const int *n, double *a, const int *lda, double *values,
+            double *work, const int *size, int *info, size_t job_length, size_t triangle_length);
+
+void reference_eigenvectors(int n, double *matrix, double *values) {
+  int size = 3 * n, info = 0;
+  double *work = test_allocate(size, sizeof *work);
+  dsyev_("V", "U", &n, matrix, &n, values, work, &size, &info, 1, 1);
+  CHECK(info == 0, "dsyev gave %d", info);
+  free(work);
+}

@@ -15,6 +15,9 @@ double reference_transform(int members, int count, const double *s, const double
 void reference_row(int members, const double *root, const double *weights, double rtpp, double rtps, double posterior,
                    double *row);
 
+/* Replaces a symmetric matrix[n][n] by its eigenvectors, in rows, for ascending `values`. */
+void reference_eigenvectors(int n, double *matrix, double *values);
+
 #ifdef __cplusplus
 }
 #endif

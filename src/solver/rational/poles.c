@@ -3,7 +3,9 @@
 #include "solver/rational/poles.h"
 
 /* Relative. A member lies up to √m spreads from the mean, and 1,024 of them must stay within 10⁻¹² of the spread. */
-static const double tolerance = 2e-14;
+static const double root_tolerance = 2e-14;
+/* A divided difference loses a factor of about the poles' number squared. */
+static const double gain_tolerance = 5e-17;
 static const double pi = 3.14159265358979323846;
 
 /* The complete integral K of the modulus with this complement, by the arithmetic-geometric mean. */
@@ -26,9 +28,10 @@ static double elliptic_tangent(double u, double complement) {
 }
 
 /* Returns the number of poles: N of them leave a relative error of 4·exp(−2πN·K′/K). */
-static int fill_range(double bound, double *shift, double *weight) {
+static int fill_range(double bound, double tolerance, double *shift, double *weight) {
   const double complement = 1 / sqrt(bound), period = quarter_period(complement);
-  const int count = (int)ceil(log(4 / tolerance) * period / (2 * pi * quarter_period(sqrt(1 - 1 / bound))));
+  const int count =
+      (int)fmin(KAIROS_MAX_POLES, ceil(log(4 / tolerance) * period / (2 * pi * quarter_period(sqrt(1 - 1 / bound)))));
   for (int j = 0; j < count; j++) {
     const int mirrored = count - 1 - j;
     const double tangent = elliptic_tangent(((j < mirrored ? j : mirrored) + 0.5) * period / count, complement);
@@ -39,9 +42,17 @@ static int fill_range(double bound, double *shift, double *weight) {
   return count;
 }
 
+/* The observations' space takes the sum at x = 1 to be exactly 1, and the gain multiplies any difference by x. */
+static void divide_differences(const double *shift, double *weight) {
+  double at_one = 0;
+  for (int j = 0; j < KAIROS_MAX_POLES; j++) at_one += (weight[j] /= 1 + shift[j]) / (1 + shift[j]);
+  for (int j = 0; j < KAIROS_MAX_POLES; j++) weight[j] /= at_one;
+}
+
 void kairos_poles_fill(kairos_poles *poles, int gain) {
   for (int range = 0; range < KAIROS_POLE_RANGES; range++) {
-    poles->count[range] = fill_range(ldexp(2, range), poles->shift[range], poles->weight[range]);
-    for (int j = 0; gain && j < KAIROS_MAX_POLES; j++) poles->weight[range][j] *= 2 / (1 + poles->shift[range][j]);
+    double *shift = poles->shift[range], *weight = poles->weight[range];
+    poles->count[range] = fill_range(ldexp(2, range), gain ? gain_tolerance : root_tolerance, shift, weight);
+    if (gain) divide_differences(shift, weight);
   }
 }

@@ -1,0 +1,14 @@
+/* One quasi-geostrophic layer on a doubly periodic β-plane, which a steady forcing keeps turbulent. Lengths are in
+ * cells, and a state is the stream function, as [y][x]. */
+#ifndef QUASI_GEOSTROPHIC_MODEL_H
+#define QUASI_GEOSTROPHIC_MODEL_H
+
+enum { SIDE = 32, CELLS = SIDE * SIDE };
+
+/* Before all else. */
+void start_model(void);
+
+/* Advances states that lie one after the other by the time between two analyses. */
+void advance_flows(int count, double *states);
+
+#endif

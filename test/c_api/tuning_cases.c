@@ -1,0 +1,129 @@
+/* `Finite Size`, `Adaptive Damping` and the adaptive cutoff. */
+#include "c_api/problem.h"
+#include "support/reference.h"
+
+#define LEARNING "Localization: {Geometry: Cartesian, Cutoff: 4, Adaptive: true}\n"
+
+/* The first fixed point of ρ ← ρ₀ + ‖T⁻¹Sᵀδ‖²/m, for one point's weights. */
+static double finite_size_inflation(const problem *p, const double *q, double start) {
+  const int m = p->members, n = p->observations;
+  double *s = numbers(n * m), *delta = numbers(n), *root = numbers(m * m), *w = numbers(m), rho = start, before = 0;
+  for (int k = 0; k < n; k++) {
+    const double mean = mean_of(p->predicted + k, m, n), scale = sqrt((q ? q[k] : 1) / p->variances[k]);
+    for (int j = 0; j < m; j++) s[k * m + j] = scale * (p->predicted[j * n + k] - mean) / sqrt(m - 1);
+    delta[k] = scale * (p->values[k] - mean);
+  }
+  while (rho - before > 1e-14) {
+    reference_transform(m, n, s, delta, rho, root, w);
+    before = rho, rho = start;
+    for (int j = 0; j < m; j++) rho += w[j] * w[j] * (m - 1) / m;
+  }
+  return rho;
+}
+
+static void finite_size_inflates_by_each_points_weights(void) {
+  static const int shapes[][2] = {{2, 20}, {7, 50}, {21, 12}, {9, 400}};
+  for (int s = 0; s < 4; s++) {
+    problem p = make_problem(20, 2, shapes[s][0], shapes[s][1], 2, 1 + s);
+    divide(&p, (layout)(s % 3));
+    for (int global = 0; global < 2; global++) {
+      double *q = global ? NULL : plane_weights(&p, 3), *rho = numbers(20);
+      for (int i = 0; i < 20; i++)
+        rho[i] = i && global ? rho[0] : finite_size_inflation(&p, q ? q + i * p.observations : NULL, 1.05);
+      AGREE(&p,
+            analysis_with(&p, global ? GLOBAL "Inflation: {Multiplicative: 1.05, Finite Size: true}"
+                                     : PLANE "Inflation: {Multiplicative: 1.05, Finite Size: true}"),
+            dense_analysis(&p, (expectation){.q = q, .inflations = rho}));
+    }
+  }
+}
+
+/* The first 10 points are observed. The variance of the others grows by the product of what they were inflated by. */
+static void unobserved_points_forget_their_inflation(void) {
+  static const char *const settings[] = {"", ", Adaptive Damping: 0.8", ", Finite Size: true"};
+  static const double dampings[] = {1, 0.8, 0.5};
+  for (int s = 0; s < 3; s++) {
+    problem p = make_problem(20, 1, 6, 10, 1, 5);
+    observe_points(&p);
+    for (int i = 10; i < 20; i++) p.coordinates[i] += 100;
+    char yaml[200];
+    snprintf(yaml, sizeof yaml, PLANE "Inflation: {Multiplicative: 1.25, Adaptive: true%s}", settings[s]);
+    kairos_filter *filter = filter_for(&p, yaml);
+    double expected = variance_of(p.ensemble + 15, 6, 20);
+    for (int cycle = 0; cycle < 10; cycle++) {
+      p.ensemble = analysis_by(filter, &p);
+      expected *= 1 + 0.25 * pow(dampings[s], cycle);
+    }
+    CHECK(fabs(variance_of(p.ensemble + 15, 6, 20) / expected - 1) < 1e-12, "damping by %g", dampings[s]);
+    kairos_destroy(&filter);
+  }
+}
+
+/* Of observation k, in units of its error, from a dense analysis without all observations at its site. */
+static double departure_left_out(const problem *p, int k, double cutoff) {
+  problem site = *p;
+  site.points = site.rows = site.dofs = 1, site.coordinates = p->sites + k * p->axes,
+  site.ensemble = numbers(p->members);
+  for (int j = 0; j < p->members; j++) site.ensemble[j] = p->predicted[j * p->observations + k];
+  double *q = plane_weights(&site, cutoff);
+  for (int other = 0; other < p->observations; other++) q[other] *= plane_distance(&site, 0, other, p->axes) > 0;
+  const double *analysis = dense_analysis(&site, (expectation){.q = q, .inflation = 1.1});
+  return (p->values[k] - mean_of(analysis, p->members, 1)) / sqrt(p->variances[k]);
+}
+
+static void the_cutoff_follows_the_departures_of_analyses_without_each_site(void) {
+  problem p = make_problem(30, 1, 6, 40, 2, 6); /* 10 sites have two observations */
+  observe_points(&p);
+  divide(&p, CROWDED);
+  kairos_filter *filter = filter_for(&p, LEARNING "Inflation: {Multiplicative: 1.1}");
+  double cutoff = 4, curvature = 0;
+  for (int cycle = 0; cycle < 3; cycle++) {
+    AGREE(&p, analysis_by(filter, &p),
+          dense_analysis(&p, (expectation){.q = plane_weights(&p, cutoff), .inflation = 1.1}));
+    double descent = 0, squares = 0, learnt = 0, memory = 0;
+    for (int k = 0; k < 40; k++) {
+      const double near = departure_left_out(&p, k, cutoff * exp(-0.05)),
+                   far = departure_left_out(&p, k, cutoff * exp(0.05));
+      descent += (near * near - far * far) / 0.2, squares += pow((near - far) / 0.1, 2);
+    }
+    curvature += (cycle ? 0.05 : 1) * (squares / 40 - curvature);
+    cutoff *= exp(descent / (curvature * (40 + 20000)));
+    OK(kairos_get_cutoff(filter, &learnt, &memory));
+    CHECK(fabs(learnt - cutoff) < 1e-11 && fabs(cutoff - 4) > 1e-3 && fabs(memory - curvature) < 1e-11,
+          "%.15g, not %.15g", learnt, cutoff);
+    cutoff = learnt;
+  }
+  kairos_destroy(&filter);
+}
+
+/* On other ranks, too. There are more observations than the cutoff's sample takes. */
+static void what_was_learnt_can_be_handed_to_a_new_filter(void) {
+  problem p = make_problem(20, 1, 4, 4300, 2, 7);
+  for (int e = 0; e < 2 * p.observations; e++) p.sites[e] *= 1 + e / 200;
+  const char *yaml = LEARNING "Inflation: {Finite Size: true, Adaptive: true, Adaptive Deviation: 0.5}";
+  const problem whole = alone(&p);
+  divide(&p, UNEVEN);
+  kairos_filter *first = filter_for(&whole, yaml), *second = filter_for(&p, yaml);
+  double learnt[2][2], inflation[20];
+  analysis_by(first, &whole);
+  OK(kairos_get_cutoff(first, &learnt[0][0], &learnt[0][1]));
+  OK(kairos_get_inflation(first, inflation));
+  MPI_Bcast(learnt[0], 2, MPI_DOUBLE, 0, MPI_COMM_WORLD);
+  OK(kairos_set_cutoff(second, learnt[0][0], learnt[0][1]));
+  OK(kairos_set_inflation(second, inflation + p.my_points.first));
+  const double *continued = analysis_by(first, &whole), *restarted = analysis_by(second, &p);
+  ALIKE(continued, restarted, 4 * 20);
+  OK(kairos_get_cutoff(first, &learnt[0][0], &learnt[0][1]));
+  OK(kairos_get_cutoff(second, &learnt[1][0], &learnt[1][1]));
+  ALIKE(learnt[0], learnt[1], 2);
+  REFUSED(kairos_set_cutoff(second, -1, 0), KAIROS_ERROR_DATA, "cutoff");
+  OK(kairos_set_localization(second, indices(p.points + 1), NULL, NULL));
+  REFUSED(analyze_in(second, &p, p.ensemble), KAIROS_ERROR_PARAMETER, "Localization/Adaptive");
+  kairos_destroy(&first), kairos_destroy(&second);
+}
+
+const test_case tuning_cases[] = {CASE(finite_size_inflates_by_each_points_weights),
+                                  CASE(unobserved_points_forget_their_inflation),
+                                  CASE(the_cutoff_follows_the_departures_of_analyses_without_each_site),
+                                  CASE(what_was_learnt_can_be_handed_to_a_new_filter),
+                                  {0}};
