@@ -15,7 +15,7 @@
 #include "kairos_enums.h"
 
 #define KAIROS_VERSION_MAJOR 1
-#define KAIROS_VERSION_MINOR 0
+#define KAIROS_VERSION_MINOR 1
 #define KAIROS_VERSION_PATCH 0
 
 #ifdef __cplusplus
@@ -233,7 +233,7 @@ KAIROS_EXPORT kairos_status kairos_mean_and_spread(const kairos_filter *filter, 
 KAIROS_EXPORT kairos_status kairos_recenter(const kairos_filter *filter, int64_t members, const kairos_fields *ensemble,
                                             const kairos_fields *center);
 
-/* ---- What some methods need (doc/methods.md), after the points and the sites ---- */
+/* ---- What some methods need (doc/choosing.md), after the points and the sites ---- */
 
 /* For the gain form: the level of each of a point's dofs, through all fields. New points drop them. */
 KAIROS_EXPORT kairos_status kairos_set_levels(kairos_filter *filter, int64_t count, const double *levels);

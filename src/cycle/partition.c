@@ -153,6 +153,14 @@ void divide_grids(struct context *ctx, struct analysis *analysis) {
 }
 
 /* A model, fitted to the large cases of doc/command.md, with the observations and Q taken as evenly divided. */
+/* The static ensemble's size is not known yet, and is left out. */
+static double count_modes(const struct analysis *analysis) {
+  double levels = 0;
+  for (int64_t v = 0; analysis->gain_form && v < analysis->ensemble.analysed_count; v++)
+    levels = fmax(levels, (double)analysis->ensemble.variables[v]->level_count);
+  return fmin(levels, setting_number(analysis->settings, "Localization/Vertical Modes", levels));
+}
+
 struct memory_estimate estimate_memory(struct context *ctx, const struct analysis *analysis) {
   const kairos_parameters *settings = analysis->settings;
   double members = (double)analysis->ensemble.members, maps = setting_is_on(settings, "Output/Mean and Spread") ? 4 : 0;
@@ -165,7 +173,7 @@ struct memory_estimate estimate_memory(struct context *ctx, const struct analysi
                             100 * analysis->point_count / ctx->ranks
                       : 0;
   return (struct memory_estimate){
-      analysis->largest_share * (1 + maps / members),
-      (double)analysis->table.total / ctx->ranks * (440 + 8 * members * copies),
+      analysis->largest_share * (1 + analysis->augmented + maps / members),
+      (double)analysis->table.total / ctx->ranks * (440 + 8 * members * (copies + 3 * count_modes(analysis))),
       ((stored ? 20 * analysis->pairs : 0) + 130 * analysis->point_count) / ctx->ranks + spaced, 1e8};
 }

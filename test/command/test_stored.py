@@ -1,7 +1,7 @@
 """What a release has stored still opens.
 
-stored/N holds files of format version N, and never changes. They are the generated case's, with 3 members and 40
-observations; each has its settings in the attribute `configuration`.
+stored/N holds files of format version N, and never changes. They are the generated case's, the large ones with 3
+members and 40 observations; each has its settings in the attribute `configuration`.
 """
 
 import shutil
@@ -9,14 +9,14 @@ from pathlib import Path
 
 import netCDF4
 import pytest
-from cases import assert_close, kairos, plot, read
+from cases import CUTOFF, assert_close, kairos, plot, read
 
 STORED = sorted((Path(__file__).parent / "stored").iterdir(), key=lambda folder: int(folder.name))
 every_version = pytest.mark.parametrize("stored", STORED, ids=lambda folder: folder.name)
 
 
-def run_as_stored(case, stored, *arguments):
-    with netCDF4.Dataset(stored / "inflation.nc") as dataset:
+def run_as_stored(case, path, *arguments):
+    with netCDF4.Dataset(path) as dataset:
         case.write().write_text(dataset.configuration)
     kairos("analyze", case.folder / "kairos.yaml", *arguments)
 
@@ -31,8 +31,17 @@ def test_a_cycle_goes_on_from_stored_settings_and_inflation(case, clean, stored)
     saved = read(stored / "inflation.nc", "t/next_inflation")
     assert saved.std() > 1e-4
     shutil.copy(stored / "inflation.nc", case.folder)
-    run_as_stored(case, stored, "--set", "Ensemble/Inflation File=inflation.nc")
+    run_as_stored(case, stored / "inflation.nc", "--set", "Ensemble/Inflation File=inflation.nc")
     assert_close(case.result("t"), case.expect(case.t, case.vertical_weights(0.5), clean["predicted"], saved))
+
+
+@every_version
+def test_a_cycle_goes_on_from_a_stored_cutoff(case, clean, stored):
+    saved = float(read(stored / "cutoff.nc", "next_cutoff"))
+    assert abs(saved - CUTOFF) > 0.1
+    shutil.copy(stored / "cutoff.nc", case.folder)
+    run_as_stored(case, stored / "cutoff.nc", "--set", "Ensemble/Cutoff File=cutoff.nc")
+    assert_close(case.result("t"), case.expect(case.t, case.weights(cutoff=saved), clean["predicted"]))
 
 
 @every_version
@@ -42,8 +51,8 @@ def test_stored_diagnostics_are_drawn(tmp_path, stored):
 
 
 def test_the_present_format_has_all_of_its_stored_layout(case):
-    run_as_stored(case, STORED[-1])
     for path in STORED[-1].iterdir():
+        run_as_stored(case, path)
         with netCDF4.Dataset(path) as then, netCDF4.Dataset(case.output / path.name) as now:
             assert now.format_version == then.format_version
             assert layout(now) >= layout(then) > set()
