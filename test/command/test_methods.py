@@ -107,7 +107,9 @@ def test_jedis_modulated_predictions(case, clean, ranks):
 def test_a_hybrid(case, static, ranks, gain_form):
     case.settings |= {"Static/Weight": 0.25} | (GAIN_FORM if gain_form else {})
     case.run(ranks=ranks)
-    t, ps = (np.concatenate([columns_of(own), 0.5 * other]) for own, other in zip((case.t, case.ps), static, strict=True))
+    t, ps = (
+        np.concatenate([columns_of(own), 0.5 * other]) for own, other in zip((case.t, case.ps), static, strict=True)
+    )
     assert_gain(case, *(modulated(t, ps) if gain_form else (t, ps)), case.predict)
 
 

@@ -147,7 +147,9 @@ def test_datasets_stand_for_the_static_and_the_impacts_files(done, forecast, tab
     files = {"Forecast Files": later, "Reference Files": forecast, "Verification Files": later.mean("member")}
     result = kairos.analyze(forecast, table, SETTINGS | {"Impact": files})
     assert result.types["impact"].sum() < 0
-    assert_close(result.observations.groupby("type", observed=True)["impact"].sum()[result.types["name"]], result.types["impact"])
+    assert_close(
+        result.observations.groupby("type", observed=True)["impact"].sum()[result.types["name"]], result.types["impact"]
+    )
     assert len(kairos.plot.impacts([result, result]).axes) == 3
 
 

@@ -263,3 +263,13 @@ def test_a_learnt_cutoff_goes_to_another_filter(p):
     assert first.cutoff[0] != 4
     q = reference.gaspari_cohn(np.linalg.norm(p.points[:, None] - p.sites, axis=2), first.cutoff[0])
     assert_close(p.analyze(second, p.predicted), p.expect(q=q), 1e-12)
+
+
+@pytest.mark.parametrize("order", ["C", "F"])
+@pytest.mark.parametrize(("dtype", "tolerance"), [("f8", 1e-12), ("f4", 1e-6)])
+def test_arrays_on_a_card(p, dtype, tolerance, order):
+    cupy = pytest.importorskip("cupy")
+    p.forecast = p.forecast.astype(dtype).astype(float)
+    ensemble = cupy.asarray(p.forecast, dtype, order)
+    p.filter().analyze(ensemble, cupy.asarray(p.predicted, order="C"), *map(cupy.asarray, p.observed))
+    assert_close(ensemble.get(), p.expect(), tolerance)

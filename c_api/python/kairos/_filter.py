@@ -330,7 +330,7 @@ class Filter:
         self._call(lib.kairos_set_static_ensemble, *((fields.members, fields.handle[0]) if fields else (0, ffi.NULL)))
 
     def augment(self, ensemble: Any, *, first_points: FirstPoints = None) -> Any:
-        """The further members whose predictions the gain form and the hybrid need, unless the filter has an operator."""
+        """The further members whose predictions the gain form and the hybrid need, if the filter has no operator."""
         with self._checking():
             fields = self._fields(ensemble, first_points, False)
         count = int(self._get(lib.kairos_get_augmented_count, 1, fields.members, dtype=np.int64)[0])
