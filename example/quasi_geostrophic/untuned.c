@@ -9,7 +9,7 @@
 #include "../twin_support.h"
 #include "model.h"
 
-enum { MEMBERS = 12, SITES = 100, SPIN_UP = 500, CYCLES = 1000 };
+enum { MEMBERS = 12, SITES = 100, SPIN_UP = 1000, CYCLES = 1000 };
 static const double ERROR = 0.3;
 
 /* The stream function in cells chosen at random. */

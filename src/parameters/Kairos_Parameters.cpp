@@ -143,9 +143,11 @@ void readYaml(std::string text, ParameterList &list) {
     requireOneDocument(text);
     reader.readDocument(YAML::Load(text));
   } catch (const YAML::Exception &error) {
-    const bool tabs = text.find("\n\t") != std::string::npos;
+    const bool tabs = text.find("\n\t") != std::string::npos, unbroken = text.find("\u00A0") != std::string::npos;
     fail(KAIROS_ERROR_PARAMETER, "line ", error.mark.line + 1, ": ", causeOf(error),
-         tabs ? " (indent with spaces, not tabs)" : "");
+         tabs       ? " (indent with spaces, not tabs)"
+         : unbroken ? " (the text has no-break spaces; use plain ones)"
+                    : "");
   } catch (const Error &error) {
     fail(error.status(), "line ", reader.line(), ": ", error.what());
   }

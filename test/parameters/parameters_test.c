@@ -85,6 +85,7 @@ static void mistakes_are_named(void) {
   refuses("Kairos:\n  Solver: Eigen\nThreads: 2", "line 3: \"Threads\" stands beside");
   refuses("Solver: Eigen\n---\nSolver: Auto", "line 3: a second document");
   refuses("Localization:\n\tCutoff: 5", "line 2");
+  refuses("Localization:\n  Cutoff:\u00A05\n  Taper: None", "no-break spaces");
   refuses(",", "line 1");
   refuses("Ensemble: {Files: &a [*a]}", "Ensemble/Files");
   refuses(XML_CUTOFF("double", "5km"), "\"5km\" is not a number");

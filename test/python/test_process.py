@@ -73,13 +73,20 @@ except KeyboardInterrupt:
 
 
 def test_a_thousand_analyses_keep_no_memory(script):
+    """Counts what is in use; the resident size moves by whole arenas."""
     text = """
-import os
-def resident():
-    return int(open("/proc/self/statm").read().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+import ctypes, gc, os, sys
+class Heap(ctypes.Structure):
+    _fields_ = [("counts", ctypes.c_size_t * 10)]
+mallinfo = ctypes.CDLL(None).mallinfo2
+mallinfo.restype = Heap
+def held():
+    gc.collect()
+    heap = mallinfo().counts
+    return np.array([heap[4] + heap[7], sys.getallocatedblocks(), len(os.listdir("/proc/self/fd"))])
 for round in range(1200):
     if round == 200:
-        before, files = resident(), len(os.listdir("/proc/self/fd"))
+        before = held()
     try:
         with kairos.Filter(settings) as letkf:
             letkf.set_points(forecast.x)
@@ -89,10 +96,10 @@ for round in range(1200):
             kairos.analyze(forecast, table.assign(error=round % 8), settings)
     except kairos.Error:
         pass
-print(resident() - before, len(os.listdir("/proc/self/fd")) - files)
+print(*held() - before)
 """
-    grown, files = map(int, script(SMALL + text).stdout.split())
-    assert grown < 1e6 and files == 0
+    heap, objects, files = map(int, script(SMALL + text).stdout.split())
+    assert heap < 5e5 and objects < 2000 and files == 0
 
 
 def test_threads_each_analyse_a_dataset(script):
