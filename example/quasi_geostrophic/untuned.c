@@ -71,7 +71,7 @@ int main(int argc, char **argv) {
   MPI_Init(&argc, &argv);
   const uint64_t seed = seed_from(argc, argv);
   start_model();
-  const double tuned = argc > 1 ? search(seed) : run(seed, 19, 1.04);
+  const double tuned = argc > 1 ? search(seed) : run(seed, 19, 1.07);
   const double from_short = run(seed, 5, 0), from_long = run(seed, 40, 0);
   const int passed = fmax(from_short, from_long) < 1.1 * tuned;
   printf("untuned over tuned: %.3f and %.3f: %s\n", from_short / tuned, from_long / tuned, passed ? "ok" : "FAILED");
