@@ -24,5 +24,8 @@ function(kairos_configure_tests)
       PRTE_MCA_mapby=:oversubscribe OMPI_MCA_hwloc_base_binding_policy=none
       OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1 OMPI_MCA_ess_singleton_isolated=1 OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1)
   set_property(TEST ${ARGN} APPEND PROPERTY ENVIRONMENT ${environment})
+  foreach(test IN LISTS ARGN)  # in a shared folder, a run that ends can remove the files of one that starts
+    set_property(TEST ${test} APPEND PROPERTY ENVIRONMENT OMPI_MCA_orte_tmpdir_base=${PROJECT_BINARY_DIR}/mpi/${test})
+  endforeach()
   set_tests_properties(${ARGN} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900 LABELS Kairos)
 endfunction()

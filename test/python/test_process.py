@@ -55,6 +55,11 @@ except kairos.Error as error:
     assert script(text, ranks=3).stdout.startswith("rank 2: the ensemble has the shape (3, 12)")
 
 
+def test_lone_processes_share_no_folder(script):
+    text = "import os; os.mkdir('empty'); os.environ['TMPDIR'] = os.path.abspath('empty')\n"
+    assert script(text + SMALL + "print(analysed_mean(), os.listdir('empty'))").stdout == "1.5 []\n"
+
+
 def test_ctrl_c_stops_an_analysis(script):
     text = """
 import os, signal

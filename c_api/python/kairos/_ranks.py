@@ -19,9 +19,10 @@ def start_mpi() -> None:
         if _defaults:
             return
         # Alone, Open MPI needs neither its daemon nor a search for networks. Signals stay Python's.
+        # Lone processes would share one session folder, and one that ends would remove it under one that starts.
         settings = {"ess_singleton_isolated": "1", "opal_signal": ""}
         if not {"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"} & set(os.environ):
-            settings |= {"pml": "ob1", "btl": "self"}
+            settings |= {"pml": "ob1", "btl": "self", "orte_create_session_dirs": "0"}
         if uses_own_mpi:
             settings["mca_base_component_path"] = str(OWN_MPI)
         variables = {f"OMPI_MCA_{name}": value for name, value in settings.items()}
