@@ -17,7 +17,7 @@ KOKKOS_INLINE_FUNCTION double interpolated(const kairos_interpolation &from, int
 /// A point has observations if any of its references does.
 KOKKOS_INLINE_FUNCTION int32_t interpolatedCount(const kairos_interpolation &from, int64_t i, const int32_t *used) {
   const double count = interpolated(from, i, used);
-  return count > 0 && count < 1 ? 1 : int32_t(count + 0.5);
+  return count > 0 && count < 1 ? 1 : int32_t(round(count));
 }
 
 void findUsed(int32_t *into, const kairos_interpolation &from, const int32_t *used) {

@@ -99,7 +99,7 @@ static void the_cutoff_follows_the_departures_of_analyses_without_each_site(void
 /* On other ranks, too. There are more observations than the cutoff's sample takes. */
 static void what_was_learnt_can_be_handed_to_a_new_filter(void) {
   problem p = make_problem(20, 1, 4, 4300, 2, 7);
-  for (int e = 0; e < 2 * p.observations; e++) p.sites[e] *= 1 + e / 200;
+  for (int e = 0; e < 2 * p.observations; e++) p.sites[e] *= 1 + floor(e / 200.0);
   const char *yaml = LEARNING "Inflation: {Finite Size: true, Adaptive: true, Adaptive Deviation: 0.5}";
   const problem whole = alone(&p);
   divide(&p, UNEVEN);

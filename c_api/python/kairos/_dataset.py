@@ -59,7 +59,7 @@ def _fits_encoding(values: NDArray[Any], encoding: Mapping[Hashable, Any]) -> bo
     if stored.kind not in "iu" or values.dtype.kind != "f":
         return True
     packed = np.rint((values - encoding.get("add_offset", 0)) / encoding.get("scale_factor", 1))
-    limits = np.iinfo(f"u{stored.itemsize}" if encoding.get("_Unsigned") == "true" else stored)
+    limits: np.iinfo[Any] = np.iinfo(f"u{stored.itemsize}" if encoding.get("_Unsigned") == "true" else stored)
     filled = any(np.isin(packed, encoding[key]).any() for key in ("_FillValue", "missing_value") if key in encoding)
     return not (filled or (packed < limits.min).any() or (packed > limits.max).any())
 

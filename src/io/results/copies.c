@@ -58,8 +58,7 @@ static void stop_copying(void *what) {
 
 static bool fail_on_copy(struct context *ctx, const struct staging *staging, const struct copy *copy, bool in_reading) {
   int error = errno;
-  const char *path =
-      in_reading ? copy->source : format(ctx, "%s/%s", staging->directory, copy->result);
+  const char *path = in_reading ? copy->source : format(ctx, "%s/%s", staging->directory, copy->result);
   errno = error;
   fail_on_file(ctx, path, in_reading ? "read" : "write");
   return place_failure(ctx, copy->place), false;
@@ -73,7 +72,8 @@ static bool create_empty(struct context *ctx, const struct staging *staging, con
   return (file >= 0 && close(file) == 0) || fail_on_copy(ctx, staging, copy, false);
 }
 
-static struct copy plan_copy(struct context *ctx, const struct staging *staging, const char *source, const char *result, int64_t place) {
+static struct copy plan_copy(struct context *ctx, const struct staging *staging, const char *source, const char *result,
+                             int64_t place) {
   return (struct copy){source, result, on_disk(ctx, source), staged_path(ctx, staging, result), place};
 }
 
@@ -91,7 +91,7 @@ bool begin_copies(struct context *ctx, struct staging *staging, struct names sou
   for (int64_t f = ctx->rank; ok && f < sources.count; f += ctx->ranks) {
     struct copy *copy = &copies->items[copies->count++];
     *copy = plan_copy(ctx, staging, sources.items[f], staging->results.items[f], f);
-ok = create_empty(ctx, staging, copy);
+    ok = create_empty(ctx, staging, copy);
   }
   if (!agree(ctx, ok)) return false;
   close_later(ctx, stop_copying, copies);

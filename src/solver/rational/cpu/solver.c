@@ -1,5 +1,5 @@
 /* The Rational solver on the host: the choice of instruction set, the workspace and the threads. */
-#define _DEFAULT_SOURCE
+#define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier) */
 #include <fenv.h>
 #include <stdlib.h>
 #include <sys/mman.h>

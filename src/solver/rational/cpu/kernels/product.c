@@ -10,7 +10,7 @@ INLINE void panel_tile(const int rows, const int width, const panel_product *p, 
   UNROLLED for (int r = 0; r < rows; r++) { UNROLLED for (int c = 0; c < width; c++) sum[r][c] = splat(0); }
   uintptr_t ahead = p->ahead;
   for (const vec *end = panels + p->depth; panels < end; panels++, scalars += LANES, ahead += p->ahead_step) {
-    __builtin_prefetch((const void *)ahead, 0, 2);
+    __builtin_prefetch((const void *)ahead, 0, 2); /* NOLINT(performance-no-int-to-ptr): it may lie beyond the array */
     vec column[WIDEST];
     UNROLLED for (int c = 0; c < width; c++) column[c] = in_register(panels[c * pitch]);
     UNROLLED for (int r = 0; r < rows; r++) {

@@ -75,7 +75,7 @@ static void analyze_window(workspace *work, int64_t first, int count) {
 static void interpolate_window(workspace *work, int64_t first, int count) {
   const kairos_batch *batch = work->batch;
   const solution_path path = work->dofs < 4 * LANES ? PATH_INTERPOLATED : PATH_DENSE;
-  int64_t points[2][WINDOW], listed[WINDOW];
+  int64_t points[2][WINDOW] = {{0}}, listed[WINDOW] = {0};
   int counts[2] = {0};
   for (int64_t i = first; i < first + count; i++) {
     const int64_t point = batch->interpolation->points[i] - batch->interpolation->first;
@@ -84,7 +84,7 @@ static void interpolate_window(workspace *work, int64_t first, int count) {
     if (observed) listed[counts[1]] = i;
     points[observed][counts[observed]++] = point;
   }
-  point_group groups[WINDOW / LANES + 1];
+  point_group groups[WINDOW / LANES + 1] = {{0}};
   const int unobserved = form_groups(PATH_UNOBSERVED, points[0], counts[0], groups);
   const int total = unobserved + form_groups(path, points[1], counts[1], groups + unobserved);
   for (int i = 0; i < counts[1]; i++) groups[unobserved + i / LANES].listed[i % LANES] = listed[i];
