@@ -1,7 +1,6 @@
 """Observations' times, and the members at several."""
 
-import runpy
-from argparse import Namespace
+from importlib import import_module
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -268,14 +267,14 @@ def test_optional_inputs_let_one_configuration_serve_every_cycle(case):
     assert learnt.max() > 1
 
 
-def test_many_cycles_are_summed_by_time_type_and_level(case):
+def test_many_cycles_are_summed_by_time_type_and_level(case, monkeypatch):
     folders = [case.folder / name for name in ("late", "early")]
     for folder, hour in zip(folders, (18, 12), strict=True):
         case.arrays["time"] = Array((), np.float64(hour), {"units": "hours since 2024-03-01"})
         case.columns["value"] += 1
         case.run("--set", f"Output/Directory={folder.name}")
-    script = runpy.run_path(str(PLOT_SCRIPT))
-    figure = script["draw_cycles"]([folder / "diagnostics.nc" for folder in folders], Namespace(type="t", level=None))
+    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "c_api/python")
+    figure = import_module("kairos.plot").cycles(folders, type="t")
     lines = {line.get_label(): line.get_ydata() for axes in figure.axes[:2] for line in axes.lines}
     for line, name in {"forecast rms": "forecast_rms", "forecast bias": "forecast_bias", "used": "used"}.items():
         assert_close(lines[line], [read(folder / "diagnostics.nc", f"types/{name}")[1] for folder in folders[::-1]])
