@@ -1,7 +1,7 @@
 """Observations' times, and the members at several."""
 
-from importlib import import_module
 from datetime import datetime, timedelta
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +14,6 @@ from cases import (
     LON,
     MEMBERS,
     NORTH,
-    PLOT_SCRIPT,
     Array,
     assert_close,
     plot,
