@@ -43,6 +43,10 @@ bool is_dataset(struct context *ctx, const char *path) {
 
 /* ---- Open files ---- */
 
+/* netCDF silences HDF5 only in the thread that starts it. In others, HDF5 would report each attribute that netCDF looks
+ * for in vain. */
+__attribute__((weak, visibility("default"))) int H5Eset_auto2(int64_t stack, void *report, void *data);
+
 static void close_all(void *files) {
   const struct open_file *items = ((struct open_files *)files)->items;
   for (int f = 0; f < MOST_OPEN; f++)
@@ -54,6 +58,7 @@ static bool reach_file(struct context *ctx, const struct dataset *dataset, int m
     struct open_files *files = allocate(ctx, 1, sizeof *files);
     close_later(ctx, close_all, files);
     ctx->open_files = files;
+    if (H5Eset_auto2) H5Eset_auto2(0, NULL, NULL);
   }
   struct open_file *items = ctx->open_files->items, file = {dataset, -1};
   int at = 0;

@@ -60,6 +60,18 @@ def test_lone_processes_share_no_folder(script):
     assert script(text + SMALL + "print(analysed_mean(), os.listdir('empty'))").stdout == "1.5 []\n"
 
 
+def test_another_thread_reads_netcdf4_in_silence(script):
+    text = """
+from concurrent.futures import ThreadPoolExecutor
+analysed_mean()
+forecast.to_netcdf("static.nc", format="NETCDF4")
+settings["Static"] = {"Files": "static.nc"}
+print(ThreadPoolExecutor().submit(analysed_mean).result())
+"""
+    done = script(SMALL + text)
+    assert (done.stdout, done.stderr) == ("2.0\n", "")
+
+
 def test_ctrl_c_stops_an_analysis(script):
     text = """
 import os, signal
