@@ -1,5 +1,6 @@
 """The package in processes of its own: MPI, signals, memory and the tutorials."""
 
+import os
 import re
 
 import pytest
@@ -55,7 +56,9 @@ except kairos.Error as error:
     assert script(text, ranks=3).stdout.startswith("rank 2: the ensemble has the shape (3, 12)")
 
 
-def test_lone_processes_share_no_folder(script):
+def test_lone_processes_share_no_folder(script, run):
+    if not re.search(r"Open(RTE| MPI)\) 4\.", run(os.environ["KAIROS_MPIEXEC"], "--version")):
+        pytest.skip("only Open MPI 4 can do without its folder")
     text = "import os; os.mkdir('empty'); os.environ['TMPDIR'] = os.path.abspath('empty')\n"
     assert script(text + SMALL + "print(analysed_mean(), os.listdir('empty'))").stdout == "1.5 []\n"
 
