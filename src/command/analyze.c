@@ -7,6 +7,7 @@
 #include "command/terminal.h"
 #include "cycle/cycle.h"
 #include "io/paths.h"
+#include "support/calendar.h"
 #include "support/ranks.h"
 
 bool apply_overrides(struct context *ctx, struct names overrides, kairos_parameters *settings) {
@@ -27,7 +28,14 @@ static void print_memory(struct context *ctx, struct memory_estimate memory) {
       memory.observations / 1e9, memory.localization / 1e9, memory.rest / 1e9);
 }
 
+static const char *with_units(struct context *ctx, double value, const char *units) {
+  return format(ctx, "%.6g%s%s", value, units ? " " : "", units ? units : "");
+}
+
 static void print_inputs(struct context *ctx, const struct summary *summary) {
+  say(ctx, "Model: %s; valid time: %s%s", summary->model,
+      isnan(summary->time) ? "not stated" : time_text(ctx, summary->time),
+      summary->record < 0 ? "" : format(ctx, " (Time Index %lld)", (long long)summary->record));
   say(ctx, "Ensemble: %lld members of %s%s%s", (long long)summary->members, list_names(ctx, summary->variables),
       summary->followers.count ? "; following those: " : "",
       summary->followers.count ? list_names(ctx, summary->followers) : "");
@@ -37,6 +45,19 @@ static void print_inputs(struct context *ctx, const struct summary *summary) {
     if (summary->flags[flag])
       line = format(ctx, "%s; %s: %lld", line, flag_name(flag), (long long)summary->flags[flag]);
   say(ctx, "%s", line);
+  for (int64_t t = 0; t < summary->types.count; t++)
+    if (summary->offsets[t].value != 0)
+      say(ctx, "Offset removed from %s: %s", summary->types.items[t],
+          with_units(ctx, summary->offsets[t].value, summary->offsets[t].units));
+}
+
+static void print_changes(struct context *ctx, const struct summary *summary) {
+  for (int64_t v = 0; v < summary->variables.count; v++) {
+    const struct change *change = &summary->changes[v];
+    if (change->least <= change->greatest)
+      say(ctx, "Analysis of %s: from %.6g to %s; largest mean increment %.3g", summary->variables.items[v],
+          change->least, with_units(ctx, change->greatest, change->units), change->largest_increment);
+  }
 }
 
 static const char *figure(struct context *ctx, double value, int digits) {
@@ -48,6 +69,7 @@ static void print_outcome(struct context *ctx, const struct summary *summary) {
   struct names types = summary->types;
   say(ctx, "Points: %lld analysed, %lld without observations; masked values: %lld", (long long)summary->points,
       (long long)summary->unobserved_points, (long long)summary->masked_rows);
+  print_changes(ctx, summary);
   if (!types.count) return;
   int width = 4;
   for (int64_t t = 0; t < smaller(types.count, MOST_ROWS); t++)

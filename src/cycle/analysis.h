@@ -3,15 +3,22 @@
 #define KAIROS_ANALYSIS_H
 
 #include "cycle/cycle.h"
+#include "grid/extremes.h"
 #include "io/ensemble/ensemble.h"
 #include "io/results/staging.h"
 #include "model/vertical.h"
+#include "support/calendar.h"
 #include "support/ranks.h"
 
 #define DIAGNOSTICS_FILE "diagnostics.nc"
 #define INFLATION_FILE "inflation.nc"
 #define CUTOFF_FILE "cutoff.nc"
 #define INCREMENTS_FILE "increments.nc"
+
+enum {
+  DEFAULT_HALF_WINDOW = 24 * HOUR, /* without a Window, observations may lie this far from the members' time */
+  ENOUGH_TO_JUDGE = 10             /* fewer observations say nothing about their type as a whole */
+};
 
 /* A quantity that observations name, and the ways to place them in its columns. */
 struct observable {
@@ -41,6 +48,7 @@ struct state {
   struct variable *variable;
   const struct point_set *set;
   const struct quantity *levels; /* for the gain form; NULL if it has none */
+  struct field forecast_mean;    /* of an analysed one, for the summary */
   struct moments forecast;       /* for the maps; without data unless they are wanted */
   struct field center;           /* likewise */
 };
@@ -60,13 +68,14 @@ struct sites {
   struct observation *observations;
   int64_t prediction_count;
   double *predictions;          /* rows of the members, in the sites' order, of those that are not interpolated */
+  bool *is_gross;               /* for all that the filter gets: it lies very far from the forecast */
   double *impacts;              /* for all that the filter gets; NULL unless they are wanted */
   double *forecasts, *analyses; /* the same for all that the filter gets; NULL without feedback */
 };
 
 /* A setting's cell for thinning or for superobservations. A size is 0 where it gives none. */
 struct reduction {
-  bool merges;
+  bool is_set, merges;
   double horizontal, vertical, hours;
 };
 
@@ -87,8 +96,10 @@ struct analysis {
   struct ensemble ensemble;
   struct table table; /* once the sites have left it, those that were flagged */
   struct name_index types;
-  struct reduction *reductions;                   /* by type */
-  double time, window[2];                         /* the analysed one, or NaN; without a window, all times */
+  struct reduction *reductions; /* by type */
+  double time, window[2];       /* the analysed one, or NaN; without a window, all times */
+  int64_t record;               /* that was chosen among several, or -1 */
+  const struct physics_catalog *physics;
   struct names observation_files, feedback_files; /* the latter has each one's result, or NULL */
   int64_t observable_count, state_count;
   struct observable **observables;
@@ -97,25 +108,28 @@ struct analysis {
   bool vertical;                      /* the localization is */
   bool gain_form;                     /* in place of that */
   bool augmented;                     /* by the gain form or by a static ensemble */
-  bool own_levels;                    /* pressures, heights and depths are the model's own, column by column */
   enum vertical axis;                 /* what the localization measures */
   const struct observable *reference; /* the first variable with levels, or NULL */
-  struct quantity *surface;           /* on that axis; NULL unless the levels are the model's own */
+  struct quantity *surface;           /* on that axis; NULL where it is unknown */
   bool site_points;                   /* sites with a row of predictions are points too */
   bool interpolates, reach;
 
-  struct rules masks, followers, conditions;
+  struct rules masks, followers, conditions, freezing;
   double point_count, pairs, largest_share; /* estimates: Q's rows and entries; the most bytes of state on a rank */
   struct sites sites;
   struct points points;
   kairos_filter *filter;
   kairos_fields *fields;
-  bool changed; /* any analysed variable */
   struct staging staging;
 };
 
 static inline const struct kind *kind_of(const struct analysis *analysis, const struct observation *observation) {
   return &analysis->table.kinds[observation->kind];
+}
+
+/* Whether it is read, and lies on a grid in each member. */
+static inline bool is_field_of_members(const struct variable *variable) {
+  return variable->use != UNUSED && variable->by_member && variable->grid;
 }
 
 static inline int64_t held_count(const struct analysis *analysis) {
@@ -139,7 +153,7 @@ bool find_observables(struct context *ctx, struct analysis *analysis);
 bool describe_observable(struct context *ctx, struct analysis *analysis, struct quantity *quantity,
                          struct observable **observable);
 
-/* settle.c: completes the settings from what the files say, and refuses those that cannot apply. */
+/* settle.c, names.c: completes the settings from what the files say, and refuses those that cannot apply. */
 bool settle_localization(struct context *ctx, struct analysis *analysis);
 bool check_names(struct context *ctx, struct analysis *analysis);
 bool is_logarithmic(struct context *ctx, const struct analysis *analysis, const struct observable *observable,
@@ -151,11 +165,23 @@ bool match_observations(struct context *ctx, struct analysis *analysis);
 /* Puts the observation's file and place before the last failure's message. Returns false. */
 bool fail_on_observation(struct context *ctx, const struct analysis *analysis, const struct observation *observation);
 
-/* times.c. The first finds the analysed time and the window; the second flags the observations outside that. */
+/* verdicts.c: refuses a file or a type that is bad as a whole. The last comes after the predictions. */
+bool check_swapped_positions(struct context *ctx, const struct analysis *analysis);
+bool check_errors(struct context *ctx, const struct analysis *analysis);
+bool check_gross_errors(struct context *ctx, const struct analysis *analysis);
+
+/* times.c. The last flags the observations outside the window; the others are not collective. */
+bool read_window(struct context *ctx, struct analysis *analysis);
+bool find_analysed_time(struct context *ctx, struct analysis *analysis);
 bool settle_times(struct context *ctx, struct analysis *analysis);
-void apply_window(struct context *ctx, struct analysis *analysis);
+bool apply_window(struct context *ctx, struct analysis *analysis);
+/* records.c: may describe the ensemble anew. */
+bool choose_record(struct context *ctx, struct analysis *analysis);
 /* time_matching.c: gives each site that is not at the analysed time a row, with the predictions for its own. */
 bool match_times(struct context *ctx, struct analysis *analysis);
+
+/* bias.c */
+bool remove_biases(struct context *ctx, struct analysis *analysis);
 
 /* duplicates.c */
 void find_duplicates(struct context *ctx, struct analysis *analysis);
@@ -172,13 +198,30 @@ void reduce_sites(struct context *ctx, struct analysis *analysis);
 void add_rule(struct context *ctx, struct rules *rules, struct variable *variable, struct quantity *quantity);
 bool find_rules(struct context *ctx, struct analysis *analysis);
 bool find_masks(struct context *ctx, struct analysis *analysis);
-bool apply_masks(struct context *ctx, struct analysis *analysis);
+void apply_masks(struct context *ctx, struct analysis *analysis);
+void apply_mask(struct context *ctx, const struct field *mask, const struct variable *variable);
+/* The setting that names a variable's mask. */
+const char *mask_key(struct context *ctx, const struct analysis *analysis, const struct variable *variable);
+/* That every cell with a value has a position. */
+bool check_positions(struct context *ctx, const struct ensemble *ensemble);
 /* Hides the land again, in a variable that has been read anew. */
 void mask_again(struct context *ctx, const struct analysis *analysis, const struct variable *variable);
 void note_followers(struct context *ctx, struct analysis *analysis);
 bool apply_rules(struct context *ctx, struct analysis *analysis);
 /* Fetches the columns of other ranks. The first call must come after all have been wanted. */
 void update_halos(struct context *ctx, const struct ensemble *ensemble);
+
+/* land.c: masks the variables that have no mask yet by any that their files hold. */
+bool find_land(struct context *ctx, struct analysis *analysis);
+
+/* limits.c, in the order of their use. */
+void recognize_variables(struct context *ctx, const struct analysis *analysis);
+void find_freezing_points(struct context *ctx, struct analysis *analysis);
+bool set_default_bounds(struct context *ctx, struct analysis *analysis, struct variable *variable,
+                        struct extremes forecast);
+void flag_impossible_values(struct context *ctx, struct analysis *analysis);
+void note_coldest_members(struct context *ctx, struct analysis *analysis);
+void keep_above_freezing(struct context *ctx, struct analysis *analysis);
 
 /* partition.c: divides each grid's cells among the ranks by estimated cost. */
 void divide_grids(struct context *ctx, struct analysis *analysis);
@@ -231,11 +274,13 @@ bool find_moments(struct context *ctx, const struct analysis *analysis, const st
                   struct moments *moments);
 
 /* summary.c */
+struct flag_counts {
+  int64_t of[FLAGS];
+};
+struct flag_counts *count_flags_by_type(struct context *ctx, const struct analysis *analysis);
 bool summarize(struct context *ctx, const struct analysis *analysis, bool dry_run, struct summary *summary);
 
 /* guards.c: warnings of what runs, but is probably not meant. */
-void warn_of_ignored_model(struct context *ctx, const struct analysis *analysis);
-bool warn_of_ignored_mask(struct context *ctx, struct analysis *analysis);
 bool warn_of_outcome(struct context *ctx, const struct analysis *analysis, bool dry_run, const struct summary *summary);
 
 /* diagnostics.c */

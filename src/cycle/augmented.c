@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cycle/analysis.h"
+#include "cycle/soundness.h"
 #include "io/ensemble/others.h"
 #include "io/observations/readers.h"
 #include "model/column.h"
@@ -21,7 +22,7 @@ static bool check_predictable(struct context *ctx, const struct analysis *analys
   for (int32_t k = 0; k < analysis->table.kind_count; k++) {
     const struct kind *kind = &analysis->table.kinds[k];
     const char *merging = type_key(ctx, kind->type, "Superobservation");
-    if (setting_text(ctx, analysis->settings, merging))
+    if (setting_number(analysis->settings, merging, 0) > 0)
       return fail(ctx, "%s cannot be combined with %s", method, merging);
     if (kind->has_predictions && (hybrid || kind->source->format != IODA))
       return fail(ctx, "%s brings its own predictions, but not those of the further members that %s needs",
@@ -116,6 +117,12 @@ bool set_static_ensemble(struct context *ctx, const struct analysis *analysis) {
     return false;
   if (statics->members < 2)
     return fail(ctx, "Static/Files has one member, and needs more; set Static/Member Dimension");
+  for (int64_t v = 0; v < statics->analysed_count; v++) {
+    statics->variables[v]->physics = analysis->states[v].variable->physics;
+    struct extremes *extremes = find_extremes(ctx, &statics->variables[v]->state, NULL);
+    if (!check_members(ctx, analysis->settings, statics->variables[v], extremes)) return false;
+    release(extremes);
+  }
   if (!wrap_variables(ctx, analysis, analysis->state_count, statics->variables, &fields) ||
       !WITH_FILTER(ctx, kairos_set_static_ensemble(analysis->filter, statics->members, *fields)))
     return false;

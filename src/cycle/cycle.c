@@ -1,11 +1,13 @@
 #include "cycle/analysis.h"
+#include "cycle/soundness.h"
+#include "io/ensemble/members.h"
 #include "io/ensemble/read.h"
+#include "io/ensemble/recognize.h"
 #include "io/observations/files.h"
 #include "io/paths.h"
 #include "io/results/copies.h"
 #include "io/results/restart.h"
 #include "model/column.h"
-#include "model/preset.h"
 
 static bool is_in_memory(const struct analysis *analysis) {
   return analysis->ensemble.variables[0]->storage->array->dataset->given != NULL;
@@ -20,12 +22,23 @@ static bool check_member_count(struct context *ctx, const struct ensemble *ensem
               list_names(ctx, member_paths(ctx, storage)));
 }
 
+/* Unless the settings name a model, the files have to be opened once without its preset, to see which it is. */
+static bool choose_model(struct context *ctx, struct analysis *analysis) {
+  struct ensemble *ensemble = &analysis->ensemble;
+  if (!setting_text(ctx, analysis->settings, "Ensemble/Model") &&
+      !(find_ensemble_files(ctx, ensemble) && open_files(ctx, ensemble, "Ensemble/Grid File", &ensemble->grid_files)))
+    return false;
+  if (!adopt_model(ctx, analysis->settings, ensemble)) return false;
+  analysis->physics = read_physics_catalog(ctx, analysis->settings);
+  return true;
+}
+
 static bool open_members(struct context *ctx, struct analysis *analysis) {
   struct ensemble *ensemble = &analysis->ensemble;
   begin_phase(ctx, "opening the files");
   ensemble->settings = analysis->settings;
-  if (!apply_preset(ctx, analysis->settings, &ensemble->preset)) return false;
-  ensemble->unrotates = ensemble->preset != NULL;
+  if (!choose_model(ctx, analysis)) return false;
+  ensemble->takes_last_time = true;
   ensemble->may_be_single = setting_text(ctx, analysis->settings, "Static/Files") != NULL;
   analysis->reach = setting_is(ctx, analysis->settings, "Observations/Reach", "Cell");
   if (!open_ensemble(ctx, ensemble) || !check_member_count(ctx, ensemble)) return false;
@@ -73,19 +86,15 @@ static bool plan_output(struct context *ctx, struct analysis *analysis, const st
                                begin_copies(ctx, &analysis->staging, (struct names){member_files, inputs.items})));
 }
 
-/* Without a model, a rotated pole is heeded where the observations could not be placed otherwise. */
 static bool read_table(struct context *ctx, struct analysis *analysis) {
-  struct ensemble *ensemble = &analysis->ensemble;
   struct table *table = &analysis->table;
   begin_phase(ctx, "reading observations");
-  *table = new_table(ctx, analysis->settings, ensemble->grids[0]->sphere, ensemble->preset != NULL, ensemble->members);
+  if (!agree(ctx, read_window(ctx, analysis) && find_analysed_time(ctx, analysis))) return false;
+  *table = new_table(ctx, analysis->settings, analysis->ensemble.grids[0]->sphere, analysis->ensemble.members);
+  table->checks_times |= !isnan(analysis->time);
   for (int64_t f = 0; f < analysis->observation_files.count; f++)
     if (!read_observation_file(ctx, analysis->observation_files.items[f], table)) return false;
-  if (!ensemble->has_rotated_pole || ensemble->grids[0]->sphere || !table->kind_count ||
-      !table->kinds[0].source->geographic || setting_text(ctx, analysis->settings, "Localization/Geometry"))
-    return true;
-  ensemble->unrotates = true;
-  return open_ensemble(ctx, ensemble);
+  return choose_record(ctx, analysis);
 }
 
 /* Decides what is read, and which rank holds it. */
@@ -94,10 +103,13 @@ static bool lay_out(struct context *ctx, struct analysis *analysis, struct summa
   if (!agree(ctx, find_rules(ctx, analysis) && find_observables(ctx, analysis) && settle_localization(ctx, analysis) &&
                       place_variables(ctx, analysis) && settle_times(ctx, analysis) &&
                       plan_reductions(ctx, analysis)) ||
-      !match_observations(ctx, analysis) || !agree(ctx, find_masks(ctx, analysis) && check_names(ctx, analysis)))
+      !match_observations(ctx, analysis) || !check_swapped_positions(ctx, analysis) || !check_errors(ctx, analysis))
     return false;
-  apply_window(ctx, analysis);
-  warn_of_ignored_model(ctx, analysis);
+  recognize_variables(ctx, analysis);
+  find_freezing_points(ctx, analysis);
+  if (!agree(ctx, find_masks(ctx, analysis) && check_names(ctx, analysis)) || !apply_window(ctx, analysis))
+    return false;
+  recognize_variables(ctx, analysis); /* again, for those that the freezing points and the masks have added */
   divide_grids(ctx, analysis);
   summary->memory = estimate_memory(ctx, analysis);
   if (!agree(ctx, check_memory(ctx, analysis->largest_share, "a rank's share of the ensemble"))) return false;
@@ -106,7 +118,7 @@ static bool lay_out(struct context *ctx, struct analysis *analysis, struct summa
 }
 
 static bool read_state(struct context *ctx, struct analysis *analysis) {
-  const struct rules all[] = {analysis->masks, analysis->followers, analysis->conditions};
+  const struct rules all[] = {analysis->masks, analysis->followers, analysis->conditions, analysis->freezing};
   begin_phase(ctx, "reading the ensemble");
   if (!read_ensemble(ctx, &analysis->ensemble)) return false;
   for (int r = 0; r < LENGTH(all); r++)
@@ -119,7 +131,29 @@ static bool read_state(struct context *ctx, struct analysis *analysis) {
   want_site_columns(ctx, analysis);
   want_level_columns(ctx, analysis);
   update_halos(ctx, &analysis->ensemble);
-  return apply_masks(ctx, analysis) && warn_of_ignored_mask(ctx, analysis);
+  apply_masks(ctx, analysis);
+  if (!find_land(ctx, analysis)) return false;
+  if (analysis->masks.count) update_halos(ctx, &analysis->ensemble);
+  return true;
+}
+
+/* Refuses unsound members, and gives the filter the bounds that suit the forecast. */
+static bool check_state(struct context *ctx, struct analysis *analysis) {
+  const struct ensemble *ensemble = &analysis->ensemble;
+  for (int64_t v = 0; v < ensemble->variable_count; v++) {
+    struct variable *variable = ensemble->variables[v];
+    const struct field *field = &variable->state;
+    if (!is_field_of_members(variable)) continue;
+    struct field *mean = v < ensemble->analysed_count ? &analysis->states[v].forecast_mean : NULL;
+    if (mean) *mean = new_field(ctx, field->grid, 1, field->levels, field->element);
+    struct extremes *extremes = find_extremes(ctx, field, mean);
+    if (!check_members(ctx, analysis->settings, variable, extremes)) return false;
+    if (!set_default_bounds(ctx, analysis, variable, joined_extremes(extremes, field->levels * field->members)))
+      return false;
+    release(extremes);
+  }
+  return check_positions(ctx, ensemble) &&
+         WITH_FILTER(ctx, kairos_set_parameters(analysis->filter, analysis->settings));
 }
 
 static bool select_sites(struct context *ctx, struct analysis *analysis) {
@@ -127,6 +161,8 @@ static bool select_sites(struct context *ctx, struct analysis *analysis) {
   find_site_levels(ctx, analysis);
   if (!match_times(ctx, analysis)) return false;
   find_duplicates(ctx, analysis);
+  if (!remove_biases(ctx, analysis)) return false;
+  flag_impossible_values(ctx, analysis);
   reduce_sites(ctx, analysis);
   set_aside(analysis);
   return true;
@@ -165,17 +201,19 @@ static void destroy_filter(void *handle) { kairos_destroy(handle); }
 bool run_cycle(struct context *ctx, const struct request *request, struct summary *summary) {
   struct analysis *analysis = allocate(ctx, 1, sizeof *analysis);
   analysis->settings = request->settings;
+  analysis->record = -1;
   *summary = (struct summary){0};
   close_later(ctx, destroy_filter, (void *)&analysis->filter);
   if (!agree(ctx, open_members(ctx, analysis) &&
                       find_observation_files(ctx, analysis->settings, &analysis->observation_files)) ||
       !plan_output(ctx, analysis, request) || !read_table(ctx, analysis) || !lay_out(ctx, analysis, summary) ||
       !WITH_FILTER(ctx, kairos_create_from_parameters(ctx->comm, analysis->settings, &analysis->filter)) ||
-      !read_state(ctx, analysis) || !select_sites(ctx, analysis) || !set_up_filter(ctx, analysis) ||
-      !heed_warnings(ctx, request))
+      !read_state(ctx, analysis) || !check_state(ctx, analysis) || !select_sites(ctx, analysis) ||
+      !set_up_filter(ctx, analysis) || !heed_warnings(ctx, request))
     return false;
   begin_phase(ctx, "analysing");
-  if (!update_ensemble(ctx, analysis, request->dry_run) || !summarize(ctx, analysis, request->dry_run, summary) ||
+  if (!update_ensemble(ctx, analysis, request->dry_run) || !check_gross_errors(ctx, analysis) ||
+      !summarize(ctx, analysis, request->dry_run, summary) ||
       !warn_of_outcome(ctx, analysis, request->dry_run, summary) || !heed_warnings(ctx, request) ||
       (!request->dry_run && !write_results(ctx, analysis, request, summary)))
     return false;

@@ -23,9 +23,27 @@ struct type_impact {
   double sum, helpful; /* the latter counts those whose impact is negative */
 };
 
+/* What was subtracted from a type's values. */
+struct offset {
+  double value;
+  const char *units; /* or NULL */
+};
+
+/* Of an analysed variable. */
+struct change {
+  double least, greatest;   /* in any member of the analysis */
+  double largest_increment; /* of the members' mean */
+  const char *units;        /* or NULL */
+};
+
 /* The same on every rank. */
 struct summary {
   struct memory_estimate memory;
+  const char *model;
+  double time;            /* that was analysed, or NaN */
+  int64_t record;         /* that Kairos chose among several, or -1 */
+  struct change *changes; /* by variable; NULL in a dry run */
+  struct offset *offsets; /* by type */
   int64_t members, observations, flags[FLAGS];
   struct names variables, followers, types;
   int64_t points, unobserved_points, masked_rows; /* a point that is wholly masked counts as neither */

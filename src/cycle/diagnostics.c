@@ -137,6 +137,10 @@ static void add_types(struct context *ctx, struct product *product, struct names
                        statistics[s][1], NULL);
     if (types.count) NETCDF(ctx, product, nc_put_var_double(product->group, id, summary->statistics[s]));
   }
+  int offset =
+      add_array(ctx, product, "offset", NC_DOUBLE, 1, &dimension, "bias that was subtracted from the values", NULL);
+  for (size_t t = 0; t < (size_t)types.count; t++)
+    NETCDF(ctx, product, nc_put_var1_double(product->group, offset, &t, &summary->offsets[t].value));
   if (!summary->impacts) return;
   int sum = add_array(ctx, product, "impact", NC_DOUBLE, 1, &dimension, "sum of the observations' impacts", NULL);
   int helpful =

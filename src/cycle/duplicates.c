@@ -41,7 +41,7 @@ static double error_if_usable(const struct analysis *analysis, const struct obse
   int64_t members = analysis->ensemble.members;
   for (int64_t m = 0; m < members && site->row >= 0; m++)
     if (!isfinite(analysis->sites.predictions[site->row * members + m])) return INFINITY;
-  return site->numbers[OBS_ERROR] > 0 ? site->numbers[OBS_ERROR] : INFINITY;
+  return site->numbers[OBS_ERROR];
 }
 
 static bool is_better(const struct analysis *analysis, const struct observation *a, const struct observation *b) {
@@ -50,10 +50,9 @@ static bool is_better(const struct analysis *analysis, const struct observation 
 }
 
 void find_duplicates(struct context *ctx, struct analysis *analysis) {
-  const char *key_name = "Observations/Duplicates", *choice = setting_text(ctx, analysis->settings, key_name);
-  if (same_text(choice, "Keep")) return;
+  if (setting_is(ctx, analysis->settings, "Observations/Duplicates", "Keep")) return;
   struct observation *sites = analysis->sites.observations;
-  int64_t size = 2 * analysis->sites.count + 1, found = 0;
+  int64_t size = 2 * analysis->sites.count + 1;
   struct {
     uint32_t check; /* of the hash's other half */
     int32_t site;   /* counting from 1 */
@@ -67,14 +66,7 @@ void find_duplicates(struct context *ctx, struct analysis *analysis) {
     struct observation *other = slots[at].site ? &sites[slots[at].site - 1] : NULL;
     bool replaces = !other || is_better(analysis, &sites[i], other);
     if (replaces) slots[at].check = (uint32_t)hash, slots[at].site = i + 1;
-    if (other && choice) (replaces ? other : &sites[i])->flag = FLAG_DUPLICATE;
-    found += other != NULL;
+    if (other) (replaces ? other : &sites[i])->flag = FLAG_DUPLICATE;
   }
   release(slots);
-  sum_over_ranks(ctx, &found, 1);
-  if (found && !choice)
-    warn(ctx,
-         "%lld observation%s the type, place, time and value of another, and so count%s twice; set %s to Drop, or to "
-         "Keep",
-         (long long)found, found == 1 ? " repeats" : "s repeat", found == 1 ? "s" : "", key_name);
 }

@@ -5,7 +5,7 @@
 #include "io/ensemble/describe.h"
 #include "model/column.h"
 
-static const char *mask_key(struct context *ctx, const struct analysis *analysis, const struct variable *variable) {
+const char *mask_key(struct context *ctx, const struct analysis *analysis, const struct variable *variable) {
   const char *own = variable_key(ctx, variable->name, "Mask");
   return setting_text(ctx, analysis->settings, own) ? own : "Ensemble/Mask";
 }
@@ -49,15 +49,17 @@ bool find_masks(struct context *ctx, struct analysis *analysis) {
   for (int64_t v = 0, count = analysis->ensemble.variable_count; v < count; v++) {
     struct variable *variable = analysis->ensemble.variables[v];
     struct quantity *mask;
-    if (variable->use == UNUSED || !variable->by_member || !variable->grid) continue;
+    if (!is_field_of_members(variable)) continue;
     if (!find_mask(ctx, analysis, variable, &mask)) return false;
-    if (mask) add_rule(ctx, &analysis->masks, variable, mask), variable->has_mask = true;
+    if (!mask) continue;
+    add_rule(ctx, &analysis->masks, variable, mask);
+    variable->has_mask = true;
   }
   return true;
 }
 
 /* A mask without levels serves them all; one with levels lets a surface variable be wherever any level is. */
-static void apply_mask(struct context *ctx, const struct field *mask, const struct variable *variable) {
+void apply_mask(struct context *ctx, const struct field *mask, const struct variable *variable) {
   const struct field *field = &variable->state;
   bool own = mask->levels == field->levels || mask->levels == variable->level_count,
        *dry = allocate(ctx, field->count, sizeof *dry);
@@ -80,27 +82,7 @@ void mask_again(struct context *ctx, const struct analysis *analysis, const stru
     if (analysis->masks.items[r].variable == variable) apply_mask(ctx, &analysis->masks.items[r].values, variable);
 }
 
-/* One blank member would mask the whole variable, and the run would change nothing. */
-static bool check_blank_members(struct context *ctx, const struct variable *variable) {
-  const struct field *state = &variable->state;
-  int64_t *has_values = allocate(ctx, state->members, sizeof *has_values), rows = state->levels * state->count,
-          filled = 0;
-  for (int64_t member = 0; member < state->members; member++)
-    for (int64_t row = 0; row < rows && !has_values[member]; row++)
-      has_values[member] = isfinite(field_value(state, member * rows + row));
-  sum_over_ranks(ctx, has_values, state->members);
-  for (int64_t member = 0; member < state->members; member++) filled += has_values[member] > 0;
-  if (!filled) warn(ctx, "%s is masked everywhere", variable->name);
-  const struct storage *storage = variable->storage;
-  for (int64_t member = 0; filled && member < state->members; member++)
-    if (!has_values[member])
-      return fail(ctx, "%s: member %lld (counting from 1) has no value of %s anywhere, while others have",
-                  storage->arrays[member / storage->slabs.extent[MEMBER] * storage->tile_count]->path,
-                  (long long)member + 1, variable->name);
-  return true;
-}
-
-static bool check_positions(struct context *ctx, const struct variable *variable) {
+static bool check_positions_of(struct context *ctx, const struct variable *variable) {
   const struct field *state = &variable->state;
   const struct grid *grid = variable->grid;
   for (int64_t cell = state->first;
@@ -118,7 +100,7 @@ static bool check_positions(struct context *ctx, const struct variable *variable
   return true;
 }
 
-bool apply_masks(struct context *ctx, struct analysis *analysis) {
+void apply_masks(struct context *ctx, struct analysis *analysis) {
   struct ensemble *ensemble = &analysis->ensemble;
   struct rule *rules = analysis->masks.items;
   int64_t count = analysis->masks.count;
@@ -135,11 +117,12 @@ bool apply_masks(struct context *ctx, struct analysis *analysis) {
                   : evaluate_field(ctx, &ensemble->scope, mask, rules[r].variable->grid, levels, true, KAIROS_FLOAT);
   }
   for (int64_t r = 0; r < count; r++) apply_mask(ctx, &rules[r].values, rules[r].variable);
-  if (count) update_halos(ctx, ensemble);
+}
+
+bool check_positions(struct context *ctx, const struct ensemble *ensemble) {
   for (int64_t v = 0; v < ensemble->variable_count; v++) {
     const struct variable *variable = ensemble->variables[v];
-    if (variable->use == UNUSED || !variable->by_member || !variable->grid) continue;
-    if (!check_blank_members(ctx, variable) || (variable->use > READ && !agree(ctx, check_positions(ctx, variable))))
+    if (variable->use > READ && is_field_of_members(variable) && !agree(ctx, check_positions_of(ctx, variable)))
       return false;
   }
   return true;

@@ -1,14 +1,19 @@
+/* Brings the observations to the ensemble's units and coordinates, and flags those that cannot be used. */
 #include <math.h>
 #include <string.h>
 
+#include <float.h>
 #include "cycle/placement.h"
 
 #define MOLAR_MASS_OF_AIR 28.9647 /* dry, in g/mol */
+/* Some grids go on for more than a turn. A longitude beyond this is a code for a missing value. */
+#define GREATEST_LONGITUDE 720
 
 /* How to bring one kind's observations to the ensemble's terms. */
 struct treatment {
   struct conversion x, y;
   double error_scale, error, error_factor; /* the second is NaN unless it replaces the file's */
+  double sensor_error;                     /* an error up to this is raised to the preset's floor */
   struct placement placement;
   bool lacks_variable;
 };
@@ -62,6 +67,49 @@ static bool convert_fraction(struct context *ctx, const struct analysis *analysi
               quantity->name, to == OF_MOLES ? "mole" : "mass", key);
 }
 
+/* The settings' units replace those of the file. */
+static void take_units(struct context *ctx, const struct analysis *analysis, struct kind *kind) {
+  const char *units = setting_text(ctx, analysis->settings, type_key(ctx, kind->type, "Units"));
+  if (units) kind->units[OBS_VALUE] = kind->units[OBS_ERROR] = units;
+
+  const char *level_units = setting_text(ctx, analysis->settings, type_key(ctx, kind->type, "Level Units"));
+  if (!level_units) return;
+  if (kind->source->format != DART) kind->units[OBS_LEVEL] = level_units;
+  for (enum vertical measure = PRESSURE; measure < VERTICALS; measure++) {
+    bool fits = measure == PRESSURE ? is_pressure(ctx, level_units) : is_length(ctx, level_units);
+    bool is_present = kind->source->format != DART || kind->units[OBS_LEVEL + measure];
+    if (fits && is_present) kind->units[OBS_LEVEL + measure] = level_units;
+  }
+}
+
+static struct physics physics_of_kind(struct context *ctx, const struct analysis *analysis, const struct kind *kind) {
+  const struct quantity *quantity = kind->observable ? kind->observable->quantity : NULL;
+  struct names names = {0};
+  add_name(ctx, &names, kind->standard_name);
+  if (quantity && quantity->operation == STORED) add_name(ctx, &names, standard_name_of(quantity));
+  if (quantity) add_name(ctx, &names, quantity->name);
+  add_name(ctx, &names, kind->variable);
+  add_name(ctx, &names, kind->type);
+  if (!quantity) add_name(ctx, &names, observed_as(ctx, &analysis->ensemble.scope, kind->type));
+  return find_physics(ctx, analysis->physics, names, kind->compared_units);
+}
+
+/* A sensor's error says nothing of what the model cannot resolve. Unless the user has seen to that, it gets a floor. */
+static void treat_error(struct context *ctx, const struct analysis *analysis, struct kind *kind,
+                        struct treatment *treatment) {
+  double scale = fabs(kind->conversion.scale);
+  double error = setting_number(analysis->settings, type_key(ctx, kind->type, "Error"), NAN);
+  double factor = setting_number(analysis->settings, type_key(ctx, kind->type, "Error Factor"), NAN);
+  double least = setting_number(analysis->settings, type_key(ctx, kind->type, "Minimum Error"), NAN);
+  treatment->error = scale * error;
+  treatment->error_factor = isnan(factor) ? 1 : factor;
+  kind->least_error = isnan(least) ? 0 : scale * least;
+
+  if (!isnan(error) || !isnan(factor) || !isnan(least)) return;
+  treatment->sensor_error = kind->physics.sensor_error * (1 + FLT_EPSILON);
+  if (kind->source->has_sensor_errors) kind->least_error = kind->physics.minimum_error;
+}
+
 /* Also puts the kind in its group, with the others whose values then mean the same. */
 static bool treat_value(struct context *ctx, const struct analysis *analysis, struct kind *kind,
                         struct name_index *groups, struct treatment *treatment) {
@@ -75,11 +123,14 @@ static bool treat_value(struct context *ctx, const struct analysis *analysis, st
       !convert_value(ctx, quantity, error_units, target, &error) ||
       (quantity && !convert_fraction(ctx, analysis, quantity, kind, &factor)))
     return false;
-  double scale = fabs(kind->conversion.scale *= factor);
+  kind->conversion.scale *= factor;
+  kind->compared_units = target;
+  kind->is_logarithmic = setting_is(ctx, analysis->settings, type_key(ctx, kind->type, "Transform"), "Logarithm");
+  kind->log_offset = setting_number(analysis->settings, type_key(ctx, kind->type, "Offset"), 0);
+  kind->physics = physics_of_kind(ctx, analysis, kind);
   treatment->error_scale = fabs(error.scale) * factor;
-  treatment->error = scale * setting_number(analysis->settings, type_key(ctx, kind->type, "Error"), NAN);
-  treatment->error_factor = setting_number(analysis->settings, type_key(ctx, kind->type, "Error Factor"), 1);
-  kind->least_error = scale * setting_number(analysis->settings, type_key(ctx, kind->type, "Minimum Error"), 0);
+  treat_error(ctx, analysis, kind, treatment);
+
   const char *observed = kind->observable ? kind->observable->quantity->name : kind->variable;
   kind->group = (int32_t)enter_name(
       ctx, groups, format(ctx, "%d\n%s\n%s", kind->type_index, observed ? observed : "", target ? target : ""));
@@ -88,6 +139,7 @@ static bool treat_value(struct context *ctx, const struct analysis *analysis, st
 
 static bool treat_kind(struct context *ctx, const struct analysis *analysis, struct kind *kind, const double *greatest,
                        struct name_index *groups, struct treatment *treatment) {
+  take_units(ctx, analysis, kind);
   treatment->lacks_variable = !kind->has_predictions && !kind->observable;
   return treat_position(ctx, analysis->ensemble.grids[0], kind, treatment) &&
          treat_value(ctx, analysis, kind, groups, treatment) && find_weights(ctx, analysis, kind) &&
@@ -98,30 +150,37 @@ static void convert(double *number, struct conversion conversion) {
   *number = *number * conversion.scale + conversion.offset;
 }
 
-static int8_t screen(const double *numbers, const struct treatment *treatment) {
-  if (isnan(numbers[OBS_VALUE])) return KAIROS_FLAG_NO_VALUE;
-  if (isnan(numbers[OBS_X]) || isnan(numbers[OBS_Y])) return FLAG_NO_POSITION;
-  return treatment->lacks_variable ? FLAG_NO_VARIABLE : KAIROS_FLAG_USED;
+static double treated_error(const struct kind *kind, const struct treatment *treatment, double stated) {
+  double error =
+      treatment->error_factor * (isnan(treatment->error) ? stated * treatment->error_scale : treatment->error);
+  if (error > 0 && error <= treatment->sensor_error) return kind->physics.minimum_error;
+  return error >= 0 && error < kind->least_error ? kind->least_error : error;
 }
 
-static bool treat_observation(struct context *ctx, const struct grid *grid, const struct kind *kind,
-                              const struct treatment *treatment, struct observation *observation) {
+static bool is_position(const struct grid *grid, const double *numbers) {
+  if (grid->sphere) return fabs(numbers[OBS_X]) <= GREATEST_LONGITUDE && fabs(numbers[OBS_Y]) <= 90;
+  return isfinite(numbers[OBS_X]) && isfinite(numbers[OBS_Y]);
+}
+
+static int8_t screen(const struct grid *grid, const double *numbers, const struct treatment *treatment) {
+  if (isnan(numbers[OBS_VALUE])) return KAIROS_FLAG_NO_VALUE;
+  if (!is_position(grid, numbers)) return FLAG_NO_POSITION;
+  if (treatment->lacks_variable) return FLAG_NO_VARIABLE;
+  if (isinf(numbers[OBS_VALUE])) return FLAG_IMPOSSIBLE;
+  bool has_variance = numbers[OBS_ERROR] > 0 && isnormal(numbers[OBS_ERROR] * numbers[OBS_ERROR]);
+  return has_variance ? KAIROS_FLAG_USED : FLAG_NO_ERROR;
+}
+
+static void treat_observation(const struct grid *grid, const struct kind *kind, const struct treatment *treatment,
+                              struct observation *observation) {
   double *numbers = observation->numbers;
-  convert(&numbers[OBS_X], treatment->x), convert(&numbers[OBS_Y], treatment->y);
+  convert(&numbers[OBS_X], treatment->x);
+  convert(&numbers[OBS_Y], treatment->y);
   convert(&numbers[OBS_VALUE], kind->conversion);
-  double error = treatment->error_factor *
-                 (isnan(treatment->error) ? numbers[OBS_ERROR] * treatment->error_scale : treatment->error);
-  numbers[OBS_ERROR] = error >= 0 && error < kind->least_error ? kind->least_error : error;
+  numbers[OBS_ERROR] = treated_error(kind, treatment, numbers[OBS_ERROR]);
   if (grid->axes == 1) numbers[OBS_Y] = 0;
-  if (!observation->flag) observation->flag = screen(numbers, treatment);
-  if (!place_observation(ctx, &treatment->placement, observation)) return false;
-  if (observation->flag) return true;
-  if (isinf(numbers[OBS_X]) || isinf(numbers[OBS_Y]) || isinf(numbers[OBS_VALUE]))
-    return fail(ctx, "the position or the value is infinite");
-  if (grid->sphere && fabs(numbers[OBS_Y]) > 90)
-    return fail(ctx, "the latitude is %g, beyond the pole; are longitude and latitude swapped?", numbers[OBS_Y]);
-  return !grid->sphere || fabs(numbers[OBS_X]) <= 720 ||
-         fail(ctx, "the longitude is %g; leave it empty if it is missing", numbers[OBS_X]);
+  if (!observation->flag) observation->flag = screen(grid, numbers, treatment);
+  place_observation(&treatment->placement, observation);
 }
 
 /* [kind][vertical] */
@@ -149,22 +208,6 @@ static void warn_of_missing_levels(struct context *ctx, const struct analysis *a
   }
 }
 
-static void warn_of_sensor_errors(struct context *ctx, const struct analysis *analysis,
-                                  const struct treatment *treatments) {
-  struct name_index types = {0};
-  for (int32_t k = 0; k < analysis->table.kind_count; k++) {
-    const struct kind *kind = &analysis->table.kinds[k];
-    if (kind->source->format == ARGO && kind->observable && isnan(treatments[k].error) &&
-        !setting_text(ctx, analysis->settings, type_key(ctx, kind->type, "Error Factor")) && kind->least_error == 0)
-      enter_name(ctx, &types, kind->type);
-  }
-  if (types.names.count)
-    warn(ctx,
-         "Argo's errors of %s are the sensors' alone, far below what a model cannot resolve; set Observation "
-         "Types/NAME/Error",
-         list_names(ctx, types.names));
-}
-
 bool match_observations(struct context *ctx, struct analysis *analysis) {
   struct table *table = &analysis->table;
   struct treatment *treatments = allocate(ctx, table->kind_count, sizeof *treatments);
@@ -174,12 +217,13 @@ bool match_observations(struct context *ctx, struct analysis *analysis) {
   for (int32_t k = 0; ok && k < table->kind_count; k++)
     ok = treat_kind(ctx, analysis, &table->kinds[k], greatest + (int64_t)k * VERTICALS, &groups, &treatments[k]) ||
          fail_at(ctx, table->kinds[k].source, table->kinds[k].place);
-  if (ok) warn_of_missing_levels(ctx, analysis, treatments), warn_of_sensor_errors(ctx, analysis, treatments);
-  for (int64_t i = 0; ok && i < table->count; i++) {
+  if (!agree(ctx, ok)) return false;
+
+  warn_of_missing_levels(ctx, analysis, treatments);
+  for (int64_t i = 0; i < table->count; i++) {
     struct observation *observation = &table->observations[i];
-    ok = treat_observation(ctx, analysis->ensemble.grids[0], kind_of(analysis, observation),
-                           &treatments[observation->kind], observation) ||
-         fail_on_observation(ctx, analysis, observation);
+    treat_observation(analysis->ensemble.grids[0], kind_of(analysis, observation), &treatments[observation->kind],
+                      observation);
   }
-  return agree(ctx, ok);
+  return true;
 }

@@ -1,3 +1,4 @@
+/* Finds what each kind of observation observes, and lists the variables that the filter updates. */
 #include "cycle/analysis.h"
 #include "io/ensemble/members.h"
 
@@ -50,77 +51,96 @@ static bool find_observable(struct context *ctx, struct analysis *analysis, cons
   return true;
 }
 
-/* A type's name stands for a variable of the files only if that is analysed. */
-static bool is_named_by_type(struct context *ctx, const struct analysis *analysis, const char *type) {
-  const struct variable *variable = known_variable(&analysis->ensemble, type);
-  return (variable && variable->use >= CARRIED) || analysis->ensemble.preset ||
-         !first_present(ctx, &analysis->ensemble.files, type);
+/* DART's external_FO outranks interpolation, unless the settings say otherwise. */
+static bool choose_external(struct context *ctx, const struct analysis *analysis, struct kind *kind) {
+  const char *key = "Observations/External Predictions";
+  if (setting_is(ctx, analysis->settings, key, "Ignore")) {
+    kind->has_predictions = false;
+    return true;
+  }
+  if (kind->has_predictions) return true;
+
+  record_failure(ctx, "external_FO has %lld members, but the ensemble has %lld", (long long)kind->external,
+                 (long long)analysis->ensemble.members);
+  if (setting_is(ctx, analysis->settings, key, "Use")) return false;
+  warn(ctx, "%s: for %s, %s, so it is ignored; set %s", kind->source->path, kind->type, ctx->message, key);
+  return true;
 }
 
-/* Without a model, a variable that the ensemble has is interpolated unless the settings say otherwise. */
-static bool choose_external(struct context *ctx, struct analysis *analysis, struct kind *kind, const char *sought) {
-  const char *key = "Observations/External Predictions";
-  if (setting_is(ctx, analysis->settings, key, "Ignore")) return kind->has_predictions = false, true;
-  bool insisted = setting_is(ctx, analysis->settings, key, "Use");
-  if (!kind->has_predictions) {
-    record_failure(ctx, "external_FO has %lld members, but the ensemble has %lld", (long long)kind->external,
-                   (long long)analysis->ensemble.members);
-    if (!insisted)
-      warn(ctx, "%s: for %s, %s, so it is ignored; set %s", kind->source->path, kind->type, ctx->message, key);
-    return !insisted;
-  }
-  const struct variable *variable = known_variable(&analysis->ensemble, sought);
-  if (insisted || analysis->ensemble.preset || (sought == kind->type && !variable)) return true;
-  warn(ctx, "%s: %s is interpolated, and its external_FO ignored; set %s", kind->source->path, kind->type, key);
-  return kind->has_predictions = false, true;
+/* The variable that the file or the settings name for a kind, or NULL. */
+static const char *named_variable(struct context *ctx, const struct analysis *analysis, const struct kind *kind) {
+  return kind->variable ? kind->variable : setting_text(ctx, analysis->settings, type_key(ctx, kind->type, "Variable"));
+}
+
+/* For a kind whose variable has just been sought in vain. Returns false. */
+static bool fail_on_unmatched(struct context *ctx, const struct analysis *analysis, const struct kind *kind) {
+  const char *name = named_variable(ctx, analysis, kind);
+  const char *sought = name ? name : kind->type;
+  const char *missing = analysis->ensemble.scope.missing;
+  if (!name && kind->source->format == CSV && !kind->source->has_variables && same_text(kind->type, "all"))
+    return fail(ctx,
+                "there is no variable column and there are no hofx columns; name the first in "
+                "Observations/Columns/Variable, or set Observation Types/all/Variable");
+  if (missing && !same_text(missing, sought))
+    return fail(ctx, "'%s' needs %s, which the ensemble's files lack; set Ensemble/Grid File, or name another Variable",
+                sought, missing);
+
+  struct names analysed = {0};
+  for (int64_t v = 0; v < analysis->ensemble.analysed_count; v++)
+    add_name(ctx, &analysed, analysis->ensemble.variables[v]->name);
+  return fail(ctx, "the ensemble's files have no variable '%s'; Ensemble/Variables has %s; %s", sought,
+              list_names(ctx, analysed),
+              name ? "Ensemble/Model or Derived can define more"
+                   : format(ctx, "set %s", type_key(ctx, kind->type, "Variable")));
 }
 
 static bool match_kind(struct context *ctx, struct analysis *analysis, struct kind *kind) {
-  const struct source *source = kind->source;
-  const char *name =
-      kind->variable ? kind->variable : setting_text(ctx, analysis->settings, type_key(ctx, kind->type, "Variable"));
+  const char *name = named_variable(ctx, analysis, kind);
   const char *sought = name ? name : kind->type;
-  if (kind->external && !choose_external(ctx, analysis, kind, sought)) return false;
-  if (kind->has_predictions) { /* then it only says where the observation belongs */
-    if (analysis->ensemble.preset || known_variable(&analysis->ensemble, sought))
-      find_observable(ctx, analysis, sought, &kind->observable);
+  if (kind->external && !choose_external(ctx, analysis, kind)) return false;
+  if (kind->has_predictions) {
+    find_observable(ctx, analysis, sought, &kind->observable); /* which then only says where the observation belongs */
     return true;
   }
+
   if (!name && kind->standard_name && !find_observable(ctx, analysis, kind->standard_name, &kind->observable))
     return false;
-  if (!kind->observable && (name || is_named_by_type(ctx, analysis, sought)) &&
-      !find_observable(ctx, analysis, sought, &kind->observable))
-    return false;
-  if (kind->observable) {
-    const struct quantity *quantity = kind->observable->quantity;
-    analysis->interpolates = true;
-    require_quantity(quantity);
-    if (quantity->variable_count == 1 && quantity->variables[0]->use == READ) quantity->variables[0]->use = CARRIED;
-    return true;
+  if (!kind->observable && !find_observable(ctx, analysis, sought, &kind->observable)) return false;
+  if (!kind->observable) {
+    bool is_users_choice = name && !kind->variable;
+    return !is_users_choice || fail_on_unmatched(ctx, analysis, kind);
   }
-  const char *missing = analysis->ensemble.scope.missing;
-  if (name && missing && !same_text(missing, name))
-    return fail(ctx, "'%s' needs %s, which the ensemble's files lack", name, missing);
-  if (name)
-    return fail(ctx,
-                "the ensemble's files have no variable '%s'; Ensemble/Variables has %s, and Ensemble/Model or Derived "
-                "can define more",
-                name, list_names(ctx, setting_list(ctx, analysis->settings, "Ensemble/Variables")));
-  return source->format != CSV || source->has_variables || !same_text(kind->type, "all") ||
-         fail(ctx,
-              "there is no variable column and there are no hofx columns; name the first in "
-              "Observations/Columns/Variable, or set Observation Types/all/Variable");
+
+  const struct quantity *quantity = kind->observable->quantity;
+  analysis->interpolates = true;
+  require_quantity(quantity);
+  if (quantity->variable_count == 1 && quantity->variables[0]->use == READ) quantity->variables[0]->use = CARRIED;
+  return true;
+}
+
+/* A type that matches no variable is flagged later on. If no type matches any, the input cannot be meant. */
+static bool match_kinds(struct context *ctx, struct analysis *analysis) {
+  struct table *table = &analysis->table;
+  const char *first_cause = NULL;
+  bool any_matches = false;
+  for (int32_t k = 0; k < table->kind_count; k++) {
+    struct kind *kind = &table->kinds[k];
+    number_type(ctx, analysis, kind);
+    if (!match_kind(ctx, analysis, kind)) return fail_at(ctx, kind->source, kind->place);
+    any_matches |= kind->has_predictions || kind->observable;
+    if (k == 0 && !any_matches && !fail_on_unmatched(ctx, analysis, kind))
+      first_cause = format(ctx, "%s", ctx->message);
+    analysis->site_points |= kind->has_predictions ||
+                             setting_number(analysis->settings, type_key(ctx, kind->type, "Superobservation"), 0) > 0;
+  }
+  if (any_matches || !first_cause) return true;
+  record_failure(ctx, "%s", first_cause);
+  return fail_at(ctx, table->kinds->source, table->kinds->place);
 }
 
 bool find_observables(struct context *ctx, struct analysis *analysis) {
-  struct table *table = &analysis->table;
   const struct ensemble *ensemble = &analysis->ensemble;
-  for (struct kind *kind = table->kinds; kind && kind < table->kinds + table->kind_count; kind++) {
-    number_type(ctx, analysis, kind);
-    if (!match_kind(ctx, analysis, kind)) return fail_at(ctx, kind->source, kind->place);
-    analysis->site_points |=
-        kind->has_predictions || setting_text(ctx, analysis->settings, type_key(ctx, kind->type, "Superobservation"));
-  }
+  if (!match_kinds(ctx, analysis)) return false;
   analysis->site_points |= !setting_is(ctx, analysis->settings, "Observations/Time Matching", "Analysis");
   /* Along a mesh, a point that is not part of it would see no observations. */
   analysis->site_points &= setting_is_on(analysis->settings, "Output/Analysis Departures") &&

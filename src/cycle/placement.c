@@ -1,3 +1,4 @@
+/* Finds the ways from an observation's level, pressure, height or depth to a vertical coordinate of the ensemble's. */
 #include "cycle/placement.h"
 
 #include <math.h>
@@ -5,6 +6,9 @@
 #include "model/seawater.h"
 
 #define GREATEST_HECTOPASCALS 1100
+/* In metres: a little beyond the shore of the Dead Sea, and the top of Everest. */
+#define LOWEST_GROUND (-500)
+#define HIGHEST_GROUND 9000
 
 const struct observable *host_of(const struct analysis *analysis, const struct kind *kind) {
   const struct observable *own = kind->observable;
@@ -33,6 +37,9 @@ static bool add_way(struct context *ctx, const struct planning *plan, struct way
                     const char *target) {
   if (!find_conversion(ctx, stated_units(units), stated_units(target), &way.conversion))
     return fail(ctx, "the %s: %s", vertical_name(way.from - OBS_LEVEL), ctx->message);
+  if (way.to != ON_LEVELS && plan->analysis->axis == ON_LEVELS && !plan->host->verticals[way.to].ground)
+    way.axis_factor = plan->host->verticals[way.to].axis_factor;
+  if (way.axis_factor != 0) way.to = ON_LEVELS;
   plan->placement->ways[plan->placement->way_count++] = way;
   return true;
 }
@@ -66,44 +73,71 @@ static bool add_physical(struct context *ctx, const struct planning *plan, enum 
   return true;
 }
 
-/* The `level` is on the axis of the levels. Where the model has its own, the units say what it measures. */
+/* Whether a level can be compared with the host's axis as it is. A depth is taken with either sign, so it cannot. */
+static bool is_on_plain_axis(struct context *ctx, const struct planning *plan, const char *units) {
+  const struct level_axis *axis = &plan->axis;
+  if (plan->analysis->axis != ON_LEVELS || !axis->values || axis->measures == ON_LEVELS) return false;
+  if (plan->host->verticals[axis->measures].axis_factor == 0 || plan->host->verticals[axis->measures].ground)
+    return false;
+  int64_t last = plan->host->quantity->levels - 1;
+  bool has_both_signs = axis->values[0] * axis->values[last] < 0;
+  if (has(plan, DEPTH) && !has_both_signs) return false;
+  return !units || (axis->measures == PRESSURE ? is_pressure(ctx, units) : is_length(ctx, units));
+}
+
+/* The units of a `level` say what it measures. Without any, it measures what the axis of the levels does. */
 static bool add_level(struct context *ctx, const struct planning *plan) {
-  const struct analysis *analysis = plan->analysis;
-  const char *units = plan->kind->units[OBS_LEVEL], *target = plan->axis.units;
-  bool dart = plan->kind->source->format == DART;
-  if (dart && !units) return true;
+  const char *units = plan->kind->units[OBS_LEVEL];
+  const char *axis_units = plan->axis.units;
+  bool is_dart = plan->kind->source->format == DART;
+  if (is_dart && !units) return true;
+
   enum vertical kind = is_pressure(ctx, units) ? PRESSURE
                        : is_length(ctx, units) ? HEIGHT
                        : units                 ? ON_LEVELS
                                                : plan->axis.measures;
-  if (!units && kind == ON_LEVELS) kind = analysis->axis;
-  if (analysis->own_levels && kind != ON_LEVELS)
-    return add_physical(ctx, plan, OBS_LEVEL, kind,
-                        units || kind == PRESSURE || plan->axis.measures != kind ? units : target);
-  if (analysis->own_levels && plan->host && !has(plan, ON_LEVELS)) return true;
+  if (!units && kind == ON_LEVELS) kind = plan->analysis->axis;
+  if (kind != ON_LEVELS && !is_on_plain_axis(ctx, plan, units)) {
+    bool takes_axis_units = !units && kind != PRESSURE && plan->axis.measures == kind;
+    return add_physical(ctx, plan, OBS_LEVEL, kind, takes_axis_units ? axis_units : units);
+  }
+
+  if (!has(plan, ON_LEVELS)) return true;
   /* A DART file mixes pressures, heights and level numbers, and one cannot stand for another. */
-  if (add_way(ctx, plan, (struct way){OBS_LEVEL, ON_LEVELS}, units, dart && plan->host && !target ? "1" : target))
-    return true;
-  bool matters = analysis->vertical || (plan->host && plan->host == plan->kind->observable);
-  return dart || !matters;
+  return add_way(ctx, plan, (struct way){OBS_LEVEL, ON_LEVELS}, units, is_dart && !axis_units ? "1" : axis_units) ||
+         is_dart;
 }
 
-/* Without a model, a number that the axis measures is put on it, and any other serves only an observation in need. */
 static bool add_measure(struct context *ctx, const struct planning *plan, enum vertical kind) {
-  const struct source *source = plan->kind->source;
   enum number from = OBS_LEVEL + kind;
   const char *units = plan->kind->units[from];
-  if (source->format == DART && (!units || plan->kind->at_surface)) return true;
-  if (plan->analysis->own_levels) return add_physical(ctx, plan, from, kind, units);
-  bool needed = plan->placement->needs_level;
-  bool on_axis =
-      plan->axis.measures == kind || (source->format == DART && kind == HEIGHT && plan->axis.measures == DEPTH);
-  if (source->format == DART && !plan->host) return add_way(ctx, plan, (struct way){from, ON_LEVELS}, NULL, NULL);
-  if (source->format == DART && kind == HEIGHT && has(plan, DEPTH)) return add_physical(ctx, plan, from, kind, units);
-  if (on_axis && (needed || source->format != CSV) && !(needed && varies_by_column(plan, kind)))
-    return add_way(ctx, plan, (struct way){from, ON_LEVELS}, units, plan->axis.units);
-  return !(needed || (source->format != CSV && kind == DEPTH && has(plan, DEPTH))) ||
-         add_physical(ctx, plan, from, kind, units);
+  if (plan->kind->source->format == DART && (!units || plan->kind->at_surface)) return true;
+  return add_physical(ctx, plan, from, kind, units);
+}
+
+/* Where no variable has levels, an observation's level is only reported, as its file gives it. */
+static void add_reported_levels(const struct planning *plan) {
+  const struct source *source = plan->kind->source;
+  for (enum vertical kind = ON_LEVELS; kind < VERTICALS; kind++)
+    if (source->has_vertical[kind] && (kind == ON_LEVELS || source->format == DART))
+      plan->placement->ways[plan->placement->way_count++] = (struct way){OBS_LEVEL + kind, ON_LEVELS, {1, 0}};
+}
+
+/* Unless the level `matters`, a number that cannot be converted is left aside. */
+static bool add_ways(struct context *ctx, const struct planning *plan, bool matters) {
+  const struct source *source = plan->kind->source;
+  enum vertical axis = plan->analysis->axis;
+  if (source->has_vertical[ON_LEVELS] && !add_level(ctx, plan) && matters) return false;
+
+  bool has_level = plan->placement->way_count > 0;
+  for (int v = 0; v < VERTICALS; v++) {
+    /* The coordinate of the localization comes first. */
+    enum vertical measure = v == 0 ? axis : v == (int)axis ? ON_LEVELS : (enum vertical)v;
+    if (measure == ON_LEVELS || !source->has_vertical[measure]) continue;
+    if (measure == HEIGHT && plan->placement->at_surface) continue;
+    if (!add_measure(ctx, plan, measure) && matters && !has_level) return false;
+  }
+  return true;
 }
 
 static bool fail_without_way(struct context *ctx, const struct planning *plan) {
@@ -122,7 +156,8 @@ static bool fail_without_way(struct context *ctx, const struct planning *plan) {
                   "the observations have a %s, but %s has none; set Ensemble/Model, define Derived/%s, or name a "
                   "column on its own levels in Observations/Columns/Level",
                   vertical_name(kind), plan->host->name, vertical_name(kind));
-  if (variable && !plan->analysis->own_levels && !check_axis(ctx, variable)) return false;
+  if (variable && !has(plan, PRESSURE) && !has(plan, HEIGHT) && !has(plan, DEPTH) && !check_axis(ctx, variable))
+    return false;
   if (source->has_vertical[ON_LEVELS])
     return fail(ctx, "the level's units, '%s', suit no vertical coordinate of %s", plan->kind->units[OBS_LEVEL],
                 plan->host->name);
@@ -171,16 +206,14 @@ bool plan_placement(struct context *ctx, const struct analysis *analysis, const 
   if (own && own->quantity->by_site &&
       !find_conversion(ctx, stated_units(kind->units[OBS_HEIGHT]), "m", &placement->height))
     return fail(ctx, "the height: %s", ctx->message);
-  if (source->has_vertical[ON_LEVELS] && !add_level(ctx, &plan)) return false;
-  for (int v = 0; v < VERTICALS; v++) { /* that of the localization first */
-    enum vertical measure = v == 0 ? analysis->axis : v == (int)analysis->axis ? ON_LEVELS : (enum vertical)v;
-    if (measure == ON_LEVELS || !source->has_vertical[measure] || (placement->at_surface && measure == HEIGHT))
-      continue;
-    if (!add_measure(ctx, &plan, measure)) return false;
-  }
+  placement->needs_elevation = own && !kind->has_predictions && own->quantity->by_site && source->has_vertical[HEIGHT];
+
   bool matters = analysis->vertical || (plan.host && plan.host == own);
-  placement->needs_way = matters && !placement->at_surface && !kind->at_surface && plan.host &&
-                         (analysis->own_levels || source->format == DART);
+  if (!plan.host)
+    add_reported_levels(&plan);
+  else if (!add_ways(ctx, &plan, matters))
+    return false;
+  placement->needs_way = matters && !placement->lies_flat && plan.host;
   if (placement->at_surface) require_quantity(analysis->surface);
   for (const struct way *way = placement->ways; way < placement->ways + placement->way_count && plan.host; way++) {
     if (way->to == ON_LEVELS && placement->needs_level && variable && !check_axis(ctx, variable)) return false;
@@ -192,23 +225,34 @@ bool plan_placement(struct context *ctx, const struct analysis *analysis, const 
   return !placement->needs_level || placement->way_count || source->format == DART || fail_without_way(ctx, &plan);
 }
 
-bool place_observation(struct context *ctx, const struct placement *placement, struct observation *observation) {
-  double *numbers = observation->numbers, level = NAN;
-  bool unusable = placement->needs_level;
-  for (int v = 0; v < VERTICALS; v++) unusable |= placement->needs_way && !isnan(numbers[OBS_LEVEL + v]);
+static double follow_way(const struct way *way, const double *numbers) {
+  double level = numbers[way->from] * way->conversion.scale + way->conversion.offset;
+  if (way->then == MAGNITUDE) level = fabs(level);
+  if (way->then == WATER_PRESSURE) level = depth_at_pressure(level, numbers[OBS_Y]);
+  if (way->axis_factor != 0) level /= way->axis_factor;
+  return isfinite(level) ? level : NAN;
+}
+
+void place_observation(const struct placement *placement, struct observation *observation) {
+  double *numbers = observation->numbers;
+  bool needs_level = placement->needs_level;
+  for (int v = 0; v < VERTICALS; v++) needs_level |= placement->needs_way && !isnan(numbers[OBS_LEVEL + v]);
+
+  double level = NAN;
   observation->vertical = placement->at_surface ? AT_SURFACE : ON_LEVELS;
   for (const struct way *way = placement->ways; way < placement->ways + placement->way_count && isnan(level); way++) {
-    level = numbers[way->from] * way->conversion.scale + way->conversion.offset;
-    if (isinf(level) && !observation->flag)
-      return fail(ctx, "the %s is infinite, or not plainly a number", vertical_name(way->from - OBS_LEVEL));
-    if (way->then == MAGNITUDE) level = fabs(level);
-    if (way->then == WATER_PRESSURE) level = depth_at_pressure(level, numbers[OBS_Y]);
+    level = follow_way(way, numbers);
     if (!isnan(level)) observation->vertical = (int8_t)way->to;
   }
+
   double stated = level;
   for (int v = 0; v < VERTICALS && isnan(stated) && !placement->lies_flat; v++) stated = numbers[OBS_LEVEL + v];
-  numbers[OBS_LEVEL] = level, numbers[OBS_STATED_LEVEL] = stated, numbers[OBS_SITE_LEVEL] = NAN;
+  numbers[OBS_LEVEL] = level;
+  numbers[OBS_STATED_LEVEL] = stated;
+  numbers[OBS_SITE_LEVEL] = NAN;
   numbers[OBS_HEIGHT] *= placement->height.scale;
-  if (isnan(level) && unusable && !observation->flag) observation->flag = FLAG_NO_LEVEL;
-  return true;
+
+  bool has_elevation = numbers[OBS_HEIGHT] >= LOWEST_GROUND && numbers[OBS_HEIGHT] <= HIGHEST_GROUND;
+  bool is_lost = (needs_level && isnan(level)) || (placement->needs_elevation && !has_elevation);
+  if (is_lost && !observation->flag) observation->flag = FLAG_NO_LEVEL;
 }

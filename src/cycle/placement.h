@@ -11,6 +11,7 @@ struct way {
   enum vertical to;
   struct conversion conversion;
   enum { AS_IT_IS, MAGNITUDE, WATER_PRESSURE } then;
+  double axis_factor; /* unless this is 0, the result is at last divided by it, which puts it on the levels' own axis */
 };
 
 struct placement {
@@ -19,6 +20,7 @@ struct placement {
   bool needs_level, at_surface; /* what becomes of an observation without one */
   bool lies_flat;               /* its heights are only those of the ground */
   bool needs_way;               /* an observation whose numbers suit no way is left out */
+  bool needs_elevation;         /* its prediction depends on the height of the station, which its file states */
   struct conversion height;     /* to metres, for formulas */
 };
 
@@ -30,7 +32,7 @@ bool plan_placement(struct context *ctx, const struct analysis *analysis, const 
                     const double *greatest, struct placement *placement);
 
 /* Sets the observation's level and what that measures, and flags it if it needs one in vain. */
-bool place_observation(struct context *ctx, const struct placement *placement, struct observation *observation);
+void place_observation(const struct placement *placement, struct observation *observation);
 
 /* In whose columns a kind's levels are converted for localization; NULL if there is none. */
 const struct observable *host_of(const struct analysis *analysis, const struct kind *kind);

@@ -21,8 +21,7 @@ struct field point_field(struct context *ctx, const struct point_set *set, doubl
       grid, 1, set->layers, grid->starts[ctx->rank], cells_on(set, ctx->rank), KAIROS_DOUBLE, values + set->first};
 }
 
-/* Where the levels are the model's own, a variable without them lies at the surface, as do the layers of soil and ice.
- */
+/* A variable without levels lies at the surface, as do the layers of soil and ice. */
 static bool find_levels_of(struct context *ctx, struct analysis *analysis, struct variable *variable,
                            struct quantity **levels) {
   struct observable *observable;
@@ -33,11 +32,10 @@ static bool find_levels_of(struct context *ctx, struct analysis *analysis, struc
   if (!describe_observable(ctx, analysis, quantity_of(ctx, &analysis->ensemble.scope, variable), &observable))
     return false;
   *levels = observable->verticals[axis].levels;
-  if (axis == ON_LEVELS)
-    return check_axis(ctx, variable) &&
-           (!*levels || same_text(variable->axis.units, level_source(reference->quantity)->axis.units) ||
-            fail(ctx, "a Vertical Cutoff needs all levels in the same units, but those of %s and %s differ",
-                 reference->name, variable->name));
+  if (axis == ON_LEVELS && !check_axis(ctx, variable)) return false;
+  if (axis == ON_LEVELS && *levels && !same_text(variable->axis.units, level_source(reference->quantity)->axis.units))
+    return fail(ctx, "a Vertical Cutoff needs all levels in the same units, but those of %s and %s differ",
+                reference->name, variable->name);
   if (!*levels &&
       (observable->verticals[PRESSURE].levels || observable->verticals[HEIGHT].levels || observable->missing[axis]) &&
       variable->level_count > 1)

@@ -9,7 +9,6 @@
 #include "io/netcdf_file.h"
 #include "io/observations/files.h"
 #include "io/paths.h"
-#include "model/preset.h"
 
 static void append(struct context *ctx, struct file_list *files, struct ensemble_file file) {
   files->items = make_room(ctx, files->items, files->count, sizeof file);
@@ -123,7 +122,7 @@ static void separate_grid_files(struct context *ctx, struct ensemble *ensemble) 
     bool named = false;
     for (int64_t g = 0; g < ensemble->grid_files.count && given; g++)
       named |= same_text(real_path(ctx, ensemble->grid_files.items[g].path), real_path(ctx, file->path));
-    if (named || (!file->dataset && file->origin == file->path && !ensemble->preset)) continue;
+    if (named) continue;
     bool member = is_member[f] || (any ? compare_contents(ctx, ensemble, &plain, file->dataset) == SHARED_STATE
                                        : !proposed.count || holds_any(ctx, file, proposed));
     append(ctx, member ? &ensemble->files : &ensemble->grid_files, *file);
@@ -133,16 +132,12 @@ static void separate_grid_files(struct context *ctx, struct ensemble *ensemble) 
 
 bool sort_files(struct context *ctx, kairos_parameters *settings, struct names paths, struct ensemble *ensemble,
                 struct proposal *proposal) {
-  const char *key = "Ensemble/Model";
   ensemble->settings = settings;
   sort_naturally(&paths, 0);
   if (!open_all(ctx, settings, paths, &ensemble->files, proposal) ||
       !open_files(ctx, ensemble, "Ensemble/Grid File", &ensemble->grid_files))
     return false;
-  const char *model = setting_text(ctx, settings, key) ? NULL : model_of(ctx, ensemble);
-  if ((model && !library_ok(ctx, kairos_parameters_set(settings, key, model))) ||
-      !apply_preset(ctx, settings, &ensemble->preset))
-    return false;
+  if (!adopt_model(ctx, settings, ensemble)) return false;
   for (int64_t f = 0; f < ensemble->grid_files.count; f++)
     ensemble->grid_files.items[f].tile = tile_number(ctx, settings, ensemble->grid_files.items[f].path);
   separate_grid_files(ctx, ensemble);

@@ -1,3 +1,4 @@
+/* What a run decided and achieved, for the command to print. */
 #include <math.h>
 
 #include "cycle/analysis.h"
@@ -46,11 +47,53 @@ static bool find_statistics(struct context *ctx, const struct analysis *analysis
   return true;
 }
 
+struct flag_counts *count_flags_by_type(struct context *ctx, const struct analysis *analysis) {
+  struct flag_counts *counts = allocate(ctx, analysis->types.names.count, sizeof *counts);
+  for (int64_t i = 0; i < held_count(analysis); i++) {
+    const struct observation *observation = held_observation(analysis, i);
+    counts[kind_of(analysis, observation)->type_index].of[observation->flag]++;
+  }
+  sum_over_ranks(ctx, (int64_t *)counts, analysis->types.names.count * FLAGS);
+  return counts;
+}
+
+static void list_offsets(struct context *ctx, const struct table *table, struct summary *summary) {
+  summary->offsets = allocate(ctx, summary->types.count, sizeof *summary->offsets);
+  for (int32_t k = table->kind_count - 1; k >= 0; k--) {
+    const struct kind *kind = &table->kinds[k];
+    if (kind->bias != 0) summary->offsets[kind->type_index] = (struct offset){kind->bias, kind->compared_units};
+  }
+}
+
+static struct change measure_change(struct context *ctx, const struct state *state) {
+  const struct field *field = &state->variable->state;
+  struct field mean = new_field(ctx, field->grid, 1, field->levels, field->element);
+  struct extremes *extremes = find_extremes(ctx, field, &mean);
+  struct extremes range = joined_extremes(extremes, field->levels * field->members);
+
+  double largest = 0;
+  for (int64_t i = 0; i < mean.levels * mean.count; i++) {
+    double increment = fabs(field_value(&mean, i) - field_value(&state->forecast_mean, i));
+    if (increment > largest) largest = increment;
+  }
+  greatest_over_ranks(ctx, &largest, 1);
+  release(extremes);
+  release(mean.data);
+  release(state->forecast_mean.data);
+  return (struct change){range.least, range.greatest, largest, state->variable->units};
+}
+
 bool summarize(struct context *ctx, const struct analysis *analysis, bool dry_run, struct summary *summary) {
   const struct ensemble *ensemble = &analysis->ensemble;
-  summary->members = ensemble->members, summary->observations = analysis->table.total,
+  summary->model = setting_text(ctx, analysis->settings, "Ensemble/Model");
+  summary->time = analysis->time;
+  summary->record = analysis->record;
+  summary->members = ensemble->members;
+  summary->observations = analysis->table.total;
   summary->types = analysis->types.names;
-  summary->directory = analysis->staging.directory, summary->results = analysis->staging.results;
+  summary->directory = analysis->staging.directory;
+  summary->results = analysis->staging.results;
+  list_offsets(ctx, &analysis->table, summary);
   for (int64_t v = 0; v < ensemble->variable_count; v++)
     if (ensemble->variables[v]->use >= FOLLOWER)
       add_name(ctx, ensemble->variables[v]->use == ANALYSED ? &summary->variables : &summary->followers,
@@ -62,5 +105,10 @@ bool summarize(struct context *ctx, const struct analysis *analysis, bool dry_ru
   if (!dry_run && setting_is_on(analysis->settings, "Localization/Adaptive") &&
       !WITH_FILTER(ctx, kairos_get_cutoff(analysis->filter, &summary->next_cutoff, &(double){0})))
     return false;
-  return dry_run || (find_statistics(ctx, analysis, summary) && count_points(ctx, analysis, summary));
+  if (dry_run) return true;
+
+  summary->changes = allocate(ctx, ensemble->analysed_count, sizeof *summary->changes);
+  for (int64_t v = 0; v < ensemble->analysed_count; v++)
+    summary->changes[v] = measure_change(ctx, &analysis->states[v]);
+  return find_statistics(ctx, analysis, summary) && count_points(ctx, analysis, summary);
 }

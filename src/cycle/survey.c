@@ -31,7 +31,7 @@ static bool survey_observations(struct context *ctx, const struct ensemble *ense
                                         [DART] = "DART obs_seq",
                                         [ARGO] = "Argo profiles",
                                         [GRIDDED] = "a gridded product"};
-  struct table table = new_table(ctx, ensemble->settings, true, ensemble->preset != NULL, 0);
+  struct table table = new_table(ctx, ensemble->settings, true, 0);
   struct listener listener = ctx->listener;
   ctx->listener.warning = NULL; /* of settings that are yet to be proposed */
   bool ok = read_observation_file(ctx, path, &table);
@@ -41,10 +41,6 @@ static bool survey_observations(struct context *ctx, const struct ensemble *ense
   int64_t rejected = 0;
   for (const struct kind *kind = table.kinds; kind && kind < table.kinds + table.kind_count; kind++) {
     if (kind->type || kind->variable) enter_name(ctx, &index, kind->type ? kind->type : kind->variable);
-    proposal->has_dart_qc |= kind->source->beyond_max_qc > 0;
-    proposal->has_evaluated |= kind->source->evaluated > 0;
-    if (kind->source->format == ARGO && find_name(proposal->argo_types, kind->type) < 0)
-      add_name(ctx, &proposal->argo_types, kind->type);
   }
   struct names types = index.names;
   for (int64_t i = 0; i < table.count; i++) rejected += table.observations[i].flag == FLAG_QC;
@@ -207,7 +203,6 @@ bool survey_files(struct context *ctx, kairos_parameters *settings, struct names
   struct ensemble *ensemble = allocate(ctx, 1, sizeof *ensemble);
   *proposal = (struct proposal){.cutoff = 1000, .vertical_cutoff = NAN};
   if (!agree(ctx, sort_files(ctx, settings, paths, ensemble, proposal))) return false;
-  ensemble->unrotates = ensemble->preset != NULL;
   begin_scope(ensemble);
   if (proposal->member_files.count)
     add_name(ctx, &proposal->notes, format(ctx, "The members: %s", list_names(ctx, proposal->member_files)));

@@ -1,10 +1,12 @@
 /* Thinning keeps the observation nearest the centre of each cell; a superobservation is the mean of all in it, weighted
- * by their inverse variances. On the sphere the cells lie in bands of latitude, each with as many as fit. */
+ * by their inverse variances. On the sphere the cells lie in bands of latitude, each with as many as fit. The
+ * pixels of a gridded product are averaged over each of the model's cells, unless the settings give another. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "cycle/analysis.h"
+#include "cycle/innovation.h"
+#include "grid/stencil.h"
 #include "support/calendar.h"
 
 /* ---- The settings ---- */
@@ -41,7 +43,7 @@ bool plan_reductions(struct context *ctx, struct analysis *analysis) {
       return fail(ctx, "%s has %lld sizes, but a cell has at most a horizontal one, a vertical one and hours", key,
                   (long long)count);
     for (int64_t i = 0; i < count; i++) kairos_parameters_get_number(settings, key, i, &sizes[i]);
-    if (type >= 0) analysis->reductions[type] = (struct reduction){merges, sizes[0], sizes[1], sizes[2]};
+    if (type >= 0) analysis->reductions[type] = (struct reduction){count > 0, merges, sizes[0], sizes[1], sizes[2]};
     chooses |= count || setting_text(ctx, settings, type_key(ctx, types.items[t], "Max Observations"));
   }
   number_sources(ctx, &analysis->table, chooses);
@@ -54,6 +56,10 @@ static const struct reduction *reduction_of(const struct analysis *analysis, con
   return &analysis->reductions[kind_of(analysis, observation)->type_index];
 }
 
+static bool is_merged_by_model_cell(const struct analysis *analysis, const struct observation *observation) {
+  return kind_of(analysis, observation)->source->has_pixels && !reduction_of(analysis, observation)->is_set;
+}
+
 static double middle_of_cell(double value, double size) {
   double middle = (floor(value / size) + 0.5) * size;
   return isfinite(middle) ? middle : value;
@@ -63,6 +69,10 @@ void meeting_place(const struct analysis *analysis, const struct observation *ob
   const struct grid *grid = analysis->ensemble.grids[0];
   double size = reduction_of(analysis, observation)->horizontal;
   rounded_position(analysis, observation, position);
+  if (is_merged_by_model_cell(analysis, observation)) {
+    const struct grid *own = state_of(analysis, observation)->variable->grid;
+    cell_position(own, nearest_cell(own, position), position);
+  }
   if (size == 0) return;
   if (!grid->sphere) {
     for (int axis = 0; axis < grid->axes; axis++) position[axis] = middle_of_cell(position[axis], size);
@@ -89,7 +99,8 @@ static struct entry entry_of(const struct analysis *analysis, struct observation
   double middle[2], at[2][3], level = site->numbers[OBS_SITE_LEVEL], hours = site->numbers[OBS_TIME] / HOUR;
   meeting_place(analysis, site, middle);
   embed(sphere, middle, at[0]), embed(sphere, site->numbers, at[1]);
-  double distance = square_distance(at[0], at[1]) * pow((sphere ? EARTH_RADIUS_KM : 1) / reduction->horizontal, 2);
+  double distance = square_distance(at[0], at[1]);
+  if (reduction->horizontal > 0) distance *= pow((sphere ? EARTH_RADIUS_KM : 1) / reduction->horizontal, 2);
   if (logarithmic) level = log(level);
   bool layered = reduction->vertical > 0 && isfinite(level), timed = reduction->hours > 0 && isfinite(hours);
   double layer = layered ? middle_of_cell(level, reduction->vertical) : (float)site->numbers[OBS_STATED_LEVEL];
@@ -121,8 +132,7 @@ static int compare_entries(const void *first, const void *second) {
 struct reducer {
   struct analysis *analysis;
   struct predictor *predictor;
-  int64_t control;
-  double outlier_threshold;
+  struct outlier_test test;
   double *predicted, *sums; /* by member */
   int64_t merged_count;
   double *merged;        /* the rows of the superobservations */
@@ -131,16 +141,8 @@ struct reducer {
 
 /* One that the filter would not use is left for it to flag. Leaves the site's predictions in the reducer. */
 static bool is_usable(const struct reducer *reducer, struct observation *site) {
-  int64_t members = reducer->analysis->ensemble.members, count = members - (reducer->control >= 0);
-  double error = site->numbers[OBS_ERROR], mean = 0, variance = 0;
   predict_sites(reducer->predictor, site, 1, true, reducer->predicted);
-  for (int64_t m = 0; m < members; m++) mean += reducer->predicted[m] * (m != reducer->control) / (double)count;
-  for (int64_t m = 0; m < members; m++)
-    variance += m == reducer->control
-                    ? 0
-                    : (reducer->predicted[m] - mean) * (reducer->predicted[m] - mean) / (double)(count - 1);
-  return error * error > 0 && error > 0 && isfinite(error * error + variance) &&
-         !(fabs(site->numbers[OBS_VALUE] - mean) > reducer->outlier_threshold * sqrt(error * error + variance));
+  return is_within(innovation_of(&reducer->test, site, reducer->predicted, 1), reducer->test.threshold);
 }
 
 static void thin_cell(const struct reducer *reducer, const struct entry *entries, int64_t count) {
@@ -154,14 +156,18 @@ static void merge_cell(struct context *ctx, struct reducer *reducer, const struc
   static const int averaged[] = {OBS_LEVEL, OBS_SITE_LEVEL, OBS_VALUE, OBS_TIME};
   const struct analysis *analysis = reducer->analysis;
   int64_t members = analysis->ensemble.members, merged = 0;
-  bool sphere = analysis->ensemble.grids[0]->sphere, moved = false;
+  bool sphere = analysis->ensemble.grids[0]->sphere, moved = false, has_rows = false;
   struct observation *first = NULL;
   double total = 0, position[3] = {0}, shifts[NUMBERS] = {0}, at[3];
   memset(reducer->sums, 0, members * sizeof(double));
   for (const struct entry *entry = entries; entry < entries + count; entry++) {
     struct observation *site = entry->site;
     if (!is_usable(reducer, site)) continue;
-    if (first) site->flag = FLAG_MERGED, merged++;
+    has_rows |= site->row >= 0;
+    if (first) {
+      site->flag = FLAG_MERGED;
+      merged++;
+    }
     if (!first) first = site;
     double weight = pow(first->numbers[OBS_ERROR] / site->numbers[OBS_ERROR], 2);
     total += weight;
@@ -180,7 +186,14 @@ static void merge_cell(struct context *ctx, struct reducer *reducer, const struc
     first->numbers[OBS_Y] =
         sphere ? atan2(position[2], hypot(position[0], position[1])) / RADIANS_PER_DEGREE : position[1] / total;
   }
+
+  /* Neighbouring pixels share their errors, so their mean is no better than one of them. It lies within one cell of
+   * the model, so it is interpolated like any other observation. */
+  bool of_pixels = is_merged_by_model_cell(analysis, first);
+  if (of_pixels) total /= (double)(merged + 1);
   first->numbers[OBS_ERROR] = fmax(first->numbers[OBS_ERROR] / sqrt(total), kind_of(analysis, first)->least_error);
+  if (of_pixels && !has_rows) return;
+
   reducer->merged = make_room(ctx, reducer->merged, reducer->merged_count, members * sizeof(double));
   reducer->merged_sites = make_room(ctx, reducer->merged_sites, reducer->merged_count, sizeof(int64_t));
   for (int64_t m = 0; m < members; m++) reducer->merged[reducer->merged_count * members + m] = reducer->sums[m] / total;
@@ -205,21 +218,18 @@ void reduce_sites(struct context *ctx, struct analysis *analysis) {
   struct entry *entries = NULL;
   int64_t count = 0, members = analysis->ensemble.members;
   for (struct observation *site = sites->observations; site < sites->observations + sites->count; site++) {
-    if (site->flag || reduction_of(analysis, site)->horizontal == 0) continue;
+    if (site->flag || (reduction_of(analysis, site)->horizontal == 0 && !is_merged_by_model_cell(analysis, site)))
+      continue;
     entries = make_room(ctx, entries, count, sizeof *entries);
     entries[count++] = entry_of(analysis, site, logarithmic);
   }
   if (!count) return;
   qsort(entries, count, sizeof *entries, compare_entries);
-  struct reducer reducer = {analysis,
-                            new_predictor(ctx, analysis),
-                            control_member(ctx, analysis),
-                            setting_number(analysis->settings, "Outlier Threshold", INFINITY),
-                            allocate(ctx, members, sizeof(double)),
-                            allocate(ctx, members, sizeof(double))};
+  struct reducer reducer = {analysis, new_predictor(ctx, analysis), new_outlier_test(ctx, analysis),
+                            allocate(ctx, members, sizeof(double)), allocate(ctx, members, sizeof(double))};
   for (int64_t first = 0, end = 0; first < count; first = end) {
     while (end < count && compare_numbers(entries[first].keys, entries[end].keys, CELL_KEYS) == 0) end++;
-    if (!reduction_of(analysis, entries[first].site)->merges)
+    if (reduction_of(analysis, entries[first].site)->is_set && !reduction_of(analysis, entries[first].site)->merges)
       thin_cell(&reducer, entries + first, end - first);
     else if (end - first > 1)
       merge_cell(ctx, &reducer, entries + first, end - first);

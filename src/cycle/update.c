@@ -1,8 +1,9 @@
+/* Runs the filter on the state, with predictions that are made a piece at a time. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "cycle/analysis.h"
+#include "cycle/innovation.h"
 #include "io/ensemble/members.h"
 #include "io/ensemble/read.h"
 #include "support/random.h"
@@ -39,22 +40,8 @@ bool prepare_update(struct context *ctx, struct analysis *analysis) {
         (centers.count && !agree(ctx, read_center(ctx, ensemble, &centers, state->variable, &state->center))))
       return false;
   note_followers(ctx, analysis);
+  note_coldest_members(ctx, analysis);
   return true;
-}
-
-/* Of the first member of each analysed variable. */
-static uint64_t digest_of_state(const struct analysis *analysis) {
-  uint64_t digest = 0;
-  for (int64_t v = 0; v < analysis->ensemble.analysed_count; v++) {
-    const struct field *field = &analysis->ensemble.variables[v]->state;
-    for (int64_t i = 0; i < field->levels * field->count; i++) {
-      double value = field_value(field, i);
-      uint64_t bits = 0;
-      memcpy(&bits, &value, sizeof bits);
-      digest += isnan(value) ? 0 : scramble(bits + i);
-    }
-  }
-  return digest;
 }
 
 int64_t control_member(struct context *ctx, const struct analysis *analysis) {
@@ -73,7 +60,7 @@ static double noise(uint64_t key) {
 struct prediction {
   struct analysis *analysis;
   struct predictor *predictor;
-  int64_t control;
+  struct outlier_test test;
   bool of_forecast;
 };
 
@@ -82,14 +69,28 @@ static void rank_observations(const struct prediction *prediction, struct observ
                               const double *predicted) {
   int64_t members = prediction->analysis->ensemble.members;
   for (int64_t i = 0; i < count; i++) {
-    const double value = sites[i].numbers[OBS_VALUE], error = sites[i].numbers[OBS_ERROR];
+    const double value = corrected_value(&prediction->analysis->table, &sites[i]);
+    const double error = sites[i].numbers[OBS_ERROR];
     int rank = 0;
     bool finite = true;
     for (int64_t m = 0, key = number_of(prediction->analysis, &sites[i]) * members; m < members; m++) {
       finite &= fabs(predicted[m * count + i]) < INFINITY;
-      rank += (m != prediction->control) & (predicted[m * count + i] + error * noise(key + m) < value);
+      rank += (m != prediction->test.control) & (predicted[m * count + i] + error * noise(key + m) < value);
     }
     sites[i].rank = (int16_t)(finite ? rank : -1);
+  }
+}
+
+/* A user's lower threshold may reject much of a sound type, so it says nothing of its units. */
+static void note_gross_errors(const struct prediction *prediction, int64_t first, int64_t count,
+                              const double *predicted) {
+  enum { GROSS = 10 };
+  const struct sites *sites = &prediction->analysis->sites;
+  double threshold = fmax(GROSS, prediction->test.threshold);
+  for (int64_t i = 0; i < count; i++) {
+    const struct observation *site = &sites->observations[first + i];
+    sites->is_gross[first + i] =
+        site->rank >= 0 && !is_within(innovation_of(&prediction->test, site, predicted + i, count), threshold);
   }
 }
 
@@ -101,35 +102,15 @@ static int predict_piece(void *context, int64_t first, int64_t count, double *pr
   int64_t members = analysis->ensemble.members;
   double *kept = prediction->of_forecast ? analysis->sites.forecasts : analysis->sites.analyses;
   predict_sites(prediction->predictor, sites, count, prediction->of_forecast, predicted);
-  if (prediction->of_forecast) rank_observations(prediction, sites, count, predicted);
+  if (prediction->of_forecast) {
+    rank_observations(prediction, sites, count, predicted);
+    note_gross_errors(prediction, first, count, predicted);
+  }
   for (int64_t i = 0; i < count && !prediction->of_forecast && !analysis->site_points; i++)
     for (int64_t m = 0; m < members && sites[i].row >= 0; m++) predicted[m * count + i] = NAN;
   for (int64_t i = 0; i < count && kept; i++)
     for (int64_t m = 0; m < members; m++) kept[(first + i) * members + m] = predicted[m * count + i];
   return 0;
-}
-
-/* Squaring would hide a negative error from the library. One that has no predictions needs none. */
-static bool check_errors(struct context *ctx, struct prediction *prediction) {
-  const struct analysis *analysis = prediction->analysis;
-  const struct observation *first = NULL;
-  double *predicted = allocate(ctx, analysis->ensemble.members, sizeof *predicted);
-  for (int64_t i = 0; i < analysis->sites.count; i++) {
-    const struct observation *site = &analysis->sites.observations[i];
-    if ((site->numbers[OBS_ERROR] > 0 && site->numbers[OBS_ERROR] < INFINITY) || (first && site->id > first->id))
-      continue;
-    predict_piece(prediction, i, 1, predicted);
-    if (site->rank >= 0) first = site;
-  }
-  if (!first) return true;
-  double error = first->numbers[OBS_ERROR];
-  record_failure(ctx, "the error is %s; it must be a positive standard deviation%s",
-                 isnan(error) ? "missing" : format(ctx, "%g", error),
-                 kind_of(analysis, first)->source->format == GRIDDED
-                     ? format(ctx, "; set %s",
-                              type_key(ctx, kind_of(analysis, first)->type, isnan(error) ? "Error" : "Minimum Error"))
-                     : "");
-  return fail_on_observation(ctx, analysis, first);
 }
 
 /* Adds the file and the place to a message of the library's about an observation. */
@@ -150,10 +131,10 @@ static bool run_filter(struct context *ctx, struct analysis *analysis, struct pr
   const struct sites *sites = &analysis->sites;
   double *values = allocate(ctx, 2 * sites->count, sizeof *values), *variances = values + sites->count;
   for (int64_t i = 0; i < sites->count; i++) {
-    const double *numbers = sites->observations[i].numbers;
-    values[i] = numbers[OBS_VALUE], variances[i] = numbers[OBS_ERROR] * numbers[OBS_ERROR];
+    const struct observation *site = &sites->observations[i];
+    values[i] = corrected_value(&analysis->table, site);
+    variances[i] = site->numbers[OBS_ERROR] * site->numbers[OBS_ERROR];
   }
-  uint64_t before = digest_of_state(analysis);
   if (!WITH_FILTER(ctx, kairos_set_predictor(analysis->filter, predict_piece, prediction)) ||
       !WITH_FILTER(ctx, kairos_set_progress(analysis->filter, pass_on_progress, ctx)))
     return false;
@@ -163,9 +144,6 @@ static bool run_filter(struct context *ctx, struct analysis *analysis, struct pr
                                               values, variances)))
     return locate_failure(ctx, analysis);
   release(values);
-  int64_t changed = before != digest_of_state(analysis);
-  sum_over_ranks(ctx, &changed, 1);
-  analysis->changed = changed > 0;
   if (analysis->interpolates) update_halos(ctx, &analysis->ensemble);
   prediction->of_forecast = false;
   return WITH_FILTER(ctx, kairos_set_analysis_predictions(analysis->filter, NULL, 0));
@@ -194,9 +172,12 @@ static void run_dry(struct context *ctx, const struct analysis *analysis, struct
 
 bool update_ensemble(struct context *ctx, struct analysis *analysis, bool dry_run) {
   struct sites *sites = &analysis->sites;
-  struct prediction prediction = {analysis, new_predictor(ctx, analysis), control_member(ctx, analysis), true};
-  if (!agree(ctx, check_errors(ctx, &prediction))) return false;
-  if (dry_run) return run_dry(ctx, analysis, &prediction), true;
+  struct prediction prediction = {analysis, new_predictor(ctx, analysis), new_outlier_test(ctx, analysis), true};
+  sites->is_gross = allocate(ctx, sites->count, sizeof *sites->is_gross);
+  if (dry_run) {
+    run_dry(ctx, analysis, &prediction);
+    return true;
+  }
   if (analysis->feedback_files.count) {
     sites->forecasts = allocate(ctx, 2 * sites->count * analysis->ensemble.members, sizeof(double));
     sites->analyses = sites->forecasts + sites->count * analysis->ensemble.members;
@@ -205,5 +186,6 @@ bool update_ensemble(struct context *ctx, struct analysis *analysis, bool dry_ru
   free_predictor(prediction.predictor);
   for (int64_t s = 0; s < analysis->state_count; s++)
     if (analysis->states[s].center.data && !recenter(ctx, analysis, &analysis->states[s])) return false;
+  keep_above_freezing(ctx, analysis);
   return apply_rules(ctx, analysis);
 }

@@ -269,3 +269,12 @@ int64_t nearby_cell(const struct grid *grid, const double position[2]) {
   find_nearest(&grid->tree, at, 1, &nearest);
   return nearest.index;
 }
+
+int64_t nearest_cell(const struct grid *grid, const double position[2]) {
+  struct stencil around = grid->kind == REGULAR ? regular_stencil(grid, position, true) : (struct stencil){0};
+  if (!around.count) return nearby_cell(grid, position);
+  int heaviest = 0;
+  for (int c = 1; c < around.count; c++)
+    if (around.weights[c] > around.weights[heaviest]) heaviest = c;
+  return around.indices[heaviest];
+}

@@ -23,6 +23,7 @@ struct stencil horizontal_stencil(const struct grid *grid, const double position
 
 /* A cell at or next to the nearest, even for a position outside. */
 int64_t nearby_cell(const struct grid *grid, const double position[2]);
+int64_t nearest_cell(const struct grid *grid, const double position[2]);
 
 /* Leaves out a negligible weight, and adds to that of an index which is there. */
 void add_to_stencil(struct stencil *stencil, int64_t index, double weight);

@@ -21,17 +21,22 @@ static bool read_preset(struct context *ctx, const char *model, kairos_parameter
 
 bool apply_preset(struct context *ctx, kairos_parameters *settings, const kairos_parameters **preset) {
   kairos_parameters **all = new_settings(ctx);
+  if (!library_ok(ctx, kairos_parameters_parse(NULL, all))) return false;
+
   const char *model = setting_text(ctx, settings, "Ensemble/Model");
-  for (int bases = 0; model && !is_one_of(model, "None"); bases++) {
-    kairos_parameters **own = *all ? new_settings(ctx) : all;
-    if (bases == MOST_BASES)
+  for (int bases = 0;; bases++) {
+    bool is_last = !model || is_one_of(model, "None|" GENERAL_PRESET);
+    if (bases == MOST_BASES && !is_last)
       return fail(ctx, "Ensemble/Model: %s builds on itself, or on more than %d others", model, MOST_BASES);
-    if (!read_preset(ctx, model, own)) return false;
+    kairos_parameters **own = new_settings(ctx);
+    if (!read_preset(ctx, is_last ? GENERAL_PRESET : model, own)) return false;
+    if (!library_ok(ctx, kairos_parameters_complete(*all, *own))) return false;
+    if (is_last) break;
     model = setting_text(ctx, *own, "Ensemble/Model");
-    if (own != all && !library_ok(ctx, kairos_parameters_complete(*all, *own))) return false;
   }
+
   *preset = *all;
-  return !*all || library_ok(ctx, kairos_parameters_complete(settings, *all));
+  return library_ok(ctx, kairos_parameters_complete(settings, *all));
 }
 
 /* The number of signs if all are there, or else 0. */
@@ -45,17 +50,18 @@ static int64_t count_signs(struct context *ctx, const char *text, sign_test has,
 }
 
 const char *recognize_model(struct context *ctx, sign_test has, const void *files) {
-  const char *best = NULL;
+  const char *best = GENERAL_PRESET;
   int64_t most = 0;
   kairos_parameters **settings = new_settings(ctx);
   for (const struct preset *preset = presets; preset->name; preset++) {
     if (!library_ok(ctx, kairos_parameters_parse(preset->text, settings))) give_up(ctx);
     struct names choices = setting_list(ctx, *settings, "Proposal/Recognized By");
-    bool specific = setting_text(ctx, *settings, "Ensemble/Model") != NULL;
     kairos_parameters_destroy(settings);
     for (int64_t c = 0; c < choices.count; c++) {
       int64_t signs = count_signs(ctx, choices.items[c], has, files);
-      if (signs && 2 * signs + specific > most) most = 2 * signs + specific, best = preset->name;
+      if (signs <= most) continue;
+      most = signs;
+      best = preset->name;
     }
   }
   return best;

@@ -3,6 +3,7 @@
 #define KAIROS_VARIABLE_H
 
 #include "grid/field.h"
+#include "model/physics.h"
 
 /* What places something in a column. Pressures are in Pa; heights, above sea level, and depths, below the surface, in
  * m. */
@@ -33,6 +34,7 @@ struct variable {
   int64_t level_count, copies; /* the state's levels are these levels, once for each index of any further dimensions */
   kairos_element element;
   struct level_axis axis;
+  struct physics physics;
   bool has_mask; /* which hides values that its files hold */
   struct field state;
   struct storage *storage;

@@ -144,7 +144,8 @@ static bool find_on_axis(struct context *ctx, struct scope *scope, const struct 
   double sign = found->kind == ON_LEVELS ? 1 : sign_as(source, found->kind);
   if (!source->axis.values || sign == 0) return true;
   if (!find_conversion(ctx, stated_units(source->axis.units), vertical_units(found->kind), &conversion)) return false;
-  found->levels = fixed_levels(ctx, scope, source, sign * conversion.scale);
+  found->axis_factor = sign * conversion.scale;
+  found->levels = fixed_levels(ctx, scope, source, found->axis_factor);
   return true;
 }
 

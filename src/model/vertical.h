@@ -8,6 +8,7 @@ struct vertical_coordinate {
   enum vertical kind;
   struct quantity *levels; /* as many as the quantity has; NULL if it has no coordinate of this kind */
   struct quantity *ground; /* or the sea floor; NULL if it is not known */
+  double axis_factor;      /* where the coordinate is just the levels' own axis in other units, the factor; or else 0 */
 };
 
 /* Where a quantity has several, the first counts. An axis without units may only be taken for a height. */

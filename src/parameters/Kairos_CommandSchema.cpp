@@ -5,13 +5,16 @@ namespace Kairos::Details {
 namespace {
 
 void addEnsemble(Section s) {
-  s.text("Model", nullptr, "A preset's name, or the path of one's own; None says that no preset is wanted.");
+  s.text("Model", nullptr,
+         "A preset's name, or the path of one's own. Default: the model that Kairos recognises. None means the CF "
+         "preset alone.");
   s.texts("Files", "One file with a member dimension, or files or a folder per member; glob patterns are allowed.");
   s.integer("Members", nullptr, Interval::from(1), "How many there must be, any control member included.");
   s.texts("Variables", "The variables to analyse.");
   s.text("Member Dimension", nullptr, "Needed only where the file does not make it plain.");
   s.integer("Time Index", nullptr, Interval::any(),
-            "Which of several times to analyse, counting from 0; -1 is the last.");
+            "Which of several records to analyse, counting from 0; -1 is the last. Default: the one that was observed, "
+            "or else the latest.");
   s.texts("Other Times", "For Time Matching: each pattern gives all members again, at other times.");
   s.texts("Grid File", "Hold the coordinates, masks and fixed fields that the members' files lack.");
   s.text("Tile Prefix", nullptr, "In a file's name, the text before the number of the tile that it holds.");
@@ -19,7 +22,10 @@ void addEnsemble(Section s) {
          "The variable that lists the cells at the corners of an unstructured grid's polygons.");
   s.texts("Time", "Where the members state their time, if not as CF does: the first of these that is found.");
   s.texts("Coordinates", "The variables for longitude or x, latitude or y, and perhaps the level, in this order.");
-  s.text("Mask", nullptr, "A variable or derived quantity that is 0 or missing on land; or None.");
+  s.text("Mask", nullptr,
+         "A variable or derived quantity that is 0 or missing on land; or None. Default: the model's mask, or else one "
+         "that the files hold.");
+  s.boolean("Check Members", "true", "Refuses a member that has blown up, or that is masked where the others are not.");
   s.texts("Center Files", "Hold a state that becomes the analysis' mean.");
   s.text("Inflation File", nullptr, "The inflation.nc of the cycle before, from which adaptive inflation goes on.");
   s.text("Optional Inflation File", nullptr, "The same, but it may be absent, as in the first cycle.");
@@ -30,24 +36,28 @@ void addEnsemble(Section s) {
 void addObservations(Section s) {
   s.texts("Files", "CSV, IODA, obs_seq and Argo files and gridded products, in any mix; glob patterns are allowed.");
   s.texts("Optional Files", "The same, but they may be absent or empty.");
-  s.texts("Window", "Two times in ISO 8601. Observations after the first and up to the second are used.");
+  s.texts("Window",
+          "Two times in ISO 8601. Observations after the first and up to the second are used. Default: 24 hours on "
+          "either side of the members' time.");
   s.choice("Time Matching", "Analysis", {"Analysis", "Nearest", "Linear"},
            "Which of the members' times predicts an observation: the analysed one, the nearest, or the two around it.");
-  s.choice("Duplicates", nullptr, {"Keep", "Drop"},
-           "Of the same type, variable, place, time and value. Unless this is set they are kept, with a warning.");
-  s.real("Max QC", "0", Interval::from(0), "An observation is used if its quality flag is from 0 to this.");
-  s.boolean("Use PreQC", nullptr, "Whether IODA's counts where there is no EffectiveQC0. Unless this is set it does.");
-  s.boolean("Use Evaluated", nullptr,
-            "Whether those that DART only evaluated are used. Unless this is set they are not.");
+  s.choice(
+      "Duplicates", nullptr, {"Keep", "Drop"},
+      "What becomes of observations with the same type, variable, place, time and value. The CF preset sets Drop.");
+  s.real("Max QC", nullptr, Interval::from(0),
+         "An observation is used if its quality flag is from 0 to this. Default: 3 in obs_seq files, and otherwise 0.");
+  s.boolean("Use PreQC", nullptr,
+            "Use IODA's PreQC flags when the file has no EffectiveQC0. Default: true, unless JEDI has added its "
+            "predictions to the file.");
+  s.boolean("Use Evaluated", nullptr, "Use the observations that DART only evaluated. Default: false.");
   s.choice("External Predictions", "Auto", {"Auto", "Use", "Ignore"},
-           "DART's external_FO. Auto uses them if they fit the ensemble, except for a variable that is interpolated "
-           "without a Model.");
+           "DART's external_FO. Auto uses them if they are of as many members as the ensemble has.");
   s.reals("Mode Signs", Interval::between(-1, 1),
           "Needed for IODA's hofxm groups: the sign that each of their vertical modes has at the least level.");
   s.choice("DART Calendar", "Gregorian", {"Gregorian", "Julian", "Noleap", "360_day"}, "That of obs_seq files.");
-  s.choice(
-      "Reach", "Center", {"Center", "Cell"},
-      "Cell takes an observation in the outer half of a cell or layer at an edge or a coast, at that cell's value.");
+  s.choice("Reach", nullptr, {"Center", "Cell"},
+           "Cell takes an observation in the outer half of a cell or layer at an edge or a coast, at that cell's "
+           "value. The CF preset sets Cell.");
   s.choice("Decimal Mark", "Auto", {"Auto", "Point", "Comma"}, "Needed only where a CSV file does not make it plain.");
   s.choice("Date Order", "Auto", {"Auto", "Day First", "Month First"}, "Likewise, for dates that end with the year.");
   Section columns = s.section("Columns", "The headers of CSV columns that do not have their usual names.");
@@ -85,8 +95,25 @@ void addModel(Section root) {
   proposal.texts("Recognized By",
                  "Each is a set of signs, with commas between: a variable, a dimension or ATTRIBUTE=PATTERN.");
   proposal.texts("Variables", "To analyse, as far as the files have them; also where Ensemble/Variables is not set.");
-  proposal.real("Vertical Cutoff", nullptr, Interval::positive(), "On the preset's Localization/Vertical Coordinate.");
-  proposal.real("Inflation", nullptr, Interval::positive(), "Multiplicative, where there are observations.");
+  proposal.real("Vertical Cutoff", nullptr, Interval::positive(),
+                "On the preset's Localization/Vertical Coordinate, where the ensemble gives no estimate.");
+  proposal.real("Inflation", nullptr, Interval::positive(), "Proposed as Inflation/Multiplicative.");
+  proposal.real("RTPS", nullptr, Interval::between(0, 2), "Proposed as Inflation/RTPS.");
+}
+
+void addQuantities(Section root) {
+  Section s = root.namedSections("Quantities", "In a preset: what holds for a physical quantity in any model.");
+  s.texts("Recognized By", "Standard names, or units=UNITS for a variable whose name is unknown; * and ? are wild.");
+  s.text("Units", nullptr, "The units of the numbers below.");
+  s.real("Lower Bound", nullptr, Interval::any(), "Bounds the analysis. An observed value far below it is flagged.");
+  s.real("Upper Bound", nullptr, Interval::any(), "Bounds the analysis. An observed value far above it is flagged.");
+  s.texts("Freezing Point",
+          "Formulas in degrees Celsius. The first usable one bounds the analysis in place of Lower Bound.");
+  s.real("Largest Event", nullptr, Interval::positive(),
+         "The most by which real weather takes one member beyond the range of all others.");
+  s.real("Sensor Error", nullptr, Interval::positive(), "A stated error up to this is taken to be the sensor's alone.");
+  s.real("Minimum Error", nullptr, Interval::positive(), "The floor that such an error gets, for representativeness.");
+  s.choice("Bias", nullptr, {"None", "Mean"}, "The default of Observation Types/NAME/Bias.");
 }
 
 void addLayout(Section s) {
@@ -115,6 +142,12 @@ void addOutput(Section s) {
 void addCommandSections(Section root) {
   Section type = root.eachName("Observation Types");
   type.text("Variable", nullptr, "For the command: the variable to interpolate, where the file names none.");
+  type.text("Units", nullptr, "For the command: the units of the values and the errors, in place of the file's.");
+  type.text("Level Units", nullptr,
+            "For the command: the units of the level, pressure, height or depth, in place of the file's.");
+  type.text("Bias", nullptr,
+            "For the command: a number to subtract from the values, or Mean for the mean departure, or None. Default: "
+            "Mean for sea level, and otherwise None.");
   type.real("Error", nullptr, Interval::positive(),
             "For the command: a standard deviation in place of the file's, in the units of its values.");
   type.real("Error Factor", nullptr, Interval::positive(), "For the command: multiplies that standard deviation.");
@@ -123,12 +156,15 @@ void addCommandSections(Section root) {
   type.reals("Thinning", Interval::positive(),
              "For the command: one is kept in each cell. Its size is in the Cutoff's units; then perhaps in the "
              "Vertical Cutoff's, and in hours.");
-  type.reals("Superobservation", Interval::positive(), "For the command: those in each such cell are averaged.");
+  type.reals("Superobservation", Interval::from(0),
+             "For the command: those in each such cell are averaged. Default: each model cell for a gridded product. 0 "
+             "averages none.");
   type.reals(
       "Weights", Interval::any(),
       "For the command: the prediction is the sum over the variable's levels with these weights, as for a radiance.");
-  type.reals("Weight Levels", Interval::any(),
-             "For the command: the levels of those weights, if not the model's; in Pa or m under a Model.");
+  type.reals(
+      "Weight Levels", Interval::any(),
+      "For the command: the levels of those weights, if not the model's, on the Localization/Vertical Coordinate.");
   type.real("Molar Mass", nullptr, Interval::positive(),
             "For the command: in g/mol, to convert between mole and mass fractions in dry air.");
   type.real("Error Correlation Length", nullptr, Interval::positive(),
@@ -153,12 +189,13 @@ void addCommandSections(Section root) {
   addLayout(statics);
 
   root.section("Localization", "")
-      .choice("Vertical Coordinate", "Auto", {"Auto", "Level", "Pressure", "Height", "Depth"},
-              "For the command: what the Vertical Cutoff measures. Level is the levels' own axis. Auto is that too, or "
-              "under a "
-              "Model the first of depth, pressure and height that it has.");
+      .choice(
+          "Vertical Coordinate", "Auto", {"Auto", "Level", "Pressure", "Height", "Depth"},
+          "For the command: what the Vertical Cutoff measures. Level is the levels' own axis. Auto is that too where "
+          "it places all variables, or else the first of depth, pressure and height that the model has.");
 
   addModel(root);
+  addQuantities(root);
   addEnsemble(root.section("Ensemble", "For the command. Paths are relative to the configuration file."));
   addObservations(root.section("Observations", "For the command."));
   addImpact(root.section("Impact", "For the command: how much each observation changed a forecast's error."));

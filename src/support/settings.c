@@ -34,7 +34,6 @@ bool setting_is_on(const kairos_parameters *settings, const char *key) { return 
 
 bool is_from_preset(struct context *ctx, const kairos_parameters *settings, const kairos_parameters *preset,
                     const char *key) {
-  if (!preset) return false;
   struct names values = setting_list(ctx, settings, key), given = setting_list(ctx, preset, key);
   for (int64_t i = 0; i < values.count; i++)
     if (find_name(given, values.items[i]) < 0) return false;

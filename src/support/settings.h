@@ -14,7 +14,7 @@ double *setting_numbers(struct context *ctx, const kairos_parameters *settings, 
 bool setting_is(struct context *ctx, const kairos_parameters *settings, const char *key, const char *choice);
 bool setting_is_on(const kairos_parameters *settings, const char *key);
 
-/* Whether a preset, which may be NULL, gives the setting the value that it has. What a preset names need not exist. */
+/* Whether a preset gives the setting the value that it has. What a preset names need not exist. */
 bool is_from_preset(struct context *ctx, const kairos_parameters *settings, const kairos_parameters *preset,
                     const char *key);
 

@@ -35,10 +35,8 @@ struct companion look_up(struct context *ctx, const struct ensemble *ensemble, c
   return (struct companion){beside ? beside : find_for_tile(&ensemble->grid_files, storage, 0, name), !beside};
 }
 
-static bool fit(const struct ensemble *ensemble, const struct storage *storage, bool named,
-                struct companion *coordinate) {
-  int matching = (coordinate->in_grid_file ? BY_LENGTH : 0) |
-                 (ensemble->preset && (named || coordinate->in_grid_file) ? BY_ORDER : 0);
+static bool fit(const struct storage *storage, bool named, struct companion *coordinate) {
+  int matching = (coordinate->in_grid_file ? BY_LENGTH : 0) | (named || coordinate->in_grid_file ? BY_ORDER : 0);
   return coordinate->array && fit_companion(storage, matching, 0, coordinate) && coordinate->span_count <= 3;
 }
 
@@ -87,8 +85,7 @@ static bool search_in(struct context *ctx, const struct ensemble *ensemble, cons
   *found = (struct companion){0};
   for (int64_t i = 0; i < names.count; i++) {
     struct companion candidate = look_up(ctx, ensemble, storage, names.items[i]);
-    if (!fit(ensemble, storage, false, &candidate) || !qualifies(ctx, ensemble, storage, &candidate, meaning, source))
-      continue;
+    if (!fit(storage, false, &candidate) || !qualifies(ctx, ensemble, storage, &candidate, meaning, source)) continue;
     if (found->array && found->span_count == candidate.span_count)
       return fail(ctx, "%s: both %s and %s could locate %s; name its coordinates in Ensemble/Coordinates",
                   storage->array->path, found->array->name, candidate.array->name, storage->array->name);
@@ -157,7 +154,7 @@ static bool take_named(struct context *ctx, const struct ensemble *ensemble, str
     if (!named.array) continue;
     misfit = named.array;
     if (!(matching == STAGGERED ? fit_companion(storage, STAGGERED, 0, &named) && named.span_count == 2
-                                : fit(ensemble, storage, true, &named)) ||
+                                : fit(storage, true, &named)) ||
         !(axis < 2 ? named.span_count > 0 : lies_along_levels(storage, &named)))
       continue;
     storage->coordinates[axis] = named;
@@ -200,11 +197,11 @@ static const char *key_for(struct context *ctx, const struct ensemble *ensemble,
   return setting_text(ctx, ensemble->settings, own) ? own : "Ensemble/Coordinates";
 }
 
-/* Under a model, a variable may also lie between the cells that the general coordinates place. */
+/* A variable may also lie between the cells that the general coordinates place. */
 static bool take_from_settings(struct context *ctx, const struct ensemble *ensemble, struct storage *storage) {
   const char *key = key_for(ctx, ensemble, storage), *general = "Ensemble/Coordinates";
   if (!take_both(ctx, ensemble, storage, key, 0)) return false;
-  if (!ensemble->preset || is_located(ctx, ensemble, storage)) return true;
+  if (is_located(ctx, ensemble, storage)) return true;
   if (!take_both(ctx, ensemble, storage, general, 0)) return false;
   if (is_located(ctx, ensemble, storage))
     return fail(ctx, "%s: %s lies at %s, which are not in it or in an Ensemble/Grid File", storage->array->path,
@@ -248,10 +245,8 @@ bool find_levels(struct context *ctx, const struct ensemble *ensemble, struct st
   }
   struct companion *z = &storage->coordinates[2];
   if (!take_named(ctx, ensemble, storage, key_for(ctx, ensemble, storage), 2, 0)) return false;
-  if (!z->array && !search(ctx, ensemble, storage, VERTICAL, z)) {
-    *z = (struct companion){0};
-    return ensemble->preset != NULL; /* which has its own */
-  }
+  /* Where several coordinates could serve, none does. Whatever needs one then asks for its name. */
+  if (!z->array && !search(ctx, ensemble, storage, VERTICAL, z)) *z = (struct companion){0};
   if (z->span_count && *level >= 0) storage->further = (storage->further | 1u << *level) & ~(1u << z->spans[0]);
   if (z->span_count) *level = z->spans[0];
   return true;

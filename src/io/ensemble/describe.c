@@ -53,8 +53,7 @@ static bool find_member_dimension(struct context *ctx, const kairos_parameters *
   return true;
 }
 
-static bool choose_time(struct context *ctx, const kairos_parameters *settings, bool is_state,
-                        struct storage *storage) {
+static bool choose_time(struct context *ctx, const struct ensemble *ensemble, bool is_state, struct storage *storage) {
   const struct array *array = storage->array;
   for (int d = 0; d < array->rank; d++) {
     if (d == storage->layout.place[MEMBER] || !counts_times(ctx, array, d)) continue;
@@ -65,7 +64,8 @@ static bool choose_time(struct context *ctx, const kairos_parameters *settings, 
   }
   if (storage->time < 0) return true;
   double times = (double)array->lengths[storage->time];
-  double index = times == 1 && !is_state ? 0 : setting_number(settings, "Ensemble/Time Index", times == 1 ? 0 : NAN);
+  double unset = times == 1 || ensemble->takes_last_time ? -1 : NAN;
+  double index = times == 1 && !is_state ? 0 : setting_number(ensemble->settings, "Ensemble/Time Index", unset);
   if (isnan(index))
     return fail(ctx,
                 "%s: %s has %.0f times; choose one with Ensemble/Time Index, or set Ensemble/Member Dimension to %s if "
@@ -136,9 +136,7 @@ static struct variable *new_variable(struct context *ctx, const struct ensemble 
 
 /* ---- Along another variable ---- */
 
-static int matching_for(const struct ensemble *ensemble, bool elsewhere) {
-  return (elsewhere ? BY_LENGTH : 0) | (ensemble->preset ? BY_ORDER : 0);
-}
+static int matching_for(bool elsewhere) { return BY_ORDER | (elsewhere ? BY_LENGTH : 0); }
 
 /* Gives the storage's dimensions the meanings of those that they lie along. */
 static bool take_layout(const struct variable *variable, int matching, bool spare, struct storage *storage) {
@@ -175,7 +173,7 @@ bool describe_companion(struct context *ctx, const struct ensemble *ensemble, co
   }
   storage->array = storage->arrays[0];
   struct variable *companion = new_variable(ctx, ensemble, storage);
-  if (!take_layout(variable, matching_for(ensemble, elsewhere && files == &ensemble->grid_files), spare, storage))
+  if (!take_layout(variable, matching_for(elsewhere && files == &ensemble->grid_files), spare, storage))
     return fail(ctx, "%s%s does not fit %s%s", name, shape_text(ctx, storage->array), variable->name,
                 shape_text(ctx, other->array));
   companion->grid = variable->grid;
@@ -215,8 +213,7 @@ static bool locate_input(struct context *ctx, struct ensemble *ensemble, struct 
   for (int64_t v = 0; v < ensemble->analysed_count && count > 0 && role != LEVEL; v++) {
     *storage = blank;
     const struct variable *other = ensemble->variables[v];
-    if (!take_layout(other, matching_for(ensemble, other->storage->array->dataset != storage->array->dataset), true,
-                     storage))
+    if (!take_layout(other, matching_for(other->storage->array->dataset != storage->array->dataset), true, storage))
       continue;
     variable->grid = other->grid;
     return true;
@@ -234,7 +231,7 @@ bool describe_variable(struct context *ctx, struct ensemble *ensemble, struct st
   const struct array *array = storage->array;
   bool located = true;
   if (!find_member_dimension(ctx, ensemble->settings, is_state, storage) ||
-      !choose_time(ctx, ensemble->settings, is_state, storage) ||
+      !choose_time(ctx, ensemble, is_state, storage) ||
       !(is_state ? find_horizontal_coordinates(ctx, ensemble, storage)
                  : locate_input(ctx, ensemble, variable, &located)) ||
       (located && !find_levels(ctx, ensemble, storage)) || !finish_description(ctx, variable))

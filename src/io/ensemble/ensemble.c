@@ -195,7 +195,8 @@ struct names variables_to_analyse(struct context *ctx, const struct ensemble *en
 }
 
 bool open_ensemble(struct context *ctx, struct ensemble *ensemble) {
-  *ensemble = (struct ensemble){ensemble->settings, ensemble->preset, ensemble->unrotates, ensemble->may_be_single};
+  *ensemble =
+      (struct ensemble){ensemble->settings, ensemble->preset, ensemble->may_be_single, ensemble->takes_last_time};
   begin_scope(ensemble);
   if (!find_ensemble_files(ctx, ensemble) || !open_files(ctx, ensemble, "Ensemble/Grid File", &ensemble->grid_files))
     return false;

@@ -22,10 +22,9 @@ struct file_list {
 };
 
 struct ensemble {
-  const kairos_parameters *settings, *preset; /* the latter is NULL without a model */
-  bool unrotates;                             /* grids with a rotated pole get true coordinates */
-  bool may_be_single;                         /* one member is enough */
-  bool has_rotated_pole;
+  const kairos_parameters *settings, *preset;
+  bool may_be_single;   /* one member is enough */
+  bool takes_last_time; /* of several records, where no `Time Index` chooses one; otherwise that is an error */
   struct file_list files, grid_files;
   int64_t members, member_files;
   int64_t variable_count, analysed_count; /* the analysed ones come first */

@@ -39,7 +39,7 @@ static bool unrotate(struct context *ctx, const struct array *mapping, struct gr
 static enum meaning meaning_as(struct context *ctx, const struct ensemble *ensemble, const struct array *array,
                                enum meaning usual) {
   enum meaning meaning = meaning_of(ctx, ensemble, array);
-  if (meaning || !ensemble->preset) return meaning;
+  if (meaning || !setting_text(ctx, ensemble->preset, "Ensemble/Coordinates")) return meaning;
   return is_length(ctx, stated_units(units_of(ctx, ensemble, array))) ? usual - LONGITUDE + PLANE_X : usual;
 }
 
@@ -163,9 +163,8 @@ static bool build_grid(struct context *ctx, struct ensemble *ensemble, const str
   if (is_on_polygons(storage))
     return place_on_polygons(ctx, storage, connected_grid(ensemble), grid) && complete(ctx, storage, grid);
 
-  const struct array *pole = y->array ? find_rotated_pole(ctx, storage) : NULL;
-  ensemble->has_rotated_pole |= pole != NULL;
-  if (!ensemble->unrotates) pole = NULL;
+  bool is_plane = !y->array || setting_is(ctx, ensemble->settings, "Localization/Geometry", "Cartesian");
+  const struct array *pole = is_plane ? NULL : find_rotated_pole(ctx, storage);
   if (grid->axes == 1) grid->coordinates[1] = allocate(ctx, 1, sizeof(double));
   if (!choose_geometry(ctx, ensemble, storage, pole != NULL, grid) ||
       !read_positions(ctx, ensemble, storage, 0, grid) ||

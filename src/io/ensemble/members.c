@@ -37,7 +37,9 @@ static bool add_match(struct context *ctx, struct ensemble *ensemble, const char
   if (paths->count == ensemble->files.count) return fail(ctx, "%s: the folder %s is empty", key, match);
   while (ensemble->files.count < paths->count) {
     struct ensemble_file file = {paths->items[ensemble->files.count], match, pattern};
-    if (!add_file(ctx, ensemble, file, file.path != match || ensemble->preset, &ensemble->files)) return false;
+    /* Models leave text files beside their restarts. A file that is named as NetCDF must be that. */
+    bool may_be_other = file.path != match || !strstr(last_part(ctx, match), ".nc");
+    if (!add_file(ctx, ensemble, file, may_be_other, &ensemble->files)) return false;
   }
   return true;
 }
@@ -238,7 +240,5 @@ bool check_other_files(struct context *ctx, const struct ensemble *ensemble) {
   if (others.count % ensemble->member_files != 0)
     return fail(ctx, "none of Ensemble/Variables is in %s; if that is no member, leave it out of Ensemble/Files",
                 list_names(ctx, others));
-  if (others.count && !ensemble->preset)
-    warn(ctx, "none of Ensemble/Variables is in these files, which are copied: %s", list_names(ctx, others));
   return true;
 }

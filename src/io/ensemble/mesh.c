@@ -22,14 +22,12 @@ static const struct array *find_by_role(struct context *ctx, const struct datase
   return NULL;
 }
 
-/* Without a model, UGRID's are used only where the distance needs them: they change how a site is interpolated. */
 static const struct array *find_connectivity(struct context *ctx, const struct ensemble *ensemble,
                                              const struct storage *storage) {
   struct names names = split(ctx, setting_text(ctx, ensemble->settings, "Ensemble/Connectivity"), "|");
   const struct array *array = NULL;
   for (int64_t n = 0; n < names.count && !array; n++) array = look_up(ctx, ensemble, storage, names.items[n]).array;
-  if (array || !(ensemble->preset || setting_is(ctx, ensemble->settings, "Localization/Distance", "Mesh")))
-    return array;
+  if (array) return array;
   array = find_by_role(ctx, storage->array->dataset);
   for (int64_t f = 0; f < ensemble->grid_files.count && !array; f++)
     array = find_by_role(ctx, ensemble->grid_files.items[f].dataset);

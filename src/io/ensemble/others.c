@@ -53,7 +53,7 @@ static bool open_other(struct context *ctx, const struct ensemble *ensemble, con
   for (int64_t v = 0; v < count; v++) add_name(ctx, &names, variables[v]->name);
   if (!setting_list(ctx, ensemble->settings, key).count) return fail(ctx, "it is not set");
   if (!settle_other(ctx, ensemble, section, key, names, settings)) return false;
-  *other = (struct ensemble){*settings, ensemble->preset, ensemble->unrotates, true};
+  *other = (struct ensemble){*settings, ensemble->preset, .may_be_single = true};
   if (!open_ensemble(ctx, other)) return false;
   for (int64_t v = 0; v < count; v++) {
     struct grid *grid = other->variables[v]->grid;

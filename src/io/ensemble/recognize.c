@@ -26,7 +26,7 @@ static bool any_shows(struct context *ctx, const void *files, const char *name, 
   return false;
 }
 
-const char *model_of(struct context *ctx, const struct ensemble *ensemble) {
+static const char *model_of(struct context *ctx, const struct ensemble *ensemble) {
   struct file_list distinct = {
       0, allocate(ctx, ensemble->files.count + ensemble->grid_files.count, sizeof *distinct.items)};
   for (int64_t f = 0; f < ensemble->files.count + ensemble->grid_files.count; f++) {
@@ -38,4 +38,12 @@ const char *model_of(struct context *ctx, const struct ensemble *ensemble) {
     if (file->dataset && earlier == distinct.count) distinct.items[distinct.count++] = *file;
   }
   return recognize_model(ctx, any_shows, &distinct);
+}
+
+bool adopt_model(struct context *ctx, kairos_parameters *settings, struct ensemble *ensemble) {
+  const char *key = "Ensemble/Model";
+  if (!setting_text(ctx, settings, key) &&
+      !library_ok(ctx, kairos_parameters_set(settings, key, model_of(ctx, ensemble))))
+    return false;
+  return apply_preset(ctx, settings, &ensemble->preset);
 }

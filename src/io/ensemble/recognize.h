@@ -3,7 +3,8 @@
 
 #include "io/ensemble/ensemble.h"
 
-/* The preset whose signs the ensemble's files and grid files show, or NULL. */
-const char *model_of(struct context *ctx, const struct ensemble *ensemble);
+/* Applies the preset of `Ensemble/Model`. Where that is not set, it becomes the model whose signs the ensemble's files
+ * and grid files show, so those must be open. */
+bool adopt_model(struct context *ctx, kairos_parameters *settings, struct ensemble *ensemble);
 
 #endif

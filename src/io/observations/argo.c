@@ -105,7 +105,8 @@ static bool take_profile(struct context *ctx, const struct reader *reader, const
 static bool read_parameter(struct context *ctx, const struct reader *reader, const struct parameter *parameter,
                            struct table *table) {
   struct source *source = begin_source(ctx, table, ARGO, "profile");
-  source->name = parameter->name, source->has_vertical[PRESSURE] = source->has_times = true;
+  source->name = parameter->name;
+  source->has_vertical[PRESSURE] = source->has_times = source->has_sensor_errors = true;
   struct kind kind = {.type = parameter->name, .standard_name = parameter->standard_name};
   kind.units[OBS_PRESSURE] = "dbar", kind.units[OBS_VALUE] = parameter->units;
   struct profile *profile = allocate(ctx, 1, sizeof *profile);

@@ -30,7 +30,6 @@ struct reader {
   int64_t header_line;
   struct names candidate;
   struct header header;
-  bool optional[NUMBERS];
   double *predictions;
 };
 
@@ -65,13 +64,9 @@ static bool take_observation(struct context *ctx, struct reader *reader) {
   struct observation observation = {.place = reader->cells.line};
   double qc;
   if (!check_field_count(ctx, reader) || !take_kind(ctx, reader, &observation.kind)) return false;
-  if (!take_time(ctx, &reader->cells, reader->table->needs_times, &observation.numbers[OBS_TIME])) return false;
-  for (int q = 0; q < OBS_TIME; q++) {
-    if (reader->optional[q])
-      observation.numbers[q] = take_optional(&reader->cells, header->columns[q]);
-    else if (!take_number(ctx, &reader->cells, header->columns[q], &observation.numbers[q]))
-      return false;
-  }
+  if (!take_time(ctx, &reader->cells, reader->table->checks_times, &observation.numbers[OBS_TIME])) return false;
+  for (int q = 0; q < OBS_TIME; q++)
+    if (!take_number(ctx, &reader->cells, header->columns[q], &observation.numbers[q])) return false;
   for (int64_t m = 0; m < header->prediction_count; m++)
     if (!take_number(ctx, &reader->cells, header->predictions[m], &reader->predictions[m])) return false;
   if (!take_number(ctx, &reader->cells, header->columns[QC], &qc)) return false;
@@ -100,7 +95,6 @@ static bool consider_header(struct context *ctx, struct reader *reader) {
   if (reader->numbers_above)
     return fail(ctx, "this header comes after a row of numbers, on line %lld", (long long)reader->numbers_above);
   if (!read_header(ctx, reader->table, reader->candidate, reader->source, &reader->header)) return false;
-  for (int q = 0; q < NUMBERS; q++) reader->optional[q] = is_optional(ctx, reader->table, q);
   reader->predictions = allocate(ctx, reader->header.prediction_count, sizeof *reader->predictions);
   return true;
 }
@@ -246,7 +240,7 @@ static bool settle_dates(struct context *ctx, FILE *file, struct lines share, st
   if (reader->cells.order != EITHER_ORDER)
     return reader->cells.order != MONTH_FIRST || read_share(ctx, file, share, reader);
   for (int64_t i = table->first_observation; i < table->count; i++) table->observations[i].numbers[OBS_TIME] = NAN;
-  if (!table->needs_times) return true;
+  if (!table->checks_times) return true;
   const struct evidence *evidence = &reader->cells.spellings.orders[EITHER_ORDER];
   record_failure(ctx, "'%s' could have the day or the month first; set Observations/Date Order", evidence->example);
   return fail_at(ctx, reader->source, evidence->line);

@@ -38,7 +38,8 @@ bool take_number(struct context *ctx, struct cells *cells, int64_t column, doubl
          fail(ctx, "'%s' in the column %s is not a number", text, cells->header->titles.items[column]);
 }
 
-double take_optional(const struct cells *cells, int64_t column) {
+/* A count of hours, say. It is infinite if it is not plainly a number. */
+static double take_count(const struct cells *cells, int64_t column) {
   if (column < 0) return NAN;
   const char *text = cells->row.items[column];
   char mark = cells->mark ? cells->mark : strchr(text, ',') ? ',' : '.';
@@ -54,7 +55,7 @@ bool take_time(struct context *ctx, struct cells *cells, bool needed, double *ti
   *time = NAN;
   if ((column < 0 && date < 0) || (column >= 0 && is_absent(text))) return true;
   if (units && strcasestr(units, " since ")) {
-    *time = decode_time(take_optional(cells, column), units, NULL);
+    *time = decode_time(take_count(cells, column), units, NULL);
     return !needed || !isnan(*time) || fail(ctx, "'%s' is not a number of %s", text, units);
   }
   char joined[128];

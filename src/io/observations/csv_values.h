@@ -27,8 +27,6 @@ struct cells {
 
 /* These give NaN for a cell that is missing, and for a column of -1. */
 bool take_number(struct context *ctx, struct cells *cells, int64_t column, double *number);
-/* Infinite unless it is plainly a number. */
-double take_optional(const struct cells *cells, int64_t column);
 /* Unless it is `needed`, a time that is not understood is missing. */
 bool take_time(struct context *ctx, struct cells *cells, bool needed, double *time);
 

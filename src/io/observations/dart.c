@@ -13,6 +13,11 @@
 enum { UNDEFINED = -2, SURFACE = -1, MODEL_LEVEL = 1, IN_PASCALS = 2, IN_METRES = 3, SCALE_HEIGHT = 4 };
 enum { DARTS_MAX_QC = 3 };
 
+/* The observations before and after one in DART's list, counting from 1; or -1. */
+struct link_pair {
+  int32_t previous, next;
+};
+
 struct reader {
   struct obs_seq sequence;
   struct table *table;
@@ -25,7 +30,7 @@ struct reader {
   bool uses_evaluated;
   double max_qc, *predictions;
   const char *calendar;
-  int32_t *links; /* to the next, for each of this rank's observations */
+  struct link_pair *links; /* for each of this rank's observations */
 };
 
 static double known(double value) { return value == OBS_SEQ_MISSING ? NAN : value; }
@@ -71,14 +76,13 @@ static void find_qc(struct context *ctx, struct reader *reader) {
 }
 
 /* The filter's 2 and 3 say only that its own posterior could not be predicted. */
-static bool passes(struct reader *reader, double qc) {
-  bool evaluated = reader->filter_qc && (qc == 1 || qc == 3);
-  bool passed =
-      reader->filter_qc ? qc == 0 || qc == 2 || (evaluated && reader->uses_evaluated) : passes_qc(qc, reader->max_qc);
-  reader->source->evaluated += evaluated && !passed;
-  reader->source->beyond_max_qc += !reader->filter_qc && !passed && passes_qc(qc, DARTS_MAX_QC);
-  return passed;
+static bool passes(const struct reader *reader, double qc) {
+  if (!reader->filter_qc) return passes_qc(qc, reader->max_qc);
+  bool only_evaluated = qc == 1 || qc == 3;
+  return qc == 0 || qc == 2 || (only_evaluated && reader->uses_evaluated);
 }
+
+static int32_t link_number(double link) { return (int32_t)fmax(-1, fmin(link, MAX_OBSERVATIONS)); }
 
 static bool take_location(struct context *ctx, const struct obs_seq_record *record, double *numbers,
                           struct kind *kind) {
@@ -135,7 +139,7 @@ static bool take_record(struct context *ctx, struct reader *reader) {
     observation.flag = FLAG_QC;
   int64_t index = table->count - table->first_observation;
   reader->links = make_room(ctx, reader->links, index, sizeof *reader->links);
-  reader->links[index] = (int32_t)fmax(-1, fmin(record->links[1], MAX_OBSERVATIONS));
+  reader->links[index] = (struct link_pair){link_number(record->links[0]), link_number(record->links[1])};
   return take_location(ctx, record, observation.numbers, &kind) && take_type(ctx, &reader->sequence, &kind) &&
          find_kind(ctx, table, &kind, &observation.kind) &&
          add_observation(ctx, table, &observation, reader->members ? reader->predictions : record->external);
@@ -182,32 +186,37 @@ static bool read_binary_share(struct context *ctx, struct reader *reader) {
   return ok || fail_here(ctx, reader);
 }
 
-/* DART deletes an observation by linking past it, but other tools write links that are merely broken. */
-static void warn_of_links(struct context *ctx, const struct reader *reader) {
+/* Marks the observations on the list. Returns whether it is sound: each links back to the one before it, so that there
+ * is no loop, and it ends where the header says. */
+static bool follow_links(const struct link_pair *links, int64_t count, const double ends[2], bool *listed) {
+  int64_t previous = -1, number = link_number(ends[0]);
+  while (number >= 1 && number <= count && links[number - 1].previous == previous) {
+    listed[number - 1] = true;
+    previous = number;
+    number = links[number - 1].next;
+  }
+  return number == -1 && previous >= 1 && (double)previous == ends[1];
+}
+
+/* DART deletes an observation by linking past it. Other tools write links that are merely broken, and delete none. */
+static void flag_deleted(struct context *ctx, const struct reader *reader) {
   const struct table *table = reader->table;
   int *sent = allocate(ctx, ctx->ranks, sizeof *sent);
   sent[0] = (int)(table->count - table->first_observation);
   struct routes routes = plan_routes(ctx, sent);
-  int32_t *links = exchange(ctx, routes, reader->links, sizeof *links);
-  int64_t reached = 0;
-  for (int64_t k = (int64_t)reader->sequence.ends[0] - 1, next;
-       k >= 0 && k < routes.received_count && links[k] != INT32_MIN; k = next)
-    next = links[k] - 1, links[k] = INT32_MIN, reached++;
-  sum_over_ranks(ctx, &reached, 1);
-  release(links), release(reader->links);
-  if (reached < reader->source->count)
-    warn(ctx, "%s: its links reach only %lld of its %lld observations; DART would ignore the others, but all are read",
-         reader->source->path, (long long)reached, (long long)reader->source->count);
-}
+  struct link_pair *links = exchange(ctx, routes, reader->links, sizeof *links);
 
-static void warn_of_qc(struct context *ctx, const struct reader *reader) {
-  const struct source *source = reader->source;
-  if (source->evaluated && !setting_text(ctx, reader->table->settings, "Observations/Use Evaluated"))
-    warn(ctx, "%s: %lld observations that DART only evaluated are left out; set Observations/Use Evaluated",
-         source->path, (long long)source->evaluated);
-  if (source->beyond_max_qc && reader->max_qc == 0)
-    warn(ctx, "%s: %lld observations fail their qc, but would pass in DART, whose Observations/Max QC is %d",
-         source->path, (long long)source->beyond_max_qc, DARTS_MAX_QC);
+  bool *listed = allocate(ctx, routes.received_count, sizeof *listed);
+  if (!follow_links(links, routes.received_count, reader->sequence.ends, listed))
+    memset(listed, true, routes.received_count);
+
+  bool *own = exchange(ctx, reversed(routes), listed, sizeof *listed);
+  for (int64_t i = table->first_observation; i < table->count; i++)
+    if (!own[i - table->first_observation]) table->observations[i].flag = FLAG_QC;
+  release(own);
+  release(listed);
+  release(links);
+  release(reader->links);
 }
 
 bool read_dart(struct context *ctx, FILE *file, struct table *table) {
@@ -215,7 +224,7 @@ bool read_dart(struct context *ctx, FILE *file, struct table *table) {
   struct obs_seq *sequence = &reader->sequence;
   struct source *source = reader->source = begin_source(ctx, table, DART, "line");
   reader->table = table;
-  reader->max_qc = setting_number(table->settings, "Observations/Max QC", 0);
+  reader->max_qc = setting_number(table->settings, "Observations/Max QC", DARTS_MAX_QC);
   reader->uses_evaluated = setting_is_on(table->settings, "Observations/Use Evaluated");
   reader->calendar = setting_text(ctx, table->settings, "Observations/DART Calendar");
   bool opened = open_obs_seq(ctx, file, sequence);
@@ -232,7 +241,6 @@ bool read_dart(struct context *ctx, FILE *file, struct table *table) {
                                                   source->path, (long long)source->count, (long long)sequence->count)
                                            : fail(ctx, "%s: there are more observations than the %lld of num_obs",
                                                   source->path, (long long)sequence->count);
-  warn_of_links(ctx, reader);
-  warn_of_qc(ctx, reader);
+  flag_deleted(ctx, reader);
   return true;
 }

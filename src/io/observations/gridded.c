@@ -170,7 +170,9 @@ static bool read_field(struct context *ctx, const struct array *field, struct ta
   if (cells > MAX_OBSERVATIONS) return fail(ctx, "%s is beyond the limit of %d cells", field->name, MAX_OBSERVATIONS);
   struct source *source = table->sources[table->source_count - 1];
   struct kind kind = {.type = field->name, .standard_name = quantity, .at_surface = true};
-  source->name = field->name, source->has_times = parts[TIME] != NULL;
+  source->name = field->name;
+  source->has_times = parts[TIME] != NULL;
+  source->has_pixels = true;
   kind.units[OBS_VALUE] = text_attribute(ctx, field, "units");
   if (parts[ERROR]) kind.units[OBS_ERROR] = text_attribute(ctx, parts[ERROR], "units");
   int32_t index;

@@ -137,9 +137,9 @@ static bool find_predictions(struct context *ctx, struct names bare, struct head
   return true;
 }
 
-bool is_optional(struct context *ctx, const struct table *table, int column) {
-  bool timely = column == OBS_TIME || column == DATE;
-  return (timely ? !table->needs_times : column >= OBS_PRESSURE && column <= OBS_DEPTH && !table->has_model) &&
+/* Nothing depends on the times then, so a header that leaves them in doubt is no error. */
+static bool is_optional(struct context *ctx, const struct table *table, int column) {
+  return (column == OBS_TIME || column == DATE) && !table->checks_times &&
          !setting_text(ctx, table->settings, key_of(ctx, &names[column]));
 }
 

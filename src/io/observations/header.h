@@ -17,10 +17,6 @@ struct header {
 /* How many of the value, the error and the position a row has titles for. A header has all three. */
 int header_likeness(struct context *ctx, const struct table *table, struct names row);
 
-/* Without a model, the pressure, the height and the depth may hold anything until an observation needs them; so may the
- * time, unless the settings need it. */
-bool is_optional(struct context *ctx, const struct table *table, int column);
-
 /* Fails, naming the setting that would help, if a column is missing or could be either of two. */
 bool read_header(struct context *ctx, struct table *table, struct names row, struct source *source,
                  struct header *header);

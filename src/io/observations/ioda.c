@@ -27,8 +27,6 @@ struct reader {
   bool *errors_are_set;      /* likewise */
   const struct array *dates; /* as text, where there are no numbers for them */
   const char *time_units;
-  bool doubts_qc;   /* JEDI's filters have run, and may have passed what fails it */
-  int64_t doubtful; /* of those */
 };
 
 /* The first GROUP/NAME that exists, or NULL; both lists end with NULL. */
@@ -50,7 +48,7 @@ static void find_positions(struct context *ctx, struct reader *reader) {
   arrays[OBS_Y] = find_first(ctx, reader, metadata, CHOICES("latitude"));
   arrays[OBS_PRESSURE] = find_first(ctx, reader, metadata, CHOICES("pressure", "air_pressure"));
   arrays[OBS_HEIGHT] = find_first(ctx, reader, metadata, CHOICES("height", "altitude"));
-  if (!arrays[OBS_HEIGHT] && reader->table->has_model)
+  if (!arrays[OBS_HEIGHT])
     arrays[OBS_HEIGHT] = find_first(ctx, reader, metadata, CHOICES("stationElevation", "station_elevation"));
   arrays[OBS_DEPTH] = find_first(ctx, reader, metadata, CHOICES("depth", "depthBelowWaterSurface"));
 }
@@ -76,12 +74,14 @@ static void find_qc(struct context *ctx, struct reader *reader) {
   const char *const *name = CHOICES(reader->name), *key = "Observations/Use PreQC";
   const kairos_parameters *settings = reader->table->settings;
   /* What JEDI's filters made of an observation outranks what it came with, and passes only as 0. */
-  if ((reader->arrays[QC] = find_first(ctx, reader, CHOICES("EffectiveQC0", "EffectiveQC"), name)) ||
-      !setting_number(settings, key, 1))
-    return;
+  if ((reader->arrays[QC] = find_first(ctx, reader, CHOICES("EffectiveQC0", "EffectiveQC"), name))) return;
+
+  /* JEDI's linear observer writes predictions but no such flags. It rejects an observation by removing its error. */
+  bool has_verdict = reader->array_count > PREDICTIONS && reader->arrays[OBS_ERROR];
+  bool asks_for_flags = setting_text(ctx, settings, "Observations/Max QC") != NULL;
+  if (!setting_number(settings, key, asks_for_flags || !has_verdict)) return;
   reader->arrays[QC] = find_first(ctx, reader, CHOICES("PreQC", "QualityMarker"), name);
   reader->max_qc = setting_number(settings, "Observations/Max QC", 0);
-  reader->doubts_qc = reader->array_count > PREDICTIONS && !setting_text(ctx, settings, key);
 }
 
 static bool find_arrays(struct context *ctx, struct reader *reader) {
@@ -164,7 +164,7 @@ static bool take_time(struct context *ctx, const struct reader *reader, int64_t 
     return false;
   bool missing = text ? !*text || strncmp(text, "9996-", 5) == 0 : isnan(stored);
   *time = missing ? NAN : round(text ? parse_time(text) : decode_time(stored, reader->time_units, NULL));
-  if (isnan(*time) && !missing && reader->table->needs_times)
+  if (isnan(*time) && !missing && reader->table->checks_times)
     return fail(ctx, "the time of location %lld, in '%s', is not understood", (long long)location,
                 text                 ? text
                 : reader->time_units ? reader->time_units
@@ -173,13 +173,11 @@ static bool take_time(struct context *ctx, const struct reader *reader, int64_t 
   return true;
 }
 
-static int8_t flag_of(struct reader *reader, const double *row, bool has_error) {
+static int8_t flag_of(const struct reader *reader, const double *row, bool has_error) {
   if (isnan(row[OBS_VALUE])) return KAIROS_FLAG_NO_VALUE;
   /* JEDI also rejects an observation by leaving out its error. */
   if (reader->arrays[OBS_ERROR] ? isnan(row[OBS_ERROR]) : !has_error) return FLAG_QC;
-  bool fails = reader->arrays[QC] && !passes_qc(row[QC], reader->max_qc);
-  reader->doubtful += fails && reader->doubts_qc;
-  return fails ? FLAG_QC : KAIROS_FLAG_USED;
+  return reader->arrays[QC] && !passes_qc(row[QC], reader->max_qc) ? FLAG_QC : KAIROS_FLAG_USED;
 }
 
 /* `slab` has `room` values for each array. */
@@ -250,7 +248,6 @@ bool is_ioda(struct context *ctx, const struct dataset *dataset) {
 
 bool read_ioda(struct context *ctx, const struct dataset *dataset, struct table *table) {
   struct names names = variables_in(ctx, dataset);
-  int64_t doubtful = 0;
   for (int64_t v = 0; v < names.count; v++) {
     struct reader reader = {dataset, table, begin_source(ctx, table, IODA, "location"), names.items[v]};
     const struct array *values = find_first(ctx, &reader, CHOICES("DerivedObsValue", "ObsValue"), CHOICES(reader.name));
@@ -258,14 +255,7 @@ bool read_ioda(struct context *ctx, const struct dataset *dataset, struct table 
     bool ok = (values->rank > 0 && !values->lengths[0]) || (find_arrays(ctx, &reader) && check_shapes(ctx, &reader) &&
                                                             find_kinds(ctx, &reader) && read_locations(ctx, &reader));
     if (!end_source(ctx, table, ok)) return fail(ctx, "%s: %s", dataset->path, ctx->message);
-    doubtful += reader.doubtful;
   }
-  sum_over_ranks(ctx, &doubtful, 1);
-  if (doubtful)
-    warn(ctx,
-         "%s: %lld observations fail their PreQC, but JEDI's filters have left them an ObsError; set Observations/Use "
-         "PreQC",
-         dataset->path, (long long)doubtful);
   return true;
 }
 

@@ -7,9 +7,8 @@
 
 #include "support/ranks.h"
 
-struct table new_table(struct context *ctx, const kairos_parameters *settings, bool sphere, bool has_model,
-                       int64_t members) {
-  struct table table = {settings, sphere, has_model, members};
+struct table new_table(struct context *ctx, const kairos_parameters *settings, bool sphere, int64_t members) {
+  struct table table = {settings, sphere, members};
   table.needs_times = setting_text(ctx, settings, "Observations/Window") ||
                       setting_text(ctx, settings, "Localization/Time Cutoff") ||
                       !setting_is(ctx, settings, "Observations/Time Matching", "Analysis");
@@ -19,6 +18,7 @@ struct table new_table(struct context *ctx, const kairos_parameters *settings, b
     table.needs_times |= setting_list(ctx, settings, type_key(ctx, types.items[t], "Thinning")).count > 2 ||
                          setting_list(ctx, settings, type_key(ctx, types.items[t], "Superobservation")).count > 2;
   }
+  table.checks_times = table.needs_times;
   return table;
 }
 
@@ -44,7 +44,9 @@ const char *flag_name(int flag) {
                                            [FLAG_OUTSIDE_TIMES] = "outside the forecast times",
                                            [FLAG_DUPLICATE] = "duplicate",
                                            [FLAG_THINNED] = "thinned",
-                                           [FLAG_MERGED] = "merged"};
+                                           [FLAG_MERGED] = "merged",
+                                           [FLAG_NO_ERROR] = "no usable error",
+                                           [FLAG_IMPOSSIBLE] = "impossible value"};
   return names[flag];
 }
 
@@ -174,9 +176,8 @@ bool end_source(struct context *ctx, struct table *table, bool ok) {
   struct source *source = table->sources[table->source_count - 1];
   if (!agree(ctx, ok)) return false;
   int64_t own = table->count - table->first_observation, id = table->total + sum_before_rank(ctx, own);
-  int64_t sums[] = {own, source->evaluated, source->beyond_max_qc};
-  sum_over_ranks(ctx, sums, LENGTH(sums));
-  source->count = sums[0], source->evaluated = sums[1], source->beyond_max_qc = sums[2];
+  source->count = own;
+  sum_over_ranks(ctx, &source->count, 1);
   if ((table->total += source->count) > MAX_OBSERVATIONS)
     return fail(ctx, "%s: there are more than the limit of %d observations", source->path, MAX_OBSERVATIONS);
   for (int64_t i = table->first_observation; i < table->count; i++) table->observations[i].id = (int32_t)id++;

@@ -6,6 +6,7 @@
 #ifndef KAIROS_TABLE_H
 #define KAIROS_TABLE_H
 
+#include "model/physics.h"
 #include "model/variable.h"
 #include "support/settings.h"
 #include "support/units.h"
@@ -25,6 +26,8 @@ enum {
   FLAG_DUPLICATE,
   FLAG_THINNED,
   FLAG_MERGED,
+  FLAG_NO_ERROR,
+  FLAG_IMPOSSIBLE,
   FLAGS
 };
 
@@ -64,7 +67,8 @@ struct source {
   bool geographic;        /* it has longitude and latitude, not x and y */
   int axes;
   bool has_vertical[VERTICALS], has_variables, has_times;
-  int64_t evaluated, beyond_max_qc; /* those that failed here, but would pass in DART */
+  bool has_sensor_errors; /* the format states no more than these */
+  bool has_pixels;        /* it is a gridded product, whose neighbouring values share their errors */
 };
 
 struct kind {
@@ -80,7 +84,12 @@ struct kind {
   int32_t group;                       /* kinds of one group may be compared and averaged */
   const struct observable *observable; /* NULL if it has none */
   struct conversion conversion;        /* from the file's values */
+  const char *compared_units;          /* into which they are converted; NULL if none are stated */
+  struct physics physics;              /* what the presets know of the observed quantity */
   double least_error;
+  bool is_logarithmic; /* the filter compares the logarithms of the values, after adding `log_offset` */
+  double log_offset;
+  double bias;                           /* to subtract from the values, in the compared units */
   int64_t weight_count;                  /* 0 unless it is a weighted sum over a column */
   const double *weights, *weight_levels; /* the latter is NULL for the quantity's own */
 };
@@ -89,9 +98,10 @@ struct table {
   const kairos_parameters *settings;
   /* The ensemble's, for files that offer a choice: */
   bool sphere;
-  bool has_model;
-  int64_t members;              /* 0 accepts any number of predictions */
-  bool needs_times, has_errors; /* the settings do; the latter, for some type */
+  int64_t members;   /* 0 accepts any number of predictions */
+  bool has_errors;   /* the settings give some type an `Error` */
+  bool needs_times;  /* the settings do, so an observation without a time is left out */
+  bool checks_times; /* they will be compared with something, so one that is not understood is an error */
 
   int64_t total, count; /* on all ranks, and on this */
   struct observation *observations;
@@ -109,13 +119,17 @@ struct table {
   struct name_index kind_index;
 };
 
-struct table new_table(struct context *ctx, const kairos_parameters *settings, bool sphere, bool has_model,
-                       int64_t members);
+struct table new_table(struct context *ctx, const kairos_parameters *settings, bool sphere, int64_t members);
 
 /* Puts a file and a place in it before the last failure's message, and makes that the failure's place. Returns false.
  */
 bool fail_at(struct context *ctx, const struct source *source, int64_t place);
 const char *flag_name(int flag);
+
+/* The value that the predictions are compared with. */
+static inline double corrected_value(const struct table *table, const struct observation *observation) {
+  return observation->numbers[OBS_VALUE] - table->kinds[observation->kind].bias;
+}
 
 /* ---- For the readers. Every rank begins and ends each source, and in between adds its share. ---- */
 

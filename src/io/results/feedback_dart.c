@@ -116,6 +116,8 @@ static int dart_flag(const struct outcome *outcome) {
     case FLAG_OUTSIDE_TIMES:
     case FLAG_NO_POSITION: return 4;
     case KAIROS_FLAG_NO_VALUE:
+    case FLAG_NO_ERROR:
+    case FLAG_IMPOSSIBLE:
     case FLAG_QC: return 6;
     case KAIROS_FLAG_OUTLIER: return 7;
     case FLAG_NO_LEVEL: return 8;
@@ -138,7 +140,7 @@ static void put_definition(const struct writer *writer, double error) {
 static void put_observation(const struct writer *writer, int64_t number, const struct outcome *outcome) {
   const struct feedback *feedback = writer->feedback;
   const struct obs_seq *input = &writer->input;
-  const double *figures = outcome->figures, value = outcome->observation.numbers[OBS_VALUE];
+  const double *figures = outcome->figures, value = corrected_value(feedback->table, &outcome->observation);
   int64_t members = feedback->table->members;
   if (!input->binary) fprintf(writer->file, " OBS %12lld\n", (long long)number);
   for (int64_t c = 0; c < input->copies.count; c++)

@@ -17,8 +17,10 @@ static int jedi_flag(int flag) {
     case KAIROS_FLAG_MONITORED: return 1;
     case KAIROS_FLAG_NO_VALUE:
     case FLAG_NO_POSITION:
+    case FLAG_NO_ERROR:
     case FLAG_NO_TIME: return 10;
     case FLAG_QC: return 11;
+    case FLAG_IMPOSSIBLE: return 12;
     case FLAG_OUTSIDE:
     case FLAG_OUTSIDE_WINDOW:
     case FLAG_OUTSIDE_TIMES: return 13;
@@ -39,7 +41,8 @@ static double entry_of(const struct feedback *feedback, const struct outcome *ou
     case OMBG:
     case OMAN: return difference_in_file(feedback, outcome, departure);
     case FORECAST_MEAN:
-    case ANALYSIS_MEAN: return value_in_file(feedback, outcome, observation->numbers[OBS_VALUE] - departure);
+    case ANALYSIS_MEAN:
+      return value_in_file(feedback, outcome, corrected_value(feedback->table, observation) - departure);
     case ERROR:
       return jedi_flag(observation->flag) > 1
                  ? NAN

@@ -52,7 +52,7 @@ Derived:
     Observed As: [windNorthward, RADIOSONDE_V_WIND_COMPONENT, DROPSONDE_V_WIND_COMPONENT, AIRCRAFT_V_WIND_COMPONENT,
                   ACARS_V_WIND_COMPONENT, SAT_V_WIND_COMPONENT, PROFILER_V_WIND_COMPONENT]
 
-  station_rise:  # above the model's ground; 0 for a station without a height
+  station_rise:  # above the model's ground; 0 for a file that has no heights
     Formula: known(observation_height - surface_height, 0)
     Units: m
   lowest_virtual_temperature:

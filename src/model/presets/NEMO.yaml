@@ -1,5 +1,5 @@
-# NEMO's restart and history files, with mesh_mask.nc as the grid file. It takes the temperature for the potential one and
-# the salinity for the practical one, which they are not under ln_TEOS10.
+# NEMO's restart and history files, with mesh_mask.nc as the grid file. Under TEOS-10 they hold the conservative
+# temperature and the absolute salinity. A restart says so by neos = -1, and a history file by its standard names.
 Ensemble:
   Model: Ocean
   Coordinates: [glamt|nav_lon, gphit|nav_lat]
@@ -14,8 +14,12 @@ Vectors:
 Derived:
   depth: {Formula: [gdept_0, deptht, depthu, depthv, gdept_1d, nav_lev], Units: m}
   floor_depth: {Formula: column_sum(e3t_0 * tmask), Units: m}
-  sea_water_potential_temperature: {Formula: [tn, toce, thetao, votemper]}
-  sea_water_practical_salinity: {Formula: [sn, soce, so, vosaline]}
+  conservative_temperature: {Formula: [sea_water_conservative_temperature, tn]}
+  excess_salinity: {Formula: [sea_water_absolute_salinity - 35, sn - 35, "0.165"]}
+  sea_water_potential_temperature:
+    Formula: ["neos == -1 ? potential_from_conservative : tn", tn, potential_from_conservative, toce, thetao, votemper]
+  sea_water_practical_salinity:
+    Formula: ["neos == -1 ? sn * 35 / 35.16504 : sn", sn, sea_water_absolute_salinity * 35 / 35.16504, soce, so, vosaline]
   sea_surface_height_above_geoid: {Formula: [sshn, ssh, zos, sossheig]}
 Variables:
   # A leapfrog restart holds the step before too, and a Runge-Kutta one the depth-mean currents.

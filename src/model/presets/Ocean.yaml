@@ -8,12 +8,19 @@ Proposal:
 Vectors:
   current: {X: sea_water_x_velocity, Y: sea_water_y_velocity}
 Derived:
+  potential_from_conservative:  # a fit to TEOS-10: within 0.002 K from 32 to 38 g/kg, and 0.01 K from 2 to 42
+    Formula: -6.4995e-4 + 4.326e-3 * excess_salinity + 1.1147e-4 * excess_salinity^2
+      + conservative_temperature * (1.0013657 + 1.454e-3 * excess_salinity - 1.3724e-6 * excess_salinity^2
+      - conservative_temperature * (5.782e-5 + 5.1822e-6 * excess_salinity + 2.0731e-7 * conservative_temperature))
+    Units: degC
+  conservative_temperature: {Formula: sea_water_conservative_temperature, Units: degC}
+  excess_salinity: {Formula: [sea_water_absolute_salinity - 35, "0.165"]}
   sea_water_potential_temperature:
-    Formula: sea_water_potential_temperature
+    Formula: [sea_water_potential_temperature, potential_from_conservative]
     Units: degC
     Observed As: waterPotentialTemperature
   sea_water_practical_salinity:
-    Formula: [sea_water_practical_salinity, sea_water_salinity]
+    Formula: [sea_water_practical_salinity, sea_water_salinity, sea_water_absolute_salinity * 35 / 35.16504]
     Units: psu
     Observed As: salinity
   sea_water_temperature:  # in situ; salinity hardly matters to it

@@ -83,9 +83,8 @@ static kairos_parameters *settings_of(struct context *ctx, const char *text) {
   return *settings;
 }
 
-static void read_table(struct context *ctx, bool has_model) {
-  struct table table =
-      new_table(ctx, settings_of(ctx, has_model ? "Localization: {Time Cutoff: 1}" : NULL), true, has_model, 0);
+static void read_table(struct context *ctx, bool needs_times) {
+  struct table table = new_table(ctx, settings_of(ctx, needs_times ? "Localization: {Time Cutoff: 1}" : NULL), true, 0);
   read_observation_file(ctx, path, &table);
 }
 

@@ -1,0 +1,12 @@
+/* Refuses a member that has blown up, or that is masked where the others are not. */
+#ifndef KAIROS_SOUNDNESS_H
+#define KAIROS_SOUNDNESS_H
+
+#include "grid/extremes.h"
+#include "model/variable.h"
+
+/* Collective. `extremes` are those of the variable's state, as find_extremes gives them. */
+bool check_members(struct context *ctx, const kairos_parameters *settings, const struct variable *variable,
+                   const struct extremes *extremes);
+
+#endif
