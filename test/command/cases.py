@@ -128,6 +128,7 @@ class Case:
             "Ensemble/Files": ["forecast.nc"],
             "Ensemble/Variables": ["t", "ps"],
             "Observations/Files": ["observations.csv"],
+            "Observations/Reach": "Center",  # as the reference's interpolation has it
             "Localization/Cutoff": CUTOFF,
             "Threads": 1,
         }
