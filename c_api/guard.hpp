@@ -6,6 +6,7 @@
 #include <set>
 
 #include "core/Kairos_Fault.hpp"
+#include "core/Kairos_Fork.hpp"
 #include "core/Kairos_Threads.hpp"
 #include "core/Kairos_Turn.hpp"
 
@@ -27,6 +28,7 @@ kairos_status guarded(const Work &work) noexcept {
   const Turn turn;
   const CallScope scope(1);
   try {
+    requireUsableProcess();
     work();
     return KAIROS_OK;
   } catch (...) {
@@ -34,10 +36,13 @@ kairos_status guarded(const Work &work) noexcept {
   }
 }
 
+/// A forked child that cannot use Kairos leaves the memory to its end.
 template <class Handle>
 void destroy(Handle **handle) noexcept {
+  if (!handle) return;
   const Turn turn;
-  if (handle) delete std::exchange(*handle, nullptr);
+  if (!obstacleAfterFork()) delete *handle;
+  *handle = nullptr;
 }
 
 }  // namespace Kairos::Details

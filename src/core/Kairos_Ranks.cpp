@@ -9,6 +9,7 @@
 #include <cstdlib>
 #include <thread>
 
+#include "core/Kairos_Fork.hpp"
 #include "core/Kairos_Turn.hpp"
 
 #ifdef _OPENMP
@@ -60,6 +61,7 @@ int forgetNodeShare(MPI_Comm, int, void *share, void *) {
 }  // namespace
 
 Ranks::Ranks(MPI_Comm comm) : comm_(comm) {
+  requireUsableProcess();
   MPI_Comm_rank(comm, &rank_);
   MPI_Comm_size(comm, &size_);
 }

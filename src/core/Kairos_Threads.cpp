@@ -4,6 +4,8 @@
 #include <atomic>
 #include <exception>
 
+#include "core/Kairos_Fork.hpp"
+
 namespace Kairos::Details {
 namespace {
 thread_local int currentThreads = 1;
@@ -12,7 +14,7 @@ thread_local int currentThreads = 1;
 CallScope::CallScope(int threads) : outerThreads_(currentThreads) {
   std::fegetenv(&environment_);
   std::fesetenv(FE_DFL_ENV);
-  currentThreads = threads;
+  currentThreads = threadsToStart(threads);
 }
 
 CallScope::~CallScope() {

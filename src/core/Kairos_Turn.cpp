@@ -1,8 +1,11 @@
 #include "core/Kairos_Turn.hpp"
 
+#include <atomic>
 #include <condition_variable>
 #include <cstdint>
 #include <mutex>
+
+#include "core/Kairos_Fork.hpp"
 
 namespace Kairos::Details {
 namespace {
@@ -12,6 +15,7 @@ std::mutex queueGuard;
 std::condition_variable turnEnded;
 uint64_t turnsAsked = 0, turnsEnded = 0;
 thread_local int nestedTurns = 0;  // a callback may call the library
+std::atomic<int> callingThreads{0};
 
 bool someoneBlocks = false;  // guarded by the turn
 
@@ -29,15 +33,22 @@ void endTurn() {
 
 }  // namespace
 
+// A forked child that cannot use Kairos takes no turns, since the queue may wait for a thread that the child lacks.
 Turn::Turn() noexcept {
-  if (nestedTurns++ == 0) awaitTurn();
+  if (nestedTurns++ > 0 || obstacleAfterFork()) return;
+  callingThreads++;
+  awaitTurn();
 }
 
 Turn::~Turn() {
-  if (--nestedTurns == 0) endTurn();
+  if (--nestedTurns > 0 || obstacleAfterFork()) return;
+  endTurn();
+  callingThreads--;
 }
 
 bool Turn::isHeld() { return nestedTurns > 0; }
+
+bool Turn::isWantedByOthers() { return callingThreads > (isHeld() ? 1 : 0); }
 
 void Turn::pass() {
   if (!isHeld()) return;

@@ -1,0 +1,69 @@
+// A handler in the child notes what the fork has broken. Nothing waits before a fork, as the forking thread may hold a
+// lock, such as Python's, that a running analysis needs.
+#include "core/Kairos_Fork.hpp"
+
+#include <mpi.h>
+#include <pthread.h>
+
+#include <atomic>
+
+#include "core/Kairos_Kernels.hpp"
+#include "core/Kairos_Turn.hpp"
+
+namespace Kairos::Details {
+namespace {
+
+#ifdef KOKKOS_ENABLE_SERIAL
+constexpr bool kokkosSurvivesFork = std::is_same_v<Space, Kokkos::Serial>;
+#else
+constexpr bool kokkosSurvivesFork = false;
+#endif
+
+std::atomic<bool> hasStartedThreads{false};
+
+// Only the handler writes these, while the child has a single thread.
+bool hasLostThreads = false;
+const char *obstacle = nullptr;
+
+/// Even on a communicator of its own, such a child would take messages that are meant for its parent.
+bool isAmongSeveralRanks() {
+  int started = 0;
+  int ended = 0;
+  MPI_Initialized(&started);
+  MPI_Finalized(&ended);
+
+  int ranks = 1;
+  if (started && !ended) MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+  return ranks > 1;
+}
+
+void noteForkInChild() {
+  hasLostThreads = hasStartedThreads;
+  if (Turn::isWantedByOthers()) {
+    obstacle = "this process was forked while another thread was calling Kairos";
+  } else if (isAmongSeveralRanks()) {
+    obstacle = "this process was forked from one of several MPI ranks";
+  } else if (!kokkosSurvivesFork && Kokkos::is_initialized()) {
+    obstacle = "this process was forked after Kokkos had started its threads or its GPU";
+  }
+}
+
+[[maybe_unused]] const int forkHandlerStatus = pthread_atfork(nullptr, nullptr, noteForkInChild);
+
+}  // namespace
+
+int threadsToStart(int wanted) {
+  if (wanted <= 1 || hasLostThreads) return 1;
+  hasStartedThreads = true;
+  return wanted;
+}
+
+const char *obstacleAfterFork() noexcept { return obstacle; }
+
+void requireUsableProcess() {
+  if (!obstacle) return;
+  fail(KAIROS_ERROR_ARGUMENT, obstacle,
+       ", so it cannot use Kairos; start a new program instead, as Python's start method \"spawn\" does");
+}
+
+}  // namespace Kairos::Details
