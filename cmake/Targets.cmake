@@ -68,6 +68,7 @@ function(kairos_unite_sources target)
     string(MAKE_C_IDENTIFIER ${folders} group)
     set_source_files_properties(${files} PROPERTIES UNITY_GROUP ${group})
   endforeach()
+  set_source_files_properties(${KAIROS_ROOT}/src/core/Kairos_Timings.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 endfunction()
 
 # The library for data sets, and the command over it. Needs Kairos::kairos, KAIROS_COMMAND_LIBRARIES and

@@ -1,9 +1,14 @@
-#include "core/Kairos_Timings.hpp"
-
+// Teuchos keeps its timers in a static member of a template. Were that hidden like the library's other symbols, the
+// library would have a table of its own, which TimeMonitor::summarize never sees. So Teuchos' header comes first, this
+// file is compiled apart from the others, and cmake/exports.map exports the member.
+#pragma GCC visibility push(default)
 #include <Teuchos_TimeMonitor.hpp>
+#pragma GCC visibility pop
+
 #include <algorithm>
 #include <cstdio>
 
+#include "core/Kairos_Timings.hpp"
 #include "core/Kairos_Turn.hpp"
 
 namespace Kairos::Details {

@@ -86,8 +86,14 @@ Filter::Filter(const Teuchos::RCP<Teuchos::ParameterList> &parameters) {
   Filter::setParameterList(parameters);
 }
 
-Filter::Filter(const Teuchos::ParameterList &parameters)
-    : Filter(Teuchos::rcp(new Teuchos::ParameterList(parameters))) {}
+// The settings are read from the caller's own list, not from the filter's copy, so that they count as used there.
+Filter::Filter(const Teuchos::ParameterList &parameters) {
+  const CallScope scope(1);
+  Settings settings(parameters);
+  state_ = std::make_unique<FilterState>();
+  state_->setSettings(std::move(settings), Teuchos::parameterList(parameters));
+}
+
 Filter::Filter(Filter &&other) noexcept : state_(std::move(other.state_)) {}
 Filter::~Filter() = default;
 
@@ -98,7 +104,7 @@ Filter &Filter::operator=(Filter &&other) noexcept {
 
 void Filter::setParameterList(const Teuchos::RCP<Teuchos::ParameterList> &parameters) {
   const CallScope scope(1);
-  state_->setSettings(Settings(parameters ? *parameters : Teuchos::ParameterList()), parameters);
+  state_->setSettings(parameters ? Settings(*parameters) : Settings(Teuchos::ParameterList()), parameters);
 }
 
 Teuchos::RCP<Teuchos::ParameterList> Filter::getNonconstParameterList() { return state_->list; }

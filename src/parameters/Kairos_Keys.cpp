@@ -51,7 +51,7 @@ void copyChecked(const ParameterList &from, const Key &section, ParameterList &t
     }
     if (key.isSection()) {
       copyChecked(listOf(entry), key, to);
-    } else if (!key.rule().isPlaceholder(entry.getAny(false))) {
+    } else if (!key.rule().isPlaceholder(entry.getAny(/* activeQry = */ true))) {
       key.rule().validate(entry, key.path(), "");
       key.set(to, textsOf(entry.getAny(false)));
     }

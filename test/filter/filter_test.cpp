@@ -1,7 +1,10 @@
 // The C++ interface on scattered Tpetra maps, against the dense analysis. `filter_test float` is that of Tpetra's
 // float.
+#include <Teuchos_TimeMonitor.hpp>
 #include <cfloat>
+#include <regex>
 #include <set>
+#include <sstream>
 
 #include "filter/fixture.hpp"
 
@@ -228,6 +231,40 @@ void validParameters() {
               "unknown key \"Inflation/RTSP\"; the nearest is \"Inflation/RT");
 }
 
+void parametersCountAsUsed() {
+  const auto listWith = [](const char *section) {
+    const auto list = Teuchos::parameterList();
+    Teuchos::ParameterList &top = *section ? list->sublist(section) : *list;
+    top.set("Solver", "Eigen").sublist("Localization").set("Geometry", "Cartesian").set("Cutoff", 3.0);
+    return list;
+  };
+  const auto hasUnused = [](const Teuchos::ParameterList &list) {
+    std::ostringstream printed;
+    list.print(printed, 0, false, /* showFlags = */ true);
+    return printed.str().find("[unused]") != std::string::npos;
+  };
+  for (const char *section : {"", "Kairos"}) {
+    const auto shared = listWith(section), copied = listWith(section), forQ = listWith(section);
+    CHECK(hasUnused(*shared), "before it is read");
+    const Kairos::Filter sharing(shared), copying(*copied);
+    Fixture().built(*forQ);
+    CHECK(!hasUnused(*shared) && !hasUnused(*copied) && !hasUnused(*forQ), "under \"%s\"", section);
+  }
+}
+
+void timersAreTheHosts() {
+  const Fixture f;
+  Teuchos::TimeMonitor::zeroOutTimers();
+  Kairos::Filter filter(Kairos::parseParameters(GLOBAL));
+  MultiVector ensemble = f.ensemble();
+  filter.analyze(ensemble, f.predicted(), f.values, f.variances);
+
+  std::ostringstream summary;
+  Teuchos::TimeMonitor::summarize(f.points->getComm().ptr(), summary);
+  const std::regex calledOnce(R"(Kairos::solve +\S+ \(1\))");
+  CHECK(rank > 0 || std::regex_search(summary.str(), calledOnce), "%s", summary.str().c_str());
+}
+
 std::set<std::string> labels;
 
 /// Whatever is not Tpetra's or Kokkos' own carries Kairos' name.
@@ -289,6 +326,8 @@ int main(int argc, char **argv) {
   singlePrecision();
   hybridOnScatteredMaps();
   validParameters();
+  parametersCountAsUsed();
+  timersAreTheHosts();
   labelled();
   theHostEndsKokkos();
   free_case_memory();

@@ -30,7 +30,8 @@ def test_the_library_exports_only_its_interface(root, prefix, run):
     symbols = set(run("nm", "--dynamic", "--defined-only", "--demangle", "--format=just-symbols", library).splitlines())
     declared = set(re.findall(r"KAIROS_EXPORT [^(]*\b(kairos_\w+)\(", (root / "c_api/kairos.h").read_text()))
     assert {name for name in symbols if re.match("kairos_(?!fortran_)", name)} == declared
-    assert [name for name in symbols if not name.startswith("kairos_") and "Kairos::" not in name] == []
+    foreign = [name.partition("[")[0] for name in symbols if not name.startswith("kairos_") and "Kairos::" not in name]
+    assert foreign == ["Teuchos::PerformanceMonitorBase<Teuchos::Time>::counters_"]  # the process' table of timers
     details = {found[1] for name in symbols if (found := re.match(r"Kairos::Details::(\w+)", name))}
     assert details == {"agreeOn", "agreeOnCallback", "ensembleOf", "observationsOf"}  # for the headers' templates
 
