@@ -52,7 +52,8 @@ KAIROS_EXPORT kairos_status kairos_set_points(kairos_filter *filter, int64_t cou
 KAIROS_EXPORT kairos_status kairos_set_observation_sites(kairos_filter *filter, int64_t count,
                                                          const double *coordinates);
 
-/* The caller's own Q, as CSR over this rank's points; `observations` holds IDs, in any order. */
+/* The caller's own Q, as CSR over this rank's points; `observations` holds IDs, in any order. It is used as given, in
+ * place of `Cutoff`, until the points or the sites are set again. Settings that would need another Q are refused. */
 KAIROS_EXPORT kairos_status kairos_set_localization(kairos_filter *filter, const int64_t *row_offsets,
                                                     const int64_t *observations, const double *weights);
 
@@ -81,9 +82,13 @@ KAIROS_EXPORT void kairos_parameters_destroy(kairos_parameters **parameters);
 
 /* `value` is written as in YAML: "1.05", "Sphere", "[t, z]". NULL restores the default. */
 KAIROS_EXPORT kairos_status kairos_parameters_set(kairos_parameters *parameters, const char *key, const char *value);
-/* Adds the settings that are given in `defaults` but not in `parameters`. */
+/* Adds the settings that are given in `defaults` but not in `parameters`. A default that a filter would refuse beside
+ * the `parameters`, such as a Cutoff beside `Taper: None`, is left out. */
 KAIROS_EXPORT kairos_status kairos_parameters_complete(kairos_parameters *parameters,
                                                        const kairos_parameters *defaults);
+/* Makes a new handle, `copy`, with only those of the `parameters` that a filter reads. It is for a program that honours
+ * the settings for data sets itself, as the command does, since a filter refuses them. */
+KAIROS_EXPORT kairos_status kairos_parameters_for_filter(const kairos_parameters *parameters, kairos_parameters **copy);
 
 /* A setting's number of values: 0 if it is neither given nor has a default, and a list's length. For a section whose
  * keys the user names, such as "Variables", the values are those names. */
@@ -132,7 +137,7 @@ KAIROS_EXPORT kairos_status kairos_analyze_fields(kairos_filter *filter, int64_t
 KAIROS_EXPORT kairos_status kairos_set_observation_ids(kairos_filter *filter, const int64_t *ids);
 
 /* `types[k]` indexes `names`, which is the same on every rank and selects the settings under `Observation Types`.
- * Without this call all observations are of one type, named "all". */
+ * Without this call all observations are of one type, named "all", and settings for any other type are refused. */
 KAIROS_EXPORT kairos_status kairos_set_observation_types(kairos_filter *filter, int32_t name_count,
                                                          const char *const *names, const int32_t *types);
 

@@ -1,6 +1,8 @@
 #include "Kairos_Parameters.hpp"
 #include "guard.hpp"
 #include "kairos.h"
+#include "parameters/Kairos_DataSetSettings.hpp"
+#include "parameters/Kairos_Defaults.hpp"
 #include "parameters/Kairos_Keys.hpp"
 
 using namespace Kairos;
@@ -63,7 +65,14 @@ kairos_status kairos_parameters_complete(kairos_parameters *parameters, const ka
   return guarded([&] {
     require(parameters && defaults, "the parameters or the defaults are NULL");
     parameters->last.reset();
-    if (parameters != defaults) parameters->list.setParametersNotAlreadySet(defaults->list);
+    if (parameters != defaults) addDefaults(parameters->list, defaults->list);
+  });
+}
+
+kairos_status kairos_parameters_for_filter(const kairos_parameters *parameters, kairos_parameters **copy) {
+  return create(copy, [&] {
+    require(parameters != nullptr, "the parameters are NULL");
+    return Teuchos::parameterList(filterSettingsIn(parameters->list));
   });
 }
 

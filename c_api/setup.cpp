@@ -125,6 +125,11 @@ kairos_status kairos_set_localization(kairos_filter *filter, const int64_t *row_
                                       const double *weights) {
   return withFilter(filter, [&](kairos_filter &self) {
     const MapPtr &sites = self.sites().map;
+    self.ranks.agree([&] {
+      if (const auto setting = self.problem().settings().localization.refinement())
+        fail(KAIROS_ERROR_PARAMETER, *setting,
+             " cannot change a Q that is given; put it into Q, and remove the setting");
+    });
     self.problem().setMatrix(
         localizationFrom(self.points().map, sites, self.problem().labels().ids, row_offsets, observations, weights));
   });

@@ -129,6 +129,11 @@ module kairos_bindings
       import
       type(c_ptr), value :: parameters, defaults
     end function
+    integer(c_int) function c_parameters_for_filter(parameters, copy) bind(C, name="kairos_parameters_for_filter")
+      import
+      type(c_ptr), value :: parameters
+      type(c_ptr) :: copy
+    end function
     integer(c_int) function c_parameters_count(parameters, key, count) bind(C, name="kairos_parameters_count")
       import
       type(c_ptr), value :: parameters

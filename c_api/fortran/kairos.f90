@@ -7,7 +7,7 @@ module kairos
     kairos_create_from_parameters, kairos_set_parameters, kairos_destroy, kairos_parameters_parse, &
     kairos_parameters_read, kairos_parameters_destroy, kairos_parameters_set, kairos_parameters_count, &
     kairos_parameters_get_text, kairos_parameters_get_number, kairos_parameters_describe, kairos_parameters_complete, &
-    kairos_last_error_observation
+    kairos_parameters_for_filter, kairos_last_error_observation
   use kairos_setup, only: kairos_set_points, kairos_set_observation_sites, kairos_set_localization, &
     kairos_set_observation_ids, kairos_set_observation_types, kairos_set_error_correlations, kairos_set_operator, &
     kairos_add_operator, kairos_pointwise, kairos_set_point_cutoffs, kairos_set_mesh, kairos_get_inflation, &

@@ -120,6 +120,12 @@ contains
     status = c_parameters_complete(parameters%handle, defaults%handle)
   end function
 
+  integer function kairos_parameters_for_filter(parameters, copy) result(status)
+    type(kairos_parameters), intent(in) :: parameters
+    type(kairos_parameters), intent(out) :: copy
+    status = c_parameters_for_filter(parameters%handle, copy%handle)
+  end function
+
   integer function kairos_parameters_count(parameters, key, count) result(status)
     type(kairos_parameters), intent(in) :: parameters
     character(*), intent(in) :: key

@@ -25,12 +25,19 @@ class Labels {
     }
   }
 
+  /// Local; throws if a setting names a type, but no types were given, so that the setting could never apply.
+  void requireTypesFor(const std::string &typeName) const {
+    if (typeName == onlyType || !given_.typeNames.empty() || localSize(map_) == 0) return;
+    fail(KAIROS_ERROR_PARAMETER, "the settings name the observation type ", typeName,
+         ", but the observations have no types; give their types along with their sites");
+  }
+
   const Map &map() const { return map_; }
   int64_t id(int64_t local) const { return given_.ids.empty() ? globalIndex(map_, local) : given_.ids[local]; }
   int32_t type(int64_t local) const { return given_.types.empty() ? 0 : given_.types[local]; }
   const std::vector<double> &times() const { return given_.times; }
   std::vector<std::string> typeNames() const {
-    return given_.typeNames.empty() ? std::vector<std::string>{"all"} : given_.typeNames;
+    return given_.typeNames.empty() ? std::vector<std::string>{onlyType} : given_.typeNames;
   }
 
   /// Throws for the observation of lowest ID that `isBad`, with the words that `describe` gives for it.
@@ -44,6 +51,8 @@ class Labels {
   }
 
  private:
+  static constexpr const char *onlyType = "all";  ///< the type of all observations where none are given
+
   const ObservationLabels &given_;
   const Map &map_;
 };

@@ -6,6 +6,7 @@
 #include "io/results/restart.h"
 #include "model/column.h"
 #include "model/preset.h"
+#include "support/filter_settings.h"
 
 static bool is_in_memory(const struct analysis *analysis) {
   return analysis->ensemble.variables[0]->storage->array->dataset->given != NULL;
@@ -170,9 +171,8 @@ bool run_cycle(struct context *ctx, const struct request *request, struct summar
   if (!agree(ctx, open_members(ctx, analysis) &&
                       find_observation_files(ctx, analysis->settings, &analysis->observation_files)) ||
       !plan_output(ctx, analysis, request) || !read_table(ctx, analysis) || !lay_out(ctx, analysis, summary) ||
-      !WITH_FILTER(ctx, kairos_create_from_parameters(ctx->comm, analysis->settings, &analysis->filter)) ||
-      !read_state(ctx, analysis) || !select_sites(ctx, analysis) || !set_up_filter(ctx, analysis) ||
-      !heed_warnings(ctx, request))
+      !create_filter(ctx, analysis->settings, &analysis->filter) || !read_state(ctx, analysis) ||
+      !select_sites(ctx, analysis) || !set_up_filter(ctx, analysis) || !heed_warnings(ctx, request))
     return false;
   begin_phase(ctx, "analysing");
   if (!update_ensemble(ctx, analysis, request->dry_run) || !summarize(ctx, analysis, request->dry_run, summary) ||

@@ -56,8 +56,7 @@ class KAIROS_EXPORT Filter : public Teuchos::ParameterListAcceptor, public Teuch
   void setStaticEnsemble(const EnsembleView *ensemble);
 
   /// In place of the coordinates, Q: points × observations, fill-complete, with the observations' map for its domain.
-  /// Set it again after changing it. One from buildLocalization brings its labels along, and is built anew if later
-  /// settings or labels change its cutoffs.
+  /// It is used as given, so set it again after changing it or the settings' cutoffs.
   void setLocalization(const Teuchos::RCP<const CrsMatrix> &q);
   /// These three last until they are replaced, or the sites are.
   void setObservationLabels(ObservationLabels labels);

@@ -1,33 +1,12 @@
 #include "filter/Kairos_Problem.hpp"
 
 #include "filter/Kairos_Solver.hpp"
+#include "localization/Kairos_BuiltMatrix.hpp"
 
 namespace Kairos::Details {
-namespace {
-
-ObservationLabels merged(ObservationLabels given, const MatrixSource *source) {
-  if (given.ids.empty()) given.ids = source->labels.ids;
-  if (given.typeNames.empty() && given.types.empty())
-    given.typeNames = source->labels.typeNames, given.types = source->labels.types;
-  return given;
-}
-
-bool haveSameTypes(const ObservationLabels &a, const ObservationLabels &b) {
-  return a.typeNames == b.typeNames && a.types == b.types;
-}
-
-}  // namespace
 
 void Problem::setSettings(Settings settings) {
-  const LocalizationSettings &now = settings.localization;
-  if (!(now == settings_.localization)) {
-    // The caller's Q gives way where there is another way to one. If it came from buildLocalization, it is built anew.
-    const bool describesQ =
-        now.geometry && (now.cutoff || !points_.cutoffs.empty() || (source() && !source()->points.cutoffs.empty()));
-    if (settings.isGlobal() || (describesQ && points().located && sites_.located)) matrix_ = Teuchos::null;
-    settingsAreNewer_ = describesQ;
-    if (!hasMatrix() || source()) invalidate(Stale::Points);
-  }
+  if (!hasMatrix() && !(settings.localization == settings_.localization)) invalidate(Stale::Points);
   if (settings.weightSpacing != settings_.weightSpacing ||
       (!hasMatrix() && (settings.storage != settings_.storage || settings.isa != settings_.isa)))
     invalidate(Stale::Points);
@@ -76,8 +55,9 @@ void Problem::setPoints(Places points, int64_t dofs) {
 }
 
 void Problem::setPointCutoffs(std::vector<double> cutoffs) {
+  require(!hasMatrix(), "a cutoff for each point cannot change the Q that was given");
   points_.cutoffs = std::move(cutoffs);
-  if (!hasMatrix()) invalidate(Stale::Points);
+  invalidate(Stale::Points);
 }
 
 void Problem::setMesh(Teuchos::RCP<const CrsMatrix> mesh, std::vector<int32_t> layers) {
@@ -98,19 +78,18 @@ void Problem::setSites(Places sites) {
 }
 
 void Problem::setLabels(ObservationLabels labels) {
-  mergedLabels_ = source() ? merged(labels, source()) : ObservationLabels();
-  const bool typesCount = !hasMatrix() || source();
-  if (labels.ids != labels_.ids || (typesCount && !haveSameTypes(labels, labels_))) invalidate(Stale::Sites);
+  const bool retypes = labels.typeNames != labels_.typeNames || labels.types != labels_.types;
+  if (labels.ids != labels_.ids || (retypes && !hasMatrix())) invalidate(Stale::Sites);
   labels_ = std::move(labels);
   changes_++;
 }
 
 void Problem::setMatrix(const Teuchos::RCP<const CrsMatrix> &q) {
-  mergedLabels_ = MatrixSource::of(q) ? merged(labels_, MatrixSource::of(q)) : ObservationLabels();
+  // While there was a Q, changes of the settings and the mesh made nothing stale.
+  invalidate(hasMatrix() ? Stale::Points : Stale::Sites);
   matrix_ = q;
-  settingsAreNewer_ = false;
+  settingsAtMatrix_ = settings_.localization.digest;
   stored_.reset();
-  invalidate(Stale::Sites);
 }
 
 void Problem::dropMatrixAndOperator() {
@@ -134,10 +113,19 @@ void Problem::addStencils(Stencils stencils, bool replace) {
 
 MapPtr Problem::pointMap() const { return hasMatrix() ? rowMapOf(*matrix_) : points().map; }
 
+/// Cutoffs that were in effect when Q was given are taken to describe it, as they do one from buildLocalization.
+bool Problem::asksForAnotherMatrix() const {
+  const LocalizationSettings &now = settings_.localization;
+  return (now.cutoff || now.refinement()) && now.digest.number() != settingsAtMatrix_.number();
+}
+
 void Problem::checkLocalization(const Map &points) const {
   require(!settings_.isGlobal() || !hasMatrix(),
           "Localization/Taper is None, which has no use for the Q that was given");
+  if (settings_.isGlobal() && !points_.cutoffs.empty())
+    fail(KAIROS_ERROR_PARAMETER, "Localization/Taper: None cannot be combined with a cutoff for each point");
   if (settings_.isGlobal()) return;
+
   require(hasMatrix() || (points_.places.located && sites_.located),
           "there is no localization: give the coordinates of the points and the sites, or Q, or set Localization/Taper "
           "to None");
@@ -145,6 +133,10 @@ void Problem::checkLocalization(const Map &points) const {
     fail(KAIROS_ERROR_PARAMETER,
          "Localization/Weight Spacing solves at places of its own, for which the Q that was given has no rows; give "
          "the coordinates of the points and the sites instead");
+  if (hasMatrix() && asksForAnotherMatrix())
+    fail(KAIROS_ERROR_PARAMETER,
+         "the settings of the Localization, such as a Cutoff, have changed since Q was given, and a given Q is never "
+         "rebuilt; give the Q of the new settings, or set the sites again to localize by their coordinates");
   if (settings_.adaptiveCutoff && !points_.cutoffs.empty())
     fail(KAIROS_ERROR_PARAMETER, "Localization/Adaptive cannot be combined with a cutoff for each point");
   require(!hasMatrix() || domainMapOf(*matrix_), "Q must be fill-complete");
@@ -165,27 +157,16 @@ Localizer *Problem::localizer(const Map &observations, int members) {
   if (stale_ == Stale::Points || stores) geometric_.reset(), references_.reset();
   if (stale_ != Stale::Nothing) {
     stored_.reset();
-    if (stores) stored_.emplace(matrixInEffect(ranks), labels());
-    if (!stores) search(ranks, members);
+    if (hasMatrix()) {
+      stored_.emplace(matrix_, labels_);
+    } else if (stores) {
+      stored_.emplace(buildMatrix(points_, sites_, labels_, localization()), labels_);
+    } else {
+      search(ranks, members);
+    }
     stale_ = Stale::Nothing;
   }
   return stores ? static_cast<Localizer *>(&*stored_) : geometric_.get();
-}
-
-/// A Q from buildLocalization follows the settings and the types that came after it, unless the caller has altered it.
-Teuchos::RCP<const CrsMatrix> Problem::matrixInEffect(const Ranks &ranks) const {
-  if (!hasMatrix()) return buildMatrix(points_, sites_, labels_, localization());
-  const MatrixSource *built = source();
-  if (!ranks.all(built)) return matrix_;
-  const LocalizationSettings &settings = settingsAreNewer_ ? settings_.localization : built->settings;
-  const bool retyped = !haveSameTypes(labels(), built->labels) &&
-                       std::any_of(labels().typeNames.begin(), labels().typeNames.end(),
-                                   [&](const std::string &name) { return settings.types.count(name); });
-  const bool takesLabels = ranks.any(retyped);
-  if (!takesLabels && !ranks.any(!(settings == built->settings))) return matrix_;
-  if (!ranks.all(ranks.agree([&] { return built->describes(*matrix_); }))) return matrix_;
-  ranks.requireSame({{settings.digest, "the localization's settings"}});
-  return buildMatrix(built->points, built->sites, takesLabels ? labels() : built->labels, settings);
 }
 
 void Problem::search(const Ranks &ranks, int members) {

@@ -5,7 +5,6 @@
 
 #include "Kairos_ObservationOperator.hpp"
 #include "ensemble/Kairos_Augmentation.hpp"
-#include "localization/Kairos_BuiltMatrix.hpp"
 #include "localization/Kairos_GeometricLocalizer.hpp"
 #include "localization/Kairos_Modes.hpp"
 #include "localization/Kairos_References.hpp"
@@ -50,8 +49,7 @@ class Problem {
   const Places &points() const { return points_.places; }
   int64_t dofs() const { return dofs_; }
   const Places &sites() const { return sites_; }
-  /// The caller's, and where it gave none those that its Q was built with.
-  const ObservationLabels &labels() const { return source() ? mergedLabels_ : labels_; }
+  const ObservationLabels &labels() const { return labels_; }
   const Whitening &whitening() const { return whitening_; }
   const Predictor &predictor() const { return predictor_; }
   const Progress &progress() const { return progress_; }
@@ -91,15 +89,14 @@ class Problem {
 
   void invalidate(Stale stale) { stale_ = std::max(stale_, stale); }
   void dropMatrixAndOperator();
-  const MatrixSource *source() const { return MatrixSource::of(matrix_); }
-  Teuchos::RCP<const CrsMatrix> matrixInEffect(const Ranks &ranks) const;
+  bool asksForAnotherMatrix() const;
   void search(const Ranks &ranks, int members);
 
   Settings settings_{Teuchos::ParameterList()};
   PointSet points_;
   int64_t dofs_ = 0;
   Places sites_;
-  ObservationLabels labels_, mergedLabels_;
+  ObservationLabels labels_;
   Whitening whitening_;
   Predictor predictor_;
   Progress progress_;
@@ -108,7 +105,7 @@ class Problem {
   std::optional<GivenPredictions> augmented_;
   std::optional<double> learntCutoff_;
   Teuchos::RCP<const CrsMatrix> matrix_;
-  bool settingsAreNewer_ = false;  // than the matrix
+  Digest settingsAtMatrix_;  ///< of the localization's settings when that Q was given
   std::vector<Stencils> stack_;
   int64_t siteChanges_ = 0, changes_ = 0;
 

@@ -3,6 +3,7 @@
 #include "core/Kairos_Numbering.hpp"
 #include "ensemble/Kairos_Rotation.hpp"
 #include "filter/Kairos_Flops.hpp"
+#include "parameters/Kairos_Schema.hpp"
 
 namespace Kairos::Details {
 namespace {
@@ -39,6 +40,31 @@ void checkMethods(const Problem &problem, const Request &request, const Members 
           settings.inflation.additive > 0 ? "Inflation/Additive" : "Static/Weight",
           " is set, but there is no static ensemble");
   require(members.all > 1 || settings.inflation.additive == 0, "Inflation/Additive needs more than one member");
+}
+
+/// A type's cutoffs are checked where Q is built, which for the caller's Q has happened already.
+void checkLabels(const Labels &labels, const Settings &settings) {
+  labels.check();
+  for (const std::string &name : settings.monitored) labels.requireTypesFor(name);
+  for (const auto &limit : settings.typeLimits) labels.requireTypesFor(limit.first);
+  for (const auto &logged : settings.loggedTypes) labels.requireTypesFor(logged.first);
+  for (const auto &variable : settings.variables) {
+    if (!variable.second.types) continue;
+    for (const std::string &name : *variable.second.types) labels.requireTypesFor(name);
+  }
+}
+
+/// An ensemble that is one array has no names, so the settings of a named variable could never apply to it.
+void checkVariables(const EnsembleView &ensemble, const Settings &settings) {
+  const std::string unnamed = Field().name;
+  if (ensemble.fields.size() != 1 || ensemble.fields.front().name != unnamed) return;
+  for (const auto &[name, variable] : settings.variables) {
+    const bool hasEffect = variable.lower || variable.upper || variable.types || variable.transform != Transform::None;
+    const bool isFromSchema = name == anyName;  // as in a list that took its defaults from the valid parameters
+    if (name == unnamed || isFromSchema || !hasEffect) continue;
+    fail(KAIROS_ERROR_PARAMETER, "the settings name the variable ", name, ", but the ensemble is one array; call it ",
+         unnamed, " in the settings, or pass fields with names");
+  }
 }
 
 Array<double> predictMembers(const Request &request, const Members &members, const std::optional<State> &state) {
@@ -109,7 +135,8 @@ Members checkRequest(Problem &problem, const CycleState &cycles, const Request &
   require(inflated == 0 || inflated == points, "the inflation is set for ", inflated, " points on a rank that has ",
           points);
   checkAvailable(problem.settings());
-  Labels(problem.labels(), *request.observations.map).check();
+  checkLabels(Labels(problem.labels(), *request.observations.map), problem.settings());
+  if (request.ensemble) checkVariables(*request.ensemble, problem.settings());
   return members;
 }
 

@@ -150,6 +150,7 @@ Sites embedSites(const Places &given, const Labels &labels, const PointSet &poin
                  const LocalizationSettings &settings, Sites sites) {
   require(points.places.axes == given.axes, "the points have ", points.places.axes, " axes and the sites ", given.axes);
   labels.check();
+  for (const auto &type : settings.types) labels.requireTypesFor(type.first);
   const Embedding embedding(given, settings);
   sites.reaches.clear();
   for (const std::string &name : labels.typeNames()) {

@@ -10,7 +10,7 @@ namespace Kairos {
 
 /// What some settings need beyond the coordinates. Vectors are in their map's local order, and may be empty.
 struct LocalizationOptions {
-  ObservationLabels labels;
+  ObservationLabels labels;          ///< for the cutoffs by type; a Filter does not learn them from Q
   std::vector<double> pointCutoffs;  ///< in place of `Cutoff`
   /// For `Distance: Mesh`: an adjacency matrix or a Laplacian on the points' map. Each nonzero off the diagonal is an
   /// edge, whose length comes from the coordinates. Land has no edges.

@@ -31,6 +31,10 @@ class Key {
   /// For a setting. Throws if the values break its rule.
   void set(ParameterList &list, const Strings &values) const;
   void remove(ParameterList &list) const;
+  /// Whether a checked list holds this setting or section.
+  bool isGiven(const ParameterList &list) const { return find(list) != nullptr; }
+  /// For a setting of a checked list: whether it has another value than its default.
+  bool differsFromDefault(const ParameterList &list) const { return texts(list) != texts(ParameterList()); }
   /// For a setting of a checked list: its value, or else its default.
   std::optional<Teuchos::any> value(const ParameterList &list) const;
   /// The same as text, and for a section that takes names, those names.
@@ -46,6 +50,7 @@ class Key {
 };
 
 /// A copy with each value in its setting's own type. The settings may be at the top or in a sublist "Kairos".
+/// Teuchos then counts the original's entries as used.
 ParameterList checked(const ParameterList &list);
 
 /// Sets one key from YAML text.

@@ -52,14 +52,13 @@ void addInflation(Section s) {
   s.boolean("Adaptive", "false", "Estimates each point's multiplicative inflation from its innovations.");
   s.real("Adaptive Deviation", "0.04", Interval::positive(),
          "The assumed standard deviation of that estimate; a larger one adapts faster.");
-  s.real("Adaptive Damping", nullptr, Interval::between(0, 1),
-         "Where nothing is observed, each cycle leaves this share of the estimate's excess over 1. Unless given, it is "
-         "1, or 0.5 with Finite Size.");
+  s.real("Adaptive Damping", "0.5", Interval::between(0, 1),
+         "Where nothing is observed, each cycle leaves this share of the estimate's excess over 1.");
   s.real("Adaptive Minimum", "1", Interval::positive(), "The estimate stays at or above this.");
   s.real("Adaptive Maximum", "10", Interval::positive(), "The estimate stays at or below this.");
 }
 
-void addLibrarySettings(Section root) {
+void addFilterSettings(Section root) {
   root.choice("Solver", "Auto", {"Auto", "Rational", "Eigen"}, "Auto is Rational wherever that exists.");
   root.choice("Device", "Auto", {"Auto", "CPU", "GPU"}, "Where the points are solved.");
   root.choice("Instruction Set", "Auto", {"Auto", "AVX-512", "AVX2", "Portable"},
@@ -71,9 +70,9 @@ void addLibrarySettings(Section root) {
                "Per rank. 0 is OMP_NUM_THREADS if that is set, or else the rank's share of its node's cores.");
   root.integer("Batch Size", "0", Interval::from(0), "The most points in a batch; 0 leaves it to Kairos.");
   root.real("Missing Value", nullptr, Interval::any(), "Masks state rows, as NaN always does.");
-  root.real("Outlier Threshold", nullptr, Interval::positive(),
+  root.real("Outlier Threshold", nullptr, Interval::positiveOrInfinite(),
             "Rejects an observation whose departure exceeds this many times the root of its error variance plus the "
-            "ensemble's.");
+            "ensemble's. `.inf` switches the test off.");
   root.real(
       "Huber Threshold", nullptr, Interval::positive(),
       "An observation that stays more than this many errors from the analysis has its variance raised in proportion.");
@@ -102,7 +101,7 @@ void addLibrarySettings(Section root) {
                "As the general one, among this type alone; that applies afterwards.");
   type.choice("Transform", "None", {"None", "Logarithm"},
               "Logarithm compares the logarithms of the values and the predictions.");
-  type.real("Offset", "0", Interval::any(), "Added to both before that.");
+  type.real("Offset", "0", Interval::any(), "Added to both before their logarithms are taken.");
   type.boolean("Monitor", "false", "Compares these observations with the ensemble without using them.");
 
   Section variable = root.namedSections("Variables", "Settings for one field. A single array is named state.");
@@ -117,11 +116,20 @@ void addLibrarySettings(Section root) {
 
 }  // namespace
 
+const ParameterList &filterSchema() {
+  static const ParameterList list = [] {
+    ParameterList built("Kairos");
+    addFilterSettings(Section(built));
+    return built;
+  }();
+  return list;
+}
+
 Teuchos::RCP<const ParameterList> schema() {
   static const ParameterList list = [] {
     Rule::registerXmlForm();
     ParameterList built("Kairos");
-    addLibrarySettings(Section(built));
+    addFilterSettings(Section(built));
     addCommandSections(Section(built));
     return built;
   }();

@@ -21,6 +21,7 @@ struct Interval {
   static Interval between(double least, double most) { return {least, most, false}; }
   static Interval from(double least) { return between(least, std::numeric_limits<double>::max()); }
   static Interval positive() { return {0, std::numeric_limits<double>::max(), true}; }
+  static Interval positiveOrInfinite() { return {0, std::numeric_limits<double>::infinity(), true}; }
 };
 
 /// What one setting accepts. Every value passes through text, so files, the C interface and a typed ParameterList are
@@ -88,7 +89,10 @@ class Section {
 /// The key that stands for the user's names in the schema.
 inline constexpr const char *anyName = "NAME";
 
+/// All settings: the filter's, and those that addCommandSections adds for data sets.
 Teuchos::RCP<const ParameterList> schema();
+/// The filter's settings alone.
+const ParameterList &filterSchema();
 void addCommandSections(Section root);
 
 inline const Rule &ruleOf(const Teuchos::ParameterEntry &entry) {

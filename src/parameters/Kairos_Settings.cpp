@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/Kairos_Fault.hpp"
+#include "parameters/Kairos_DataSetSettings.hpp"
 #include "parameters/Kairos_Keys.hpp"
 
 namespace Kairos::Details {
@@ -53,7 +54,18 @@ LocalizationSettings readLocalization(const Reader &in) {
   return out;
 }
 
+/// The tuning of adaptive inflation does not switch it on. Whoever writes `Adaptive: false` beside it knows that.
+void refuseTuningWithoutAdaptive(const Reader &in) {
+  if (in.section.child("Adaptive").isGiven(in.list)) return;
+  for (const char *name : {"Adaptive Deviation", "Adaptive Damping", "Adaptive Minimum", "Adaptive Maximum"}) {
+    const Key key = in.section.child(name);
+    if (key.differsFromDefault(in.list))
+      fail(KAIROS_ERROR_PARAMETER, key.path(), " has no effect without Inflation/Adaptive; set that to true or false");
+  }
+}
+
 InflationSettings readInflation(const Reader &in) {
+  refuseTuningWithoutAdaptive(in);
   InflationSettings out;
   out.multiplicative = in.get<double>("Multiplicative");
   out.rtps = in.get<double>("RTPS");
@@ -66,7 +78,7 @@ InflationSettings readInflation(const Reader &in) {
   out.minimum = in.get<double>("Adaptive Minimum");
   out.additive = in.get<double>("Additive");
   out.finiteSize = in.get<bool>("Finite Size");
-  out.damping = in.optional<double>("Adaptive Damping").value_or(out.finiteSize ? 0.5 : 1);
+  out.damping = in.get<double>("Adaptive Damping");
   out.maximum = in.get<double>("Adaptive Maximum");
   return out;
 }
@@ -108,6 +120,8 @@ void readSteps(const Reader &in, Settings &out) {
 
 Settings::Settings(const ParameterList &given) {
   const ParameterList list = checked(given);
+  refuseDataSetSettings(list);
+
   Digest perRank;
   const Reader local{list, Key(), perRank}, top{list, Key(), shared};
   threads = local.get<int>("Threads");
@@ -140,7 +154,12 @@ Settings::Settings(const ParameterList &given) {
     const TypeCutoffs cutoffs{reach.optional<double>("Cutoff"), reach.optional<double>("Vertical Cutoff")};
     if (cutoffs.horizontal || cutoffs.vertical) localization.types[key.name()] = cutoffs;
     if (const auto limit = in.optional<int>("Max Observations")) typeLimits[key.name()] = *limit;
-    if (in.choice<Transform>("Transform") == Transform::Logarithm) loggedTypes[key.name()] = in.get<double>("Offset");
+    const auto offset = in.get<double>("Offset");
+    if (in.choice<Transform>("Transform") == Transform::Logarithm) {
+      loggedTypes[key.name()] = offset;
+    } else if (offset != 0) {
+      fail(KAIROS_ERROR_PARAMETER, key.path(), ": Offset needs Transform: Logarithm; it does not correct a bias");
+    }
     if (in.get<bool>("Monitor")) monitored.insert(key.name());
   }
   for (const Key &key : namedIn(list, "Variables")) {
@@ -166,6 +185,14 @@ TypeCutoffs LocalizationSettings::ofType(const std::string &name) const {
 bool LocalizationSettings::isVertical() const {
   return verticalCutoff ||
          std::any_of(types.begin(), types.end(), [](const auto &type) { return type.second.vertical.has_value(); });
+}
+
+std::optional<std::string> LocalizationSettings::refinement() const {
+  if (verticalCutoff) return "Localization/Vertical Cutoff";
+  if (alongMesh) return "Localization/Distance: Mesh";
+  if (types.empty()) return std::nullopt;
+  const auto &[name, cutoffs] = *types.begin();
+  return "Observation Types/" + name + (cutoffs.horizontal ? "/Cutoff" : "/Vertical Cutoff");
 }
 
 bool LocalizationSettings::operator==(const LocalizationSettings &other) const {

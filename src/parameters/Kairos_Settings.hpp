@@ -53,6 +53,8 @@ struct ModeSettings {
 struct LocalizationSettings {
   TypeCutoffs ofType(const std::string &name) const;
   bool isVertical() const;
+  /// The name of a setting that makes Q more than the taper of one horizontal cutoff, if there is any.
+  std::optional<std::string> refinement() const;
   bool operator==(const LocalizationSettings &other) const;
 
   std::optional<Geometry> geometry;
@@ -67,7 +69,7 @@ struct LocalizationSettings {
 struct InflationSettings {
   double multiplicative = 1, rtps = 0, rtpp = 0, posterior = 1, additive = 0;
   bool unobserved = true, adaptive = false, rtpsOnlyWidens = false, finiteSize = false;
-  double deviation = 0, minimum = 0, maximum = 0, damping = 1;
+  double deviation = 0, minimum = 0, maximum = 0, damping = 0;
 };
 
 struct Settings {

@@ -13,7 +13,7 @@ void refuse(bool condition, const std::string &message) {
 
 struct Choice {
   bool isMade;
-  const char *name;
+  std::string name;
 };
 
 void exclude(const Choice &choice, std::initializer_list<Choice> others) {
@@ -26,16 +26,23 @@ void checkLocalization(const Settings &settings) {
   const bool periodic =
       std::any_of(localization.periods.begin(), localization.periods.end(), [](double p) { return p > 0; });
   refuse(periodic && localization.geometry == Geometry::Sphere, "Localization/Periods is for Cartesian geometry only");
-  refuse(
-      localization.taper == Taper::None &&
-          (localization.verticalCutoff || localization.alongMesh || settings.timeCutoff || settings.maxObservations ||
-           !settings.typeLimits.empty()),
-      "Localization/Taper is None, which rules out Vertical Cutoff, Time Cutoff, Max Observations and Distance: Mesh");
+  refuse(localization.sigma && localization.taper != Taper::Gaussian,
+         "Localization/Gaussian Sigma needs Localization/Taper: Gaussian");
   refuse(localization.alongMesh && settings.storage == Storage::None,
          "Localization/Distance is Mesh, whose Q must be stored; Localization/Storage cannot be None");
   refuse(localization.alongMesh && settings.isSpaced(),
          "Localization/Weight Spacing would carry weights across the land that Distance: Mesh goes around; drop one of "
          "them");
+}
+
+/// Without a taper every observation acts on every point in full.
+void checkGlobal(const Settings &settings) {
+  const std::optional<std::string> refinement = settings.localization.refinement();
+  exclude({settings.isGlobal(), "Localization/Taper: None"},
+          {{settings.localization.cutoff.has_value(), "Localization/Cutoff"},
+           {refinement.has_value(), refinement.value_or("")},
+           {settings.timeCutoff.has_value(), "Localization/Time Cutoff"},
+           {settings.maxObservations || !settings.typeLimits.empty(), "Max Observations"}});
 }
 
 void checkMethods(const Settings &settings, bool hybrid) {
@@ -74,6 +81,7 @@ void checkMethods(const Settings &settings, bool hybrid) {
 void checkTogether(const Settings &settings, bool hybrid) {
   checkLocalization(settings);
   checkMethods(settings, hybrid);
+  checkGlobal(settings);
   refuse(settings.inflation.minimum > settings.inflation.maximum,
          "Inflation/Adaptive Minimum is above Adaptive Maximum");
   for (const auto &[name, variable] : settings.variables) {

@@ -40,9 +40,9 @@ static void finite_size_inflates_by_each_points_weights(void) {
 
 /* The first 10 points are observed. The variance of the others grows by the product of what they were inflated by. */
 static void unobserved_points_forget_their_inflation(void) {
-  static const char *const settings[] = {"", ", Adaptive Damping: 0.8", ", Finite Size: true"};
-  static const double dampings[] = {1, 0.8, 0.5};
-  for (int s = 0; s < 3; s++) {
+  static const char *const settings[] = {"", ", Adaptive Damping: 0.8", ", Adaptive Damping: 1", ", Finite Size: true"};
+  static const double dampings[] = {0.5, 0.8, 1, 0.5};
+  for (int s = 0; s < 4; s++) {
     problem p = make_problem(20, 1, 6, 10, 1, 5);
     observe_points(&p);
     for (int i = 10; i < 20; i++) p.coordinates[i] += 100;

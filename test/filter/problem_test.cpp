@@ -47,7 +47,7 @@ void coordinatesInPlaceOfQ() {
   expectError([&] { analysisBy(geometric, f); }, KAIROS_ERROR_ARGUMENT, "the map of their sites");
 }
 
-void labelsAreGivenOnce() {
+void labelsServeQAndTheFilterApart() {
   const Fixture f;
   const auto parameters = parseParameters(PLANE "Observation Types: {radar: {Cutoff: 1}, buoy: {Monitor: true}}");
   Kairos::LocalizationOptions options;
@@ -58,52 +58,43 @@ void labelsAreGivenOnce() {
   const double *narrow = plane_weights(&f.p, 1);
   for (int e = 0; e < 41 * 53; e++) q[e] = e % 53 % 3 == 0 ? q[e] : e % 53 % 3 == 1 ? narrow[e] : 0;
 
-  for (const char *way : {"with Q", "before Q", "after Q", "after an analysis", "with the sites"}) {
-    const auto is = [&](const char *name) { return std::strcmp(way, name) == 0; };
-    Filter filter(parameters);
-    if (is("before Q")) filter.setObservationLabels(options.labels);
-    filter.setLocalization(Kairos::buildLocalization(placesOf(f.points, f.p.coordinates), placesOf(f.sites, f.p.sites),
-                                                     *parameters,
-                                                     is("with Q") ? options : Kairos::LocalizationOptions()));
-    if (is("after an analysis")) f.expect(analysisBy(filter, f), weighted(f.q), "without labels");
-    if (is("with the sites")) locate(filter, f);
-    if (!is("with Q") && !is("before Q")) filter.setObservationLabels(options.labels);
-    f.expect(analysisBy(filter, f), weighted(q), way);
-    CHECK(filter.count(KAIROS_COUNT_MONITORED) == 17, "%s", way);
-  }
+  const MultiVector points = placesOf(f.points, f.p.coordinates), sites = placesOf(f.sites, f.p.sites);
+  expectError([&] { Kairos::buildLocalization(points, sites, *parameters); }, KAIROS_ERROR_PARAMETER, "type radar");
+  Filter filter(parameters);
+  filter.setLocalization(Kairos::buildLocalization(points, sites, *parameters, options));
+  expectError([&] { analysisBy(filter, f); }, KAIROS_ERROR_PARAMETER, "type buoy");
+  filter.setObservationLabels(options.labels);
+  f.expect(analysisBy(filter, f), weighted(q), "with Q");
+  CHECK(filter.count(KAIROS_COUNT_MONITORED) == 17, "with Q");
+
+  locate(filter, f);
+  filter.setObservationLabels(options.labels);
+  f.expect(analysisBy(filter, f), weighted(q), "with the sites");
 }
 
-void aNewCutoffMakesANewQ() {
+void aNewCutoffNeedsANewQ() {
   const Fixture f;
   const auto narrow = parseParameters(PLANE), wide = parseParameters("Localization: {Geometry: Cartesian, Cutoff: 6}");
-  for (const bool built : {true, false}) {
-    Filter filter(narrow);
-    built ? filter.setLocalization(f.built(*narrow)) : locate(filter, f);
-    f.expect(analysisBy(filter, f), weighted(f.q), "the first cutoff");
-    filter.setParameterList(wide);
-    f.expect(analysisBy(filter, f), weighted(plane_weights(&f.p, 6)), "a new cutoff");
-    filter.setParameterList(narrow);
-    f.expect(analysisBy(filter, f), weighted(f.q), "the first again");
-  }
-
-  // A Q that came last, or that the caller made or altered, stands.
-  Filter filter(wide);
-  filter.setLocalization(f.built(*narrow));
-  f.expect(analysisBy(filter, f), weighted(f.q), "a Q of other settings");
-  filter.setParameterList(parseParameters(""));
-  f.expect(analysisBy(filter, f), weighted(f.q), "settings without a cutoff");
-  filter.setLocalization(insertedQ(f, f.q[0]));
-  filter.setParameterList(narrow);
-  const auto halved = f.built(*narrow);
-  f.expect(analysisBy(filter, f), weighted(f.q), "the caller's own");
-  halved->resumeFill();
-  halved->scale(0.5);
-  halved->fillComplete(f.sites, f.points);
-  filter.setLocalization(halved);
+  const double *wideQ = plane_weights(&f.p, 6);
+  Filter filter(narrow);
+  locate(filter, f);
+  f.expect(analysisBy(filter, f), weighted(f.q), "the first cutoff");
   filter.setParameterList(wide);
-  double *half = plane_weights(&f.p, 3);
-  for (int e = 0; e < 41 * 53; e++) half[e] /= 2;
-  f.expect(analysisBy(filter, f), weighted(half), "an altered Q");
+  f.expect(analysisBy(filter, f), weighted(wideQ), "a new cutoff on the coordinates");
+
+  filter.setLocalization(f.built(*narrow));
+  f.expect(analysisBy(filter, f), weighted(f.q), "a Q is used as given");
+  filter.setParameterList(parseParameters("Inflation: {Multiplicative: 1.5}"));
+  f.expect(analysisBy(filter, f), weighted(f.q, 1.5), "settings without a cutoff");
+  filter.setParameterList(narrow);
+  expectError([&] { analysisBy(filter, f); }, KAIROS_ERROR_PARAMETER, "have changed since Q was given");
+  filter.setLocalization(Teuchos::null);
+  f.expect(analysisBy(filter, f), weighted(f.q), "the coordinates again");
+
+  filter.setLocalization(f.built(*narrow));
+  filter.setParameterList(wide);
+  filter.setLocalization(f.built(*wide));
+  f.expect(analysisBy(filter, f), weighted(wideQ), "the Q of the new settings");
 }
 
 /// The same entries on each rank, of which the last rank's first two have changed places.
@@ -205,8 +196,8 @@ int main(int argc, char **argv) {
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
   Kokkos::initialize(argc, argv);
   coordinatesInPlaceOfQ();
-  labelsAreGivenOnce();
-  aNewCutoffMakesANewQ();
+  labelsServeQAndTheFilterApart();
+  aNewCutoffNeedsANewQ();
   mapsInAnotherOrderAreRefused();
   theSchemaIsWrittenAsXml();
   weightsOfListedPoints(PLANE);

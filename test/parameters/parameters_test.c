@@ -41,6 +41,8 @@ static void ordinary_files_load(void) {
   reads("Localization: {Cutoff: +0.1234567890123456}", "Localization/Cutoff", 0, "0.1234567890123456");
   reads("Localization: {Periods: 40, Taper: gaussian}", "Localization/Taper", 0, "Gaussian");
   reads("Localization: {Periods: []}\nBatch Size: 1e3", "Batch Size", 0, "1000");
+  reads("Outlier Threshold: .inf", "Outlier Threshold", 0, "inf");
+  reads("", "Inflation/Adaptive Damping", 0, "0.5");
   reads("Inflation: {Adaptive: Yes}", "Inflation/Adaptive", 0, "true");
   reads("Ensemble: {Variables: [no, 007, 'a \"b\": #c']}", "Ensemble/Variables", 1, "007");
   reads("Ensemble: {Variables: [no, 007, 'a \"b\": #c']}", "Ensemble/Variables", 2, "a \"b\": #c");
@@ -157,6 +159,38 @@ static void defaults_fill_only_what_is_not_given(void) {
   kairos_parameters_destroy(&defaults);
 }
 
+/* Completing `yaml` with `preset` must give the settings `expected`. */
+static void completes(const char *yaml, const char *preset, const char *expected) {
+  kairos_parameters *own = NULL, *defaults = NULL, *right = NULL;
+  const char *got = "", *wanted = "";
+  CHECK(!kairos_parameters_parse(yaml, &own) && !kairos_parameters_parse(preset, &defaults) &&
+            !kairos_parameters_parse(expected, &right) && !kairos_parameters_complete(own, defaults) &&
+            !kairos_parameters_describe(own, &got) && !kairos_parameters_describe(right, &wanted),
+        "%s", kairos_last_error());
+  CHECK(!strcmp(got, wanted), "%s over %s gives\n%s", yaml, preset, got);
+  kairos_parameters_destroy(&own);
+  kairos_parameters_destroy(&defaults);
+  kairos_parameters_destroy(&right);
+}
+
+static void defaults_yield_to_what_rules_them_out(void) {
+  completes("Localization: {Taper: None}",
+            "Localization: {Cutoff: 7, Vertical Cutoff: 2, Adaptive: true}\nOutlier Threshold: 10\n"
+            "Observation Types: {radar: {Max Observations: 5, Error Factor: 2}}",
+            "Localization: {Taper: None}\nOutlier Threshold: 10\nObservation Types: {radar: {Error Factor: 2}}");
+  completes("Variables: {q: {Transform: None}}", "Variables: {q: {Transform: Logarithm, Offset: 1, Lower Bound: 0}}",
+            "Variables: {q: {Lower Bound: 0}}");
+  completes("Variables: {q: {Upper Bound: -1}}", "Variables: {q: {Lower Bound: 0}}",
+            "Variables: {q: {Upper Bound: -1}}");
+  completes("K Factor: 2",
+            "Huber Threshold: 1.5\nInflation: {Adaptive: true, Adaptive Minimum: 20, Adaptive Maximum: 30}",
+            "K Factor: 2\nInflation: {Adaptive: true, Adaptive Minimum: 20, Adaptive Maximum: 30}");
+
+  /* Either list may need the other, or a third one. */
+  completes("Localization: {Adaptive: true}", "Localization: {Cutoff: 7}", "Localization: {Adaptive: true, Cutoff: 7}");
+  completes("", "Localization: {Adaptive: true}", "Localization: {Adaptive: true}");
+}
+
 int main(void) {
   ordinary_files_load();
   mistakes_are_named();
@@ -164,5 +198,6 @@ int main(void) {
   yaml_cannot_expand_without_bound();
   settings_can_be_changed();
   defaults_fill_only_what_is_not_given();
+  defaults_yield_to_what_rules_them_out();
   return test_failures > 0;
 }

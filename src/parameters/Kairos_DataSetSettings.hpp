@@ -1,0 +1,20 @@
+// Tells the filter's settings from those that only the data set interfaces, the command and kairos.analyze, honour.
+#ifndef KAIROS_DATASETSETTINGS_HPP
+#define KAIROS_DATASETSETTINGS_HPP
+
+#include "parameters/Kairos_Keys.hpp"
+
+namespace Kairos::Details {
+
+/// Throws if a checked list has a setting for data sets that should change the analysis, and names that setting.
+void refuseDataSetSettings(const ParameterList &list);
+
+/// The settings of a checked list that a filter reads.
+std::vector<Key> filterKeysIn(const ParameterList &list);
+
+/// A copy of a checked list without its settings for data sets.
+ParameterList filterSettingsIn(const ParameterList &list);
+
+}  // namespace Kairos::Details
+
+#endif
