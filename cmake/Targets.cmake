@@ -95,7 +95,8 @@ function(kairos_install_plot bin)
   get_filename_component(prefix ${bin} DIRECTORY)
   cmake_path(APPEND prefix share/kairos/python/kairos OUTPUT_VARIABLE destination)
   install(PROGRAMS ${KAIROS_ROOT}/src/command/kairos-plot DESTINATION ${bin})
-  install(FILES ${package}/__init__.py ${package}/_errors.py ${package}/_stored.py DESTINATION ${destination})
+  install(FILES ${package}/__init__.py ${package}/_errors.py ${package}/_locks.py ${package}/_stored.py
+          DESTINATION ${destination})
   install(DIRECTORY ${package}/plot DESTINATION ${destination} PATTERN __pycache__ EXCLUDE)
 endfunction()
 

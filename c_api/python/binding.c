@@ -32,21 +32,34 @@ void kairos_python_end_mpi(void) {
   if (kairos_python_runs_mpi()) MPI_Finalize();
 }
 
+/* Threads take turns to make and free communicators. A fork waits for its turn too, so that the child finds neither
+ * this lock nor one of MPI's held. */
+static pthread_mutex_t communicators = PTHREAD_MUTEX_INITIALIZER;
+
+static void lock_communicators(void) { pthread_mutex_lock(&communicators); }
+static void unlock_communicators(void) { pthread_mutex_unlock(&communicators); }
+
+__attribute__((constructor)) static void prepare_for_forks(void) {
+  pthread_atfork(lock_communicators, unlock_communicators, unlock_communicators);
+}
+
 /* Threads must not share a communicator, so each caller that is alone gets its own. Without MPI, the library says so.
  */
 static MPI_Comm take_comm(int handle) {
-  static pthread_mutex_t self = PTHREAD_MUTEX_INITIALIZER;
   MPI_Comm comm = MPI_COMM_NULL;
   if (!kairos_python_runs_mpi()) return comm;
   if (handle >= 0) return MPI_Comm_f2c(handle);
-  pthread_mutex_lock(&self);
+  lock_communicators();
   MPI_Comm_dup(MPI_COMM_SELF, &comm);
-  pthread_mutex_unlock(&self);
+  unlock_communicators();
   return comm;
 }
 
 static void return_comm(int handle, MPI_Comm comm) {
-  if (handle < 0 && comm != MPI_COMM_NULL) MPI_Comm_free(&comm);
+  if (handle >= 0 || comm == MPI_COMM_NULL) return;
+  lock_communicators();
+  MPI_Comm_free(&comm);
+  unlock_communicators();
 }
 
 kairos_status kairos_python_create(int comm, const kairos_parameters *parameters, kairos_filter **filter) {
@@ -69,8 +82,11 @@ static bool run(struct context *ctx, void *argument) {
   struct summary summary;
   for (int64_t d = 0; d < cycle->dataset_count; d++)
     if (!give_dataset(ctx, &cycle->datasets[d])) return false;
-  return (!cycle->table || give_table(ctx, cycle->table_name, cycle->table, cycle->table_length)) &&
-         run_cycle(ctx, &(struct request){cycle->settings}, &summary);
+  for (int64_t t = 0; t < cycle->table_count; t++) {
+    const struct python_table *table = &cycle->tables[t];
+    if (!give_table(ctx, table->name, table->text, table->length)) return false;
+  }
+  return run_cycle(ctx, &(struct request){cycle->settings}, &summary);
 }
 
 /* netCDF turns off HDF5's printing of errors, which it meets as a matter of course, only in the first thread to call

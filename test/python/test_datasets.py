@@ -121,7 +121,7 @@ def test_a_packed_field_is_saved_whole(forecast, table, tmp_path):
 
 def test_what_is_learnt_passes_to_the_next_cycle(forecast, table, tmp_path):
     settings = SETTINGS | {"Inflation": {"Adaptive": True, "Adaptive Deviation": 0.5}, "Output": {"Increments": True}}
-    first = kairos.analyze(forecast, table.assign(error=0.3), settings)
+    first = kairos.analyze(forecast, table.assign(error=0.3), settings, previous=None)
     first.save(tmp_path / "1")
     assert_close(read(tmp_path / "1/increments.nc", "ps/increment"), first.analysis.ps - forecast.ps)
     second = kairos.analyze(forecast, table, settings | {"Ensemble": {"Inflation File": tmp_path / "1/inflation.nc"}})

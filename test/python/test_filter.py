@@ -1,10 +1,12 @@
 """kairos.Filter against the dense analysis."""
 
+import datetime
 import re
 import threading
 
 import kairos
 import numpy as np
+import pandas as pd
 import pytest
 import reference
 import scipy.sparse
@@ -87,6 +89,73 @@ def test_dlpack(p):
     ensemble = np.asfortranarray(p.forecast)
     p.filter().analyze(Foreign(ensemble), p.predicted, *p.observed)
     assert_close(ensemble, p.expect())
+
+
+class Immutable(Foreign):
+    """Like JAX's arrays, it hands out its memory as if that could be written, but takes no assignment."""
+
+    def __getitem__(self, index):
+        return self
+
+
+@pytest.mark.parametrize("kind", ["immutable", "jax", "read-only", "read-only by DLPack"])
+def test_an_immutable_array_stays_as_it_is(p, kind):
+    memory = p.forecast.astype("f4")
+    memory.flags.writeable = "read-only" not in kind
+    if kind == "jax":
+        memory = pytest.importorskip("jax.numpy").array(memory)
+    ensemble = {"immutable": Immutable, "read-only by DLPack": Foreign}.get(kind, lambda array: array)(memory)
+    letkf = p.filter()
+    for write in (
+        lambda: letkf.analyze(ensemble, p.predicted, *p.observed),
+        lambda: letkf.analyze({"t": ensemble}, p.predicted, *p.observed),
+        lambda: letkf.recenter(ensemble, np.ones((POINTS, DOFS))),
+        lambda: letkf.transforms(p.predicted, *p.observed).apply(ensemble),
+    ):
+        with pytest.raises(kairos.Error, match="read-?only"):
+            write()
+    np.testing.assert_array_equal(memory, p.forecast.astype("f4"))
+    if kind != "read-only by DLPack":  # which NumPy offers only from version 2.1
+        assert_close(letkf.mean_and_spread(ensemble)[0], p.forecast.mean(axis=0), 1e-6)
+
+
+DURATIONS = {
+    "nanoseconds": lambda minutes: np.timedelta64(minutes, "m").astype("m8[ns]"),
+    "minutes": lambda minutes: np.timedelta64(minutes, "m"),
+    "datetime": lambda minutes: datetime.timedelta(minutes=minutes),
+    "pandas": lambda minutes: pd.Timedelta(minutes=minutes),
+}
+
+
+@pytest.mark.parametrize("collect", [list, np.array, pd.Series, lambda items: np.array(items, object)])
+@pytest.mark.parametrize("kind", DURATIONS)
+def test_a_duration_is_its_hours(p, kind, collect):
+    duration, minutes = DURATIONS[kind], range(-120, 150, 30)
+    letkf = p.filter(Localization=SETTINGS["Localization"] | {"Time Cutoff": duration(150)})
+    letkf.set_observation_times(collect([duration(each) for each in minutes]))
+    assert_close(p.analyze(letkf, p.predicted), p.expect(q=p.q * reference.gaspari_cohn(np.abs(minutes) / 60, 2.5)))
+
+
+@pytest.mark.parametrize("kind", DURATIONS)
+def test_a_duration_is_no_other_number(p, kind):
+    duration, letkf = DURATIONS[kind](3), p.filter()
+    for call, words in [
+        (lambda: p.filter(Localization={"Cutoff": duration}), "Localization/Cutoff is the duration"),
+        (lambda: p.filter(Localization={"Periods": np.array([duration] * 2)}), "Localization/Periods/0"),
+        (lambda: p.filter(Localization={"Time Cutoff": np.timedelta64(3)}), "no fixed length"),
+        (lambda: letkf.set_observation_sites(duration), "sites must be an array of float64"),
+        (lambda: letkf.set_points(p.points, dofs=duration), "whole number"),
+        (lambda: letkf.set_point_cutoffs(np.array([duration] * POINTS, object)), "durations"),
+        (lambda: letkf.set_observation_times(np.zeros(SITES, "M8[h]")), "datetime64"),
+    ]:
+        with pytest.raises(kairos.Error, match=words):
+            call()
+
+
+def test_settings_for_data_sets_are_refused(p):
+    with pytest.raises(kairos.Error, match="Observation Types/all/Error Factor") as raised:
+        p.filter(**{"Observation Types": {"all": {"Error Factor": 100}}})
+    assert raised.value.status == "parameter"
 
 
 def test_masked_entries_are_missing(p):

@@ -130,6 +130,70 @@ print(*set(ThreadPoolExecutor(2).map(lambda _: analysed_mean(), range(20))))
     assert script(SMALL + text).stdout == "1.5\n"
 
 
+FORKING = """
+import os, signal, threading
+settings["Threads"] = 2
+def on_arrays(letkf=None):
+    letkf = letkf or kairos.Filter(settings)
+    letkf.set_points(np.arange(5000))
+    letkf.set_observation_sites([1])
+    ensemble = np.arange(-1.0, 2)[:, None] * np.ones(5000)
+    letkf.analyze(ensemble, ensemble[:, :1], 3, 1)
+    return round(ensemble[:, 0].mean(), 9)
+def print_in_a_child(*calls):
+    if child := os.fork():
+        assert os.waitpid(child, 0)[1] == 0
+        return
+    signal.alarm(60)
+    for call in calls:
+        try:
+            os.write(1, f"{call()}\\n".encode())
+        except kairos.Error as error:
+            os.write(1, f"{str(error).partition(',')[0]}\\n".encode())
+    os._exit(0)
+"""
+
+
+def test_a_forked_child_analyses(script):
+    text = """
+inherited = kairos.Filter(settings)
+on_arrays(inherited), analysed_mean()
+print_in_a_child(on_arrays, lambda: on_arrays(inherited), analysed_mean)
+print(on_arrays(inherited))
+"""
+    assert script(SMALL + FORKING + text).stdout == "1.5\n" * 4
+
+
+def test_a_child_that_is_forked_during_another_threads_call_is_refused(script):
+    text = """
+def fork_during(work, *calls):
+    inside, forked = threading.Event(), threading.Event()
+    thread = threading.Thread(target=work, args=(lambda *step: (inside.set(), forked.wait()),))
+    thread.start()
+    inside.wait()
+    print_in_a_child(*calls)
+    forked.set()
+    thread.join()
+busy = kairos.Filter(settings)
+fork_during(lambda pause: (busy.set_progress(pause), on_arrays(busy)), on_arrays, analysed_mean, busy.close)
+fork_during(lambda pause: kairos.analyze(forecast, table, settings, progress=pause), analysed_mean)
+"""
+    refusal = "this process was forked while another thread was calling Kairos\n"
+    assert script(SMALL + FORKING + text).stdout == refusal * 4
+
+
+def test_a_child_of_one_of_several_ranks_is_refused(script):
+    pytest.importorskip("mpi4py")
+    text = """
+shared = kairos.Filter(settings, MPI.COMM_WORLD)
+if MPI.COMM_WORLD.rank == 0:
+    print_in_a_child(on_arrays, analysed_mean, lambda: on_arrays(shared), lambda: kairos.Filter(comm=MPI.COMM_WORLD))
+assert on_arrays(shared) == 2
+"""
+    done = script("from mpi4py import MPI" + SMALL + FORKING + text, ranks=2)
+    assert done.stdout == "this process was forked from one of several MPI ranks\n" * 4
+
+
 def test_the_tutorials(root, script, tmp_path):
     found = re.findall(r"^```python\n(.*?)^```\n\n```\n(.*?)^```", (root / "doc/notebooks.md").read_text(), re.S | re.M)
     assert len(found) == 2 and len(found[0][0].splitlines()) <= 30

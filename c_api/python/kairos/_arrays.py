@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from ._durations import is_duration
 from ._errors import Error
 from ._library import ffi
 
@@ -68,6 +69,27 @@ def view_of_numpy(array: NDArray[Any]) -> View:
     return View(address, array.shape, strides, 8 * array.itemsize, array.flags.writeable, array)
 
 
+def _capsule_of(array: Any, stream: dict[str, int]) -> Any:
+    try:
+        return array.__dlpack__(max_version=(1, 0), **stream)
+    except TypeError:  # DLPack before 1.0
+        return array.__dlpack__(**stream)
+
+
+def accepts_writes(array: Any) -> bool:
+    """DLPack may hand out the memory of an immutable array, such as JAX's, with nothing to mark it as such.
+
+    So an array that can be indexed must also take an assignment, here of no element.
+    """
+    if not hasattr(array, "__getitem__"):
+        return True
+    try:
+        array[:0, ...] = array[:0, ...]
+    except Exception:  # each library has its own way to refuse
+        return False
+    return True
+
+
 def view_by_dlpack(array: Any, what: str) -> View:
     """The capsule is kept unused, so it frees the tensor when the view goes."""
     device = array.__dlpack_device__()[0]
@@ -75,9 +97,9 @@ def view_by_dlpack(array: Any, what: str) -> View:
         raise Error(f"{what} is on a device of DLPack's type {int(device)}; Kairos takes host and CUDA memory")
     stream = {"stream": 1} if device in _ON_CUDA else {}
     try:
-        capsule = array.__dlpack__(max_version=(1, 0), **stream)
-    except TypeError:  # DLPack before 1.0
-        capsule = array.__dlpack__(**stream)
+        capsule = _capsule_of(array, stream)
+    except BufferError as error:
+        raise Error(f"{what} cannot be passed by DLPack: {error}") from None
     name = _capsule_name(capsule)
     versioned = ffi.cast("dlpack_versioned *", _capsule_pointer(capsule, name))
     tensor = ffi.cast("dlpack_tensor *", versioned) if name == b"dltensor" else versioned.tensor
@@ -101,6 +123,8 @@ def converted(values: Any, dtype: DTypeLike, what: str) -> NDArray[Any]:
         array = np.asanyarray(values)
         if array.size and not np.can_cast(array.dtype, dtype, "same_kind") and array.dtype.kind != "O":
             raise TypeError(f"it holds {array.dtype}")
+        if array.dtype.kind == "O" and any(is_duration(item) or isinstance(item, np.datetime64) for item in array.flat):
+            raise TypeError("it holds durations or dates")
         return np.asarray(np.ma.filled(array.astype(dtype, copy=False), np.nan if np.ma.is_masked(array) else 0))
     except (TypeError, ValueError) as error:
         raise Error(f"{what} must be an array of {np.dtype(dtype)}: {error}") from None

@@ -1,6 +1,6 @@
 """An xarray Dataset, described to the library as the file that it could be saved in."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Collection, Hashable, Mapping
 from typing import Any
 
 import numpy as np
@@ -8,6 +8,7 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from ._library import Callbacks, bytes_of, ffi
+from ._stacked import restacked, unstacked
 
 _NETCDF_TYPES = {"i1": 1, "S1": 2, "i2": 3, "i4": 4, "f4": 5, "f8": 6, "u1": 7, "u2": 8, "u4": 9, "i8": 10, "u8": 11}
 _MOVED_TO_ENCODING = ("bounds", "grid_mapping", "formula_terms", "cell_measures")
@@ -67,8 +68,11 @@ def _fits_encoding(values: NDArray[Any], encoding: Mapping[Hashable, Any]) -> bo
 class GivenDataset:
     """Fills in a `struct given_dataset`, and keeps all that it points to."""
 
-    def __init__(self, name: str, dataset: xr.Dataset, given: Any, callbacks: Callbacks) -> None:
-        self._dataset = dataset
+    def __init__(
+        self, name: str, dataset: xr.Dataset, member_dimensions: Collection[str], given: Any, callbacks: Callbacks
+    ) -> None:
+        self._original = dataset
+        self._dataset = dataset = unstacked(dataset, member_dimensions)
         self._kept: list[Any] = []
         encoded = ((name, _encoded(variable)) for name, variable in dataset.variables.items())
         self._variables = [(name, variable) for name, variable in encoded if variable is not None]
@@ -123,7 +127,7 @@ class GivenDataset:
 
     def analysis(self, warnings: list[str]) -> xr.Dataset:
         """What was not analysed is shared with the forecast."""
-        result = self._dataset.copy()
+        result = self._original.copy()
         for index, values in self._analyses.items():
             name, forecast = self._variables[index]
             variable = forecast.copy(deep=False, data=values.astype(forecast.dtype, copy=False))
@@ -133,7 +137,9 @@ class GivenDataset:
             if not _fits_encoding(values, variable.encoding):
                 variable.encoding = {key: value for key, value in variable.encoding.items() if key not in _PACKING}
                 warnings.append(f"the analysis of {name} goes beyond its packed range, so it will be saved unpacked")
-            result[name] = variable
+            if self._dataset.variables[name].dtype.kind in "mM":
+                variable = xr.conventions.decode_cf_variable(name, variable, decode_timedelta=True)
+            result[name] = restacked(variable, self._dataset, self._original, name)
         return result
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ._arrays import View, view_by_dlpack, view_of_numpy
+from ._arrays import View, accepts_writes, view_by_dlpack, view_of_numpy
 from ._errors import Error
 from ._library import bytes_of, check, lib, new_handle
 
@@ -67,10 +67,11 @@ class Fields:
             view = view_of_numpy(array)
         elif hasattr(array, "__dlpack__"):
             view = view_by_dlpack(array, what)
+            view.writable = writes and view.writable and accepts_writes(array)
         else:
             raise Error(f"{what} is a {type(array).__name__}; it must be an array of NumPy's, or offer DLPack")
         if writes and not view.writable:
-            raise Error(f"{what} is read-only, and the analysis is made in place; pass a copy")
+            raise Error(f"{what} is read-only, and the analysis is made in place; pass a copy, as numpy.array makes")
         return view
 
     def _add(self, name: str, array: Any, view: View, points: int, dofs: int | None, what: str) -> None:

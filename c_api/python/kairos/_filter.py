@@ -1,15 +1,16 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from threading import RLock
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ._arrays import View, converted, doubles, numbers, pointer_to, require_shape, sparse_rows
+from ._durations import as_hours, is_duration
 from ._errors import Error
 from ._fields import Fields, named
 from ._library import Callbacks, bytes_of, check, ffi, lib, new_handle, text_of
+from ._locks import Lock
 from ._ranks import Ranks
 from ._settings import Settings, parameters_from
 
@@ -26,9 +27,14 @@ def _array_at(address: Any, *shape: int) -> Values:
     return np.frombuffer(ffi.buffer(address, 8 * shape[0] * shape[1])).reshape(shape)
 
 
+def _is_count(value: Any) -> bool:
+    """NumPy's timedelta64 is one of its integers."""
+    return isinstance(value, int | np.integer) and not is_duration(value)
+
+
 def _places(coordinates: Any, axes: int | None, what: str) -> tuple[int, int, Any]:
     """Their number, their axes and their address."""
-    if isinstance(coordinates, int | np.integer):
+    if _is_count(coordinates):
         return int(coordinates), 0, ffi.NULL
     array = converted(coordinates, np.float64, what)
     if array.ndim == 1:
@@ -54,7 +60,7 @@ class Filter:
     """
 
     def __init__(self, settings: Settings = None, comm: Any = None) -> None:
-        self._ranks, self._lock, self._callbacks = Ranks(comm), RLock(), Callbacks()
+        self._ranks, self._lock, self._callbacks = Ranks(comm), Lock(), Callbacks()
         self._handle = new_handle("kairos_filter", lib.kairos_destroy)
         self._points = self._sites = -1
         self._dofs = self._axes = 0
@@ -121,7 +127,7 @@ class Filter:
         """
         with self._checking(points=False):
             count, axes, address = _places(coordinates, None, "coordinates")
-            if not isinstance(dofs, int | np.integer):
+            if not _is_count(dofs):
                 raise Error(f"dofs is {dofs!r}; it must be a whole number")
         self._call(lib.kairos_set_points, count, dofs, axes, address)
         self._points, self._dofs, self._axes = count, int(dofs), axes
@@ -151,9 +157,9 @@ class Filter:
         self._types = names or ["all"]
 
     def set_observation_times(self, hours: ArrayLike) -> None:
-        """In hours from the analysed time, for `Time Cutoff`."""
+        """From the analysed time, as numbers of hours or as durations, for `Time Cutoff`."""
         with self._checking(sites=True):
-            address = numbers(hours, (self._sites,), "hours")
+            address = numbers(as_hours(hours, "hours"), (self._sites,), "hours")
         self._call(lib.kairos_set_observation_times, address)
 
     def set_error_correlations(self, blocks: Sequence[tuple[ArrayLike, ArrayLike]]) -> None:
@@ -169,7 +175,10 @@ class Filter:
         )
 
     def set_localization(self, q: Any) -> None:
-        """Your own Q, in place of the coordinates: (this rank's points, all observations by ID), sparse or dense."""
+        """Your own Q, in place of the coordinates: (this rank's points, all observations by ID), sparse or dense.
+
+        It is used as given, and settings that would need another Q are refused.
+        """
         with self._checking(sites=True):
             rows = sparse_rows(q, (self._points, None), "Q")
         self._call(lib.kairos_set_localization, *rows)

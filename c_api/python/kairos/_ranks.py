@@ -2,16 +2,31 @@
 
 import atexit
 import os
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from ._errors import Error
 from ._library import OWN_MPI, ffi, lib, uses_own_mpi
+from ._locks import Lock, refusal_after_fork
 
-_starting = threading.Lock()
+_starting = Lock()
 _defaults: list[Any] = []
+_inherited_mpi = False
+
+
+def _note_fork_in_child() -> None:
+    global _inherited_mpi
+    _inherited_mpi = lib.kairos_python_runs_mpi()
+
+
+os.register_at_fork(after_in_child=_note_fork_in_child)
+
+
+def _require_own_rank() -> None:
+    """A forked child is no rank, so the others would never answer it."""
+    if _inherited_mpi:
+        raise refusal_after_fork("from one of several MPI ranks")
 
 
 def start_mpi() -> None:
@@ -45,14 +60,19 @@ class Ranks:
             raise Error("MPI is not running, or mpi4py has another MPI library than Kairos; build both against one")
         start_mpi()
         self.handle: int = -1 if comm is None else comm.py2f()
-        self._comm = comm.Dup() if comm is not None and comm.Get_size() > 1 else None
+        if comm is not None and comm.Get_size() > 1:
+            _require_own_rank()
+            self._comm = comm.Dup()
 
     def __del__(self, runs_mpi: Any = lib.kairos_python_runs_mpi) -> None:
-        if self._comm is not None and runs_mpi():
+        if self._comm is not None and runs_mpi() and not _inherited_mpi:
             self._comm.Free()
 
     def gather(self, value: Any) -> list[Any]:
-        return [value] if self._comm is None else list(self._comm.allgather(value))
+        if self._comm is None:
+            return [value]
+        _require_own_rank()
+        return list(self._comm.allgather(value))
 
     @contextmanager
     def agreeing(self) -> Iterator[None]:

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from ._saving import RunFiles
 from ._stored import Source, listed, opened
 
 
@@ -65,26 +66,27 @@ class Diagnostics:
 class Result(Diagnostics):
     """What `analyze` gives: `analysis`, a Dataset like the forecast, and the tables of `Diagnostics`."""
 
-    def __init__(self, analysis: xr.Dataset, files: dict[str, bytes], index: Any) -> None:
+    def __init__(self, analysis: xr.Dataset, files: RunFiles, index: Any, cycle: int) -> None:
         self.analysis = analysis
         self._files = files
+        self._cycle = cycle  # how many results led to this one, each as the next one's `previous`
         with opened(self) as dataset:
             super().__init__(_observations_in(dataset), _types_in(dataset))
             self._ensemble = f"{dataset.members} members of {', '.join(dataset['variables'].groups)}"
         if index is not None and len(index) == len(self.observations):
-            self.observations.index = index.set_names([None] * index.nlevels)
+            # A name that is also a column's would be ambiguous, but a MultiIndex can be joined only by its names.
+            is_ambiguous = index.nlevels == 1 and index.name in self.observations.columns
+            self.observations.index = index.rename(None) if is_ambiguous else index
 
     def _headline(self) -> str:
         return f"{self._ensemble}; {super()._headline()}"
 
     def save(self, folder: str | os.PathLike[str]) -> None:
-        """Writes what the command would beside the members: diagnostics.nc, and what the next cycle starts from."""
-        for name, content in self._files.items():
-            path = Path(folder, name)
-            path.parent.mkdir(parents=True, exist_ok=True)
-            partial = path.with_name(f".{path.name}.partial")
-            partial.write_bytes(content)
-            partial.replace(path)
+        """Writes what the command would beside the members: diagnostics.nc, and what the next cycle starts from.
+
+        It replaces only files that it wrote itself and that nobody has changed since.
+        """
+        self._files.save(Path(folder))
 
 
 def open_diagnostics(paths: "Source | Iterable[Source]") -> Diagnostics:

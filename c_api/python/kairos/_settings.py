@@ -7,10 +7,16 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import numpy as np
+
+from ._durations import hours_in, is_duration
 from ._errors import Error
-from ._library import bytes_of, check, lib, new_handle
+from ._library import bytes_of, check, ffi, lib, new_handle, text_of
 
 Settings: TypeAlias = Mapping[str, Any] | str | os.PathLike[str] | None
+
+# The ends of the paths of all that is given in hours, and so may be a duration. A cell's third size is its time.
+_PATHS_IN_HOURS = (("Localization", "Time Cutoff"), ("Thinning", "2"), ("Superobservation", "2"))
 
 
 def path_in(settings: Settings) -> Path | None:
@@ -20,23 +26,56 @@ def path_in(settings: Settings) -> Path | None:
     return Path(settings) if isinstance(settings, os.PathLike) else None
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: Any, path: tuple[str, ...]) -> Any:
+    """What JSON can hold. `path` has the keys, and the places in lists, that lead to the value."""
+    where = "/".join(path) or "the settings"
+    if isinstance(value, Mapping):
+        return {key: _plain(item, (*path, str(key))) for key, item in value.items()}
+    if is_duration(value):
+        if path[-2:] not in _PATHS_IN_HOURS:
+            raise Error(f"{where} is the duration {value}, but that setting takes none", "parameter")
+        return float(hours_in(value, where))
+    if value is None or isinstance(value, str | int | float):
+        return value
     if isinstance(value, os.PathLike):
         return os.fspath(value)
     if isinstance(value, datetime.date):
         return value.isoformat()
-    if isinstance(value, Mapping):
-        return dict(value)
+    if isinstance(value, np.datetime64):
+        return str(value)
+    if isinstance(value, np.floating):
+        return float(value)
+    if isinstance(value, np.ndarray):  # its tolist would turn dates and durations into numbers
+        return _plain(list(value) if value.ndim else value[()], path)
     if hasattr(value, "tolist"):
-        return (value.astype(str) if value.dtype.kind == "M" else value).tolist()
-    raise Error(f"the settings hold a {type(value).__name__}, which is no number, text, list or dict", "parameter")
+        return _plain(value.tolist(), path)
+    if isinstance(value, list | tuple):
+        return [_plain(item, (*path, str(place))) for place, item in enumerate(value)]
+    raise Error(f"{where}: a {type(value).__name__} is no number, text, list or dict", "parameter")
 
 
 def _yaml(value: Any) -> bytes:
-    return bytes_of(json.dumps(value, default=_plain, ensure_ascii=False))
+    return bytes_of(json.dumps(_plain(value, ()), ensure_ascii=False))
 
 
-def parameters_from(settings: Settings, overrides: Mapping[str, Any] | None = None) -> Any:
+def setting_in(parameters: Any, key: str) -> str | None:
+    """The first value of a setting or its default, as text."""
+    count = ffi.new("int64_t *")
+    check(lib.kairos_parameters_count(parameters[0], bytes_of(key), count))
+    if not count[0]:
+        return None
+    text = ffi.new("char **")
+    check(lib.kairos_parameters_get_text(parameters[0], bytes_of(key), 0, text))
+    return text_of(text[0])
+
+
+def override(parameters: Any, settings: Mapping[str, Any]) -> None:
+    """The keys are paths, and None removes a setting."""
+    for key, value in settings.items():
+        check(lib.kairos_parameters_set(parameters[0], bytes_of(key), ffi.NULL if value is None else _yaml(value)))
+
+
+def parameters_from(settings: Settings) -> Any:
     """The address of a kairos_parameters."""
     handle = new_handle("kairos_parameters", lib.kairos_parameters_destroy)
     if path := path_in(settings):
@@ -45,6 +84,4 @@ def parameters_from(settings: Settings, overrides: Mapping[str, Any] | None = No
         check(lib.kairos_parameters_parse(bytes_of(settings), handle))
     else:
         check(lib.kairos_parameters_parse(_yaml(settings or {}), handle))
-    for key, value in (overrides or {}).items():
-        check(lib.kairos_parameters_set(handle[0], bytes_of(key), _yaml(value)))
     return handle

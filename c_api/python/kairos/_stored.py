@@ -4,12 +4,12 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from threading import RLock
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import netCDF4
 
 from ._errors import Error
+from ._locks import Lock
 
 if TYPE_CHECKING:
     from ._results import Result
@@ -18,7 +18,7 @@ FORMAT_VERSION = 1
 NAME = "diagnostics.nc"
 Source: TypeAlias = "Result | str | os.PathLike[str]"
 
-netcdf_lock = RLock()  # netCDF is not safe in threads, and netCDF4 may share it with the compiled library
+netcdf_lock = Lock()  # netCDF is not safe in threads, and netCDF4 may share it with the compiled library
 
 
 def listed(sources: "Source | Iterable[Source]") -> list[Source]:
@@ -35,9 +35,10 @@ def path_of(source: str | os.PathLike[str]) -> Path:
 @contextmanager
 def opened(source: Source) -> Iterator[Any]:
     """As a netCDF4.Dataset."""
-    path, memory = (
-        (path_of(source), None) if isinstance(source, str | os.PathLike) else (Path(NAME), source._files[NAME])
-    )
+    if isinstance(source, str | os.PathLike):
+        path, memory = path_of(source), None
+    else:
+        path, memory = Path(NAME), source._files.contents[NAME]
     with netcdf_lock:
         try:
             dataset = netCDF4.Dataset(path if memory else path.resolve(strict=True), memory=memory)

@@ -1,0 +1,53 @@
+"""What one call of `analyze` hands to the next: all that was learnt, and a new random rotation."""
+
+from enum import Enum
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from ._errors import Error
+from ._results import Result
+from ._settings import override, setting_in
+
+
+class Omitted(Enum):
+    """Tells a call without `previous` from the first of a loop, which passes None."""
+
+    OMITTED = "omitted"
+
+
+Previous: TypeAlias = Result | Omitted | None
+
+# Each adaptive setting, the file that keeps its state, and the two settings that can name that file.
+_LEARNT = (
+    ("Inflation/Adaptive", "inflation.nc", "Ensemble/Inflation File", "Ensemble/Optional Inflation File"),
+    ("Localization/Adaptive", "cutoff.nc", "Ensemble/Cutoff File", "Ensemble/Optional Cutoff File"),
+)
+_SEEDS = 2**31  # the settings' whole numbers are below this
+
+
+def carry_on(previous: Previous, parameters: Any, folder: Path) -> int:
+    """Makes the parameters go on from `previous`, through files in `folder`. Returns the number of cycles before."""
+    if not isinstance(previous, Result | Omitted | None):
+        raise Error(f"previous is a {type(previous).__name__}; it must be the Result of the cycle before, or None")
+
+    for adaptive, name, key, optional_key in _LEARNT:
+        if setting_in(parameters, adaptive) != "true":
+            continue
+        if isinstance(previous, Result) and name in previous._files.contents:
+            override(parameters, {key: previous._files.write(name, folder), optional_key: None})
+        elif previous is Omitted.OMITTED and not (setting_in(parameters, key) or setting_in(parameters, optional_key)):
+            raise Error(
+                f"{adaptive} learns from one cycle to the next; pass the result of the cycle before as previous=, "
+                f"or None in the first cycle, or set {key}",
+                "parameter",
+            )
+    if not isinstance(previous, Result):
+        return 0
+
+    # Each call makes a new filter, which would draw the same rotation from the same seed.
+    cycle = previous._cycle + 1
+    if seed := setting_in(parameters, "Rotation Seed"):
+        override(parameters, {"Rotation Seed": int(np.random.default_rng([int(seed), cycle]).integers(_SEEDS))})
+    return cycle
