@@ -68,6 +68,7 @@ function(kairos_unite_sources target)
     string(MAKE_C_IDENTIFIER ${folders} group)
     set_source_files_properties(${files} PROPERTIES UNITY_GROUP ${group})
   endforeach()
+  set_source_files_properties(${KAIROS_ROOT}/src/core/Kairos_Timings.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 endfunction()
 
 # The library for data sets, and the command over it. Needs Kairos::kairos, KAIROS_COMMAND_LIBRARIES and
@@ -94,7 +95,8 @@ function(kairos_install_plot bin)
   get_filename_component(prefix ${bin} DIRECTORY)
   cmake_path(APPEND prefix share/kairos/python/kairos OUTPUT_VARIABLE destination)
   install(PROGRAMS ${KAIROS_ROOT}/src/command/kairos-plot DESTINATION ${bin})
-  install(FILES ${package}/__init__.py ${package}/_errors.py ${package}/_stored.py DESTINATION ${destination})
+  install(FILES ${package}/__init__.py ${package}/_errors.py ${package}/_locks.py ${package}/_stored.py
+          DESTINATION ${destination})
   install(DIRECTORY ${package}/plot DESTINATION ${destination} PATTERN __pycache__ EXCLUDE)
 endfunction()
 
