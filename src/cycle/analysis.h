@@ -10,7 +10,6 @@
 #include "support/calendar.h"
 #include "support/ranks.h"
 
-#define DIAGNOSTICS_FILE "diagnostics.nc"
 #define INFLATION_FILE "inflation.nc"
 #define CUTOFF_FILE "cutoff.nc"
 #define INCREMENTS_FILE "increments.nc"
@@ -288,8 +287,6 @@ bool write_diagnostics(struct context *ctx, const struct analysis *analysis, con
                        bool with_ranks);
 /* Turns the state into its increments. */
 bool write_increments(struct context *ctx, const struct analysis *analysis);
-/* Not collective: the results that the output directory's diagnostics list. */
-struct names earlier_results(struct context *ctx, const struct staging *staging);
 
 /* feedback.c */
 void name_feedback(struct context *ctx, struct analysis *analysis, struct names *results);

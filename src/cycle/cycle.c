@@ -67,6 +67,8 @@ static bool plan_output(struct context *ctx, struct analysis *analysis, const st
   if (setting_is_on(settings, "Output/Increments")) add_name(ctx, &results, INCREMENTS_FILE);
   if (setting_is_on(settings, "Output/Feedback")) name_feedback(ctx, analysis, &results);
   if (request->configuration) add_name(ctx, &inputs, request->configuration);
+  const char *preset = setting_text(ctx, settings, "Ensemble/Model");
+  if (preset && real_path(ctx, preset) && !is_folder(ctx, preset)) add_name(ctx, &inputs, preset);
   for (int64_t f = 0; f < analysis->observation_files.count; f++)
     add_name(ctx, &inputs, analysis->observation_files.items[f]);
   bool ok = true;
@@ -193,7 +195,7 @@ static bool write_results(struct context *ctx, struct analysis *analysis, const 
       (setting_is_on(analysis->settings, "Output/Increments") && !write_increments(ctx, analysis)))
     return false;
   begin_phase(ctx, "flushing to disk");
-  return publish(ctx, &analysis->staging, earlier_results(ctx, &analysis->staging));
+  return publish(ctx, &analysis->staging);
 }
 
 static void destroy_filter(void *handle) { kairos_destroy(handle); }

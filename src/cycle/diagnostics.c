@@ -253,17 +253,3 @@ bool write_increments(struct context *ctx, const struct analysis *analysis) {
   }
   return end_product(ctx, product);
 }
-
-struct names earlier_results(struct context *ctx, const struct staging *staging) {
-  struct names names = {0};
-  const struct dataset *dataset;
-  if (ctx->rank != 0 || !open_product(ctx, format(ctx, "%s/%s", staging->target, DIAGNOSTICS_FILE), &dataset))
-    return names;
-  const struct array *results = find_any_array(dataset, "results");
-  const char *name;
-  for (size_t i = 0; results && results->type == NC_STRING && results->rank == 1 && i < results->lengths[0] &&
-                     i < 100 * (size_t)MAX_MEMBERS && (name = dataset->medium->read_text(ctx, results, &i));
-       i++)
-    add_name(ctx, &names, name);
-  return names;
-}

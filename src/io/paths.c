@@ -168,6 +168,11 @@ const char *real_path(struct context *ctx, const char *path) {
   return realpath(on_disk(ctx, path), resolved) ? format(ctx, "%s", resolved) : NULL;
 }
 
+bool is_within(const char *path, const char *folder) {
+  size_t length = same_text(folder, "/") ? 0 : strlen(folder);
+  return strncmp(path, folder, length) == 0 && (path[length] == '/' || !path[length]);
+}
+
 const char *parent_of(struct context *ctx, const char *path) { return dirname(format(ctx, "%s", path)); }
 
 const char *last_part(struct context *ctx, const char *path) { return basename(format(ctx, "%s", path)); }

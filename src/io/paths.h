@@ -32,6 +32,8 @@ bool with_open_file(struct context *ctx, const char *path,
 
 /* Absolute and free of links; NULL if it does not exist. */
 const char *real_path(struct context *ctx, const char *path);
+/* Whether a path is the folder or lies below it. Both are absolute. */
+bool is_within(const char *path, const char *folder);
 const char *parent_of(struct context *ctx, const char *path);
 const char *last_part(struct context *ctx, const char *path);
 

@@ -21,7 +21,8 @@ def with_earlier_results(case):
 def test_a_new_run_replaces_earlier_results_and_keeps_other_files(case, clean, ranks):
     with_earlier_results(case)
     case.run(ranks=ranks)
-    assert {str(path) for path in snapshot(case.output)} == {"forecast.nc", "diagnostics.nc", "notes/log.txt"}
+    kept = {"increments.nc", "notes/log.txt"}
+    assert {str(path) for path in snapshot(case.output)} == {"forecast.nc", "diagnostics.nc", *kept}
     assert_close(case.result("t"), clean["t"])
     assert not list(case.folder.glob(".*"))
 

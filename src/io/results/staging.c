@@ -1,3 +1,4 @@
+/* Plans, makes and publishes the hidden folder in which the results are written. */
 #include "io/results/staging.h"
 
 #include <errno.h>
@@ -26,11 +27,6 @@ static const char *absolute(struct context *ctx, const char *path, bool follow) 
   if (!whole) return "/";
   const char *real = follow ? real_path(ctx, whole) : NULL;
   return real ? real : whole;
-}
-
-static bool is_within(const char *path, const char *folder) {
-  size_t length = same_text(folder, "/") ? 0 : strlen(folder);
-  return strncmp(path, folder, length) == 0 && (path[length] == '/' || !path[length]);
 }
 
 struct names paths_below_common_folder(struct context *ctx, struct names paths) {
@@ -97,11 +93,35 @@ static bool check_replaceable(struct context *ctx, const struct staging *staging
               staging->directory);
 }
 
+/* Whether the results would take the place only of earlier results that nobody has changed. */
+static bool check_nothing_lost(struct context *ctx, const struct staging *staging) {
+  static const char advice[] = "move it away, or name another folder";
+  for (int64_t r = 0; r < staging->results.count; r++)
+    for (const char *folder = parent_of(ctx, staging->results.items[r]); !same_text(folder, ".");
+         folder = parent_of(ctx, folder)) {
+      struct stat status;
+      if (lstat(join(ctx, staging->target, folder), &status) == 0 && !S_ISDIR(status.st_mode))
+        return fail(ctx, "Output/Directory: %s/%s is a file or a link, where the results need a folder; %s",
+                    staging->directory, folder, advice);
+    }
+
+  const char *foreign = first_foreign_file(ctx, staging->target, staging->results);
+  return !foreign || fail(ctx,
+                          "Output/Directory: a result would replace %s/%s, which Kairos did not write or which has "
+                          "been changed since; %s",
+                          staging->directory, foreign, advice);
+}
+
 bool plan_staging(struct context *ctx, const char *directory, struct names results, struct names inputs,
                   struct staging *staging) {
-  *staging = (struct staging){directory, absolute(ctx, directory, true), NULL, results, -1};
+  *staging = (struct staging){
+      .directory = directory, .target = absolute(ctx, directory, true), .results = results, .lock = -1};
   staging->partial = hidden_sibling(ctx, staging, "partial");
-  return agree(ctx, ctx->rank != 0 || (check_inputs_safe(ctx, staging, inputs) && check_replaceable(ctx, staging)));
+  if (ctx->rank != 0) return agree(ctx, true);
+
+  staging->audience = audience_of(ctx, inputs, staging->target);
+  return agree(ctx, check_inputs_safe(ctx, staging, inputs) && check_replaceable(ctx, staging) &&
+                        check_nothing_lost(ctx, staging));
 }
 
 static bool make_folders(struct context *ctx, const char *path) {
@@ -122,10 +142,37 @@ static void remove_folder(const char *path) {
   if (empty_folder(path)) rmdir(path);
 }
 
+/* Puts back the directory of a run that was killed between the two renames of `swap_in`. */
+static bool restore_directory(struct context *ctx, const struct staging *staging) {
+  const char *previous = hidden_sibling(ctx, staging, "previous");
+  return !is_folder(ctx, previous) || rename(previous, staging->target) == 0 ||
+         fail(ctx,
+              "Output/Directory: a run that was killed left the earlier files of %s in %s; move or remove that folder",
+              staging->directory, previous);
+}
+
+/* Closes the partial folder to others. If the directory hands its group down to new files, so does this folder. */
+static void make_private(const struct staging *staging) {
+  struct stat status;
+  bool as_directory = stat(staging->target, &status) == 0 && fchown(staging->lock, (uid_t)-1, status.st_gid) == 0;
+  bool is_open = !as_directory && fstat(staging->lock, &status) == 0 && status.st_mode & (S_IRWXG | S_IRWXO);
+  if (as_directory || is_open) fchmod(staging->lock, S_IRWXU | (status.st_mode & S_ISGID));
+}
+
+/* Finds the mode of a new folder by making one, since a library cannot read the umask without changing it. */
+static bool find_folder_mode(struct context *ctx, struct staging *staging) {
+  const char *probe = staged_path(ctx, staging, "probe");
+  struct stat status;
+  if (mkdir(probe, ACCESSPERMS) != 0 || stat(probe, &status) != 0 || rmdir(probe) != 0)
+    return fail_on_file(ctx, staging->partial, "write there");
+  staging->folder_mode = status.st_mode;
+  return true;
+}
+
 /* The lock dies with its process, so a folder that nobody has locked is what a killed run left. */
 static bool claim_partial_folder(struct context *ctx, struct staging *staging) {
   if (!make_folders(ctx, parent_of(ctx, staging->partial))) return false;
-  if (mkdir(staging->partial, 0777) != 0 && errno != EEXIST)
+  if (mkdir(staging->partial, S_IRWXU) != 0 && errno != EEXIST)
     return fail_on_file(ctx, staging->partial, "make the folder");
   int lock = open(staging->partial, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
   if (lock < 0) return fail_on_file(ctx, staging->partial, "open the folder");
@@ -134,10 +181,11 @@ static bool claim_partial_folder(struct context *ctx, struct staging *staging) {
     return fail(ctx, "Output/Directory: another run is writing to %s", staging->directory);
   }
   staging->lock = lock;
-  const char *previous = hidden_sibling(ctx, staging, "previous");
-  if (access(staging->target, F_OK) != 0) rename(previous, staging->target);
-  if (is_folder(ctx, staging->target)) remove_folder(previous);
+
+  if (!restore_directory(ctx, staging)) return false;
   if (!empty_folder(staging->partial)) return fail_on_file(ctx, staging->partial, "empty the folder");
+  make_private(staging);
+  if (!find_folder_mode(ctx, staging)) return false;
   for (int64_t r = 0; r < staging->results.count; r++)
     if (!make_folders(ctx, parent_of(ctx, staged_path(ctx, staging, staging->results.items[r])))) return false;
   return true;
@@ -168,47 +216,71 @@ static bool flush(struct context *ctx, const char *path) {
   return ok;
 }
 
-/* Hard links leave the directory as it is until the rename, and a log that is open stays the same file. */
-static bool link_other_files(struct context *ctx, const struct staging *staging, const char *folder,
-                             struct names earlier) {
-  struct names entries = {0};
-  bool ok = list_entries(ctx, join(ctx, staging->target, folder), &entries);
-  for (int64_t e = 0; ok && e < entries.count; e++) {
-    const char *name = same_text(folder, ".") ? entries.items[e] : join(ctx, folder, entries.items[e]);
-    const char *old = join(ctx, staging->target, name), *new = staged_path(ctx, staging, name);
-    struct stat status;
-    if (lstat(old, &status) == 0 && S_ISDIR(status.st_mode))
-      ok = make_folders(ctx, new) &&
-           (chmod(new, status.st_mode | S_IRWXU), link_other_files(ctx, staging, name, earlier));
-    else if (find_name(earlier, printable(ctx, name)) < 0 && find_name(staging->results, name) < 0)
-      ok = link(old, new) == 0 || fail_on_file(ctx, old, "keep this beside the new results");
-  }
-  if (entries.count) rmdir(staged_path(ctx, staging, folder)); /* fails unless it held only earlier results */
-  return ok;
+/* Gives a folder the group and the mode of the one that it stands in for. No other group inherits that one's rights. */
+static void copy_permissions(const char *folder, const struct stat *original) {
+  bool same_group = chown(folder, (uid_t)-1, original->st_gid) == 0;
+  mode_t mode = original->st_mode | S_IRWXU;
+  mode_t as_others = (mode & S_IRWXO) << 3;
+  chmod(folder, same_group ? mode : (mode & ~S_IRWXG) | (mode & as_others));
 }
 
-static bool swap_in(struct context *ctx, struct staging *staging, struct names earlier) {
+/* Hard links leave the directory as it is until the rename, and a log that is open stays the same file. */
+static bool link_other_files(struct context *ctx, const struct staging *staging, const char *folder) {
+  struct names entries = {0};
+  if (!list_entries(ctx, join(ctx, staging->target, folder), &entries)) return false;
+  for (int64_t e = 0; e < entries.count; e++) {
+    const char *name = same_text(folder, ".") ? entries.items[e] : join(ctx, folder, entries.items[e]);
+    const char *old = join(ctx, staging->target, name);
+    const char *new = staged_path(ctx, staging, name);
+    struct stat status;
+    if (lstat(old, &status) == 0 && S_ISDIR(status.st_mode)) {
+      if (!make_folders(ctx, new) || !link_other_files(ctx, staging, name)) return false;
+      copy_permissions(new, &status);
+    } else if (find_name(staging->results, name) < 0 && link(old, new) != 0) {
+      return fail_on_file(ctx, old, "keep this beside the new results");
+    }
+  }
+  return true;
+}
+
+static bool swap_in(struct context *ctx, const struct staging *staging) {
   struct stat status;
-  if (stat(staging->target, &status) != 0)
+  if (stat(staging->target, &status) != 0) {
+    chmod(staging->partial, staging->folder_mode);
     return rename(staging->partial, staging->target) == 0 || fail_on_file(ctx, staging->directory, "write");
-  chmod(staging->partial, status.st_mode);
-  if (!link_other_files(ctx, staging, ".", earlier)) return false;
+  }
+
+  /* The analysis may have taken hours, in which anything may have come into the directory. */
+  if (!check_nothing_lost(ctx, staging) || !link_other_files(ctx, staging, ".")) return false;
+  copy_permissions(staging->partial, &status);
   if (renameat2(AT_FDCWD, staging->partial, AT_FDCWD, staging->target, RENAME_EXCHANGE) == 0) return true;
+
   /* NFS and Lustre cannot exchange. After a kill between these renames, the next run puts the old results back. */
   const char *previous = hidden_sibling(ctx, staging, "previous");
   if (errno != EINVAL || rename(staging->target, previous) != 0)
     return fail_on_file(ctx, staging->directory, "replace");
-  bool ok = rename(staging->partial, staging->target) == 0 || fail_on_file(ctx, staging->directory, "replace");
-  if (ok)
-    remove_folder(previous);
-  else
+  if (rename(staging->partial, staging->target) != 0) {
+    fail_on_file(ctx, staging->directory, "replace");
     rename(previous, staging->target);
-  return ok;
+    return false;
+  }
+  /* As after an exchange, the old directory goes with the partial folder. */
+  if (rename(previous, staging->partial) != 0) remove_folder(previous);
+  return true;
 }
 
-bool publish(struct context *ctx, struct staging *staging, struct names earlier) {
+/* Gives the results their permissions, and the marks by which a later run knows them. */
+static bool seal_results(struct context *ctx, const struct staging *staging) {
+  for (int64_t r = 0; r < staging->results.count; r++)
+    if (!restrict_to_audience(ctx, staged_path(ctx, staging, staging->results.items[r]), staging->audience))
+      return false;
+  mark_results(ctx, staging->partial, staging->results);
+  return true;
+}
+
+bool publish(struct context *ctx, const struct staging *staging) {
   bool ok = true;
   for (int64_t r = ctx->rank; ok && r < staging->results.count; r += ctx->ranks)
     ok = flush(ctx, staged_path(ctx, staging, staging->results.items[r]));
-  return agree(ctx, ok) && agree(ctx, ctx->rank != 0 || swap_in(ctx, staging, earlier));
+  return agree(ctx, ok) && agree(ctx, ctx->rank != 0 || (seal_results(ctx, staging) && swap_in(ctx, staging)));
 }

@@ -2,12 +2,14 @@
 Of several: departures, spread and counts over time, by type and by level."""
 
 import argparse
+import io
 import sys
 from pathlib import Path
 
 from .._errors import Error
 from .._stored import path_of
 from . import cycle, cycles, impacts
+from ._saving import save
 
 
 def main() -> int:
@@ -31,7 +33,9 @@ def main() -> int:
             figure = cycles(paths, arguments.level, arguments.type)
         else:
             figure = cycle(paths[0], arguments.variable, arguments.level, arguments.type)
-        figure.savefig(output, dpi=arguments.dpi)
+        picture = io.BytesIO()
+        figure.savefig(picture, format=output.suffix[1:] or "png", dpi=arguments.dpi)
+        save(picture.getvalue(), output, paths, named_by_user=arguments.output is not None)
     except (Error, OSError, ValueError) as error:
         print(f"kairos-plot: {error}", file=sys.stderr)
         return 1
