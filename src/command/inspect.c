@@ -23,8 +23,8 @@ static void print_ensemble(struct context *ctx, const kairos_parameters *given, 
     say(ctx, "    Model: %s", quoted(ctx, setting_text(ctx, settings, "Ensemble/Model")));
   print_list(ctx, "Files", proposal->member_files);
   if (proposal->grid_files.count) print_list(ctx, "Grid File", proposal->grid_files);
+  if (proposal->why_no_variables) say(ctx, "    # There is no variable to analyse: %s", proposal->why_no_variables);
   print_list(ctx, "Variables", proposal->variables);
-  if (proposal->chose_time) say(ctx, "    Time Index: -1  # the last of several");
   for (int k = 0; k < LENGTH(kept); k++) {
     const char *value = setting_text(ctx, given, format(ctx, "Ensemble/%s", kept[k]));
     if (value) say(ctx, "    %s: %s", kept[k], quoted(ctx, value));
@@ -36,27 +36,36 @@ static void print_ensemble(struct context *ctx, const kairos_parameters *given, 
 static void print_observations(struct context *ctx, const struct proposal *proposal) {
   say(ctx, "  Observations:");
   print_list(ctx, "Files", proposal->observation_files);
-  if (proposal->has_dart_qc) say(ctx, "    Max QC: 3  # as in DART");
-  if (proposal->has_evaluated) say(ctx, "    Use Evaluated: true  # also those that DART did not assimilate");
-  if (proposal->argo_types.count)
-    say(ctx, "  Observation Types:  # Argo states only its sensors' errors; these are guesses");
-  for (int64_t t = 0; t < proposal->argo_types.count; t++)
-    say(ctx, "    %s: {Error: %g}", proposal->argo_types.items[t],
-        same_text(proposal->argo_types.items[t], "TEMP") ? 0.5 : 0.1);
 }
 
-static void print_localization(struct context *ctx, const struct proposal *proposal) {
-  say(ctx, "  Localization:");
-  if (proposal->geometry) say(ctx, "    Geometry: %s", proposal->geometry);
-  say(ctx, "    Cutoff: %g  # %sa guess: tune it", proposal->cutoff,
-      same_text(proposal->geometry, "Cartesian") ? "" : "km; ");
-  if (!proposal->vertical) return;
-  const char *units = same_text(proposal->vertical, "pressure") ? "ln p" : "m";
-  say(ctx, "    Vertical Coordinate: %c%s", toupper(proposal->vertical[0]), proposal->vertical + 1);
-  if (isnan(proposal->vertical_cutoff))
-    say(ctx, "    # A Vertical Cutoff would be in %s.", units);
+static void print_cutoff(struct context *ctx, const char *key, const char *units, struct estimate estimate) {
+  if (isnan(estimate.cutoff))
+    say(ctx, "    # No %s (in %s) is proposed, since %s.", key, units, estimate.reason);
   else
-    say(ctx, "    Vertical Cutoff: %g  # %s; a guess too", proposal->vertical_cutoff, units);
+    say(ctx, "    %s: %g  # in %s; %s", key, estimate.cutoff, units, estimate.reason);
+}
+
+static void print_localization(struct context *ctx, const kairos_parameters *given, const struct proposal *proposal) {
+  if (!proposal->geometry) return;
+  say(ctx, "  Localization:");
+  say(ctx, "    Geometry: %s", proposal->geometry);
+  struct names periods = setting_list(ctx, given, "Localization/Periods");
+  if (periods.count) say(ctx, "    Periods: [%s]", list_names(ctx, periods));
+  print_cutoff(ctx, "Cutoff", same_text(proposal->geometry, "Sphere") ? "km" : "the units of the coordinates",
+               proposal->horizontal_cutoff);
+
+  if (!proposal->vertical) return;
+  say(ctx, "    Vertical Coordinate: %c%s", toupper(proposal->vertical[0]), proposal->vertical + 1);
+  print_cutoff(ctx, "Vertical Cutoff", same_text(proposal->vertical, "pressure") ? "ln p" : "m",
+               proposal->vertical_cutoff);
+}
+
+static void print_inflation(struct context *ctx, const struct proposal *proposal) {
+  if (isnan(proposal->rtps) && isnan(proposal->inflation)) return;
+  say(ctx, "  Inflation:");
+  if (!isnan(proposal->rtps))
+    say(ctx, "    RTPS: %g  # gives back this share of the spread that the analysis removes", proposal->rtps);
+  if (!isnan(proposal->inflation)) say(ctx, "    Multiplicative: %g", proposal->inflation);
 }
 
 static void print_bounds(struct context *ctx, const kairos_parameters *settings, struct names variables) {
@@ -88,13 +97,9 @@ bool inspect(struct context *ctx, void *argument) {
   say(ctx, "Kairos:");
   print_ensemble(ctx, *given, *settings, &proposal);
   print_observations(ctx, &proposal);
-  print_localization(ctx, &proposal);
+  print_localization(ctx, *given, &proposal);
   print_bounds(ctx, *settings, proposal.variables);
-  if (!isnan(proposal.inflation)) {
-    say(ctx, "  Inflation:");
-    say(ctx, "    Multiplicative: %g  # to start from", proposal.inflation);
-    say(ctx, "    Inflate Unobserved: false");
-  }
+  print_inflation(ctx, &proposal);
   say(ctx, "  Output:");
   say(ctx, "    Directory: analysis");
   return !ferror(stdout) || fail(ctx, "cannot write to standard output");

@@ -1,7 +1,7 @@
+/* Describes the members and the observations for `kairos inspect`, and chooses the settings that it proposes. */
 #include "cycle/survey.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "cycle/sorting.h"
@@ -39,9 +39,8 @@ static bool survey_observations(struct context *ctx, const struct ensemble *ense
   if (!ok) return false;
   struct name_index index = {0};
   int64_t rejected = 0;
-  for (const struct kind *kind = table.kinds; kind && kind < table.kinds + table.kind_count; kind++) {
+  for (const struct kind *kind = table.kinds; kind && kind < table.kinds + table.kind_count; kind++)
     if (kind->type || kind->variable) enter_name(ctx, &index, kind->type ? kind->type : kind->variable);
-  }
   struct names types = index.names;
   for (int64_t i = 0; i < table.count; i++) rejected += table.observations[i].flag == FLAG_QC;
   sum_over_ranks(ctx, &rejected, 1);
@@ -101,33 +100,34 @@ static bool members_differ(struct context *ctx, const struct variable *variable)
   return differ;
 }
 
-static bool choose_last_time(struct context *ctx, kairos_parameters *settings, const struct array *array,
-                             struct proposal *proposal) {
+static bool choose_last_time(struct context *ctx, kairos_parameters *settings, const struct array *array) {
   const char *members = setting_text(ctx, settings, "Ensemble/Member Dimension");
   for (int d = 0; d < array->rank && !setting_text(ctx, settings, "Ensemble/Time Index"); d++) {
     if (array->lengths[d] < 2 || same_text(array->dimensions[d], members) || !counts_times(ctx, array, d)) continue;
-    proposal->chose_time = true;
     return library_ok(ctx, kairos_parameters_set(settings, "Ensemble/Time Index", "-1"));
   }
   return true;
 }
 
-static void survey_variable(struct context *ctx, kairos_parameters *settings, struct ensemble *ensemble,
-                            const char *name, struct proposal *proposal) {
+/* Returns why the variable cannot be analysed, or NULL if it can. */
+static const char *survey_variable(struct context *ctx, kairos_parameters *settings, struct ensemble *ensemble,
+                                   const char *name, struct proposal *proposal) {
   struct storage *storage = NULL;
   struct variable *variable = NULL;
   if (!find_in_members(ctx, ensemble, name, true, &storage) ||
-      (storage && !(choose_last_time(ctx, settings, storage->array, proposal) &&
+      (storage && !(choose_last_time(ctx, settings, storage->array) &&
                     describe_variable(ctx, ensemble, storage, true, &variable)))) {
-    add_name(ctx, &proposal->notes, format(ctx, "  %s is not usable as it is: %s", name, ctx->message));
-    return;
+    const char *why = format(ctx, "%s is not usable as it is: %s", name, ctx->message);
+    add_name(ctx, &proposal->notes, format(ctx, "  %s", why));
+    return why;
   }
-  if (!variable) return;
+  if (!variable) return format(ctx, "Ensemble/Variables names %s, which the members' files lack", name);
   add_name(ctx, &proposal->notes, variable_text(ctx, variable));
   if (!ensemble->variable_count)
     ensemble->member_files = storage->file_count, ensemble->members = ensemble->scope.members = variable->members;
   add_variable(ctx, ensemble, variable);
   ensemble->analysed_count++;
+  return NULL;
 }
 
 static struct names all_fields(struct context *ctx, const struct ensemble *ensemble) {
@@ -142,12 +142,32 @@ static struct names all_fields(struct context *ctx, const struct ensemble *ensem
   return names;
 }
 
+static const char *why_no_fields(struct context *ctx, const struct ensemble *ensemble) {
+  for (int64_t f = 0; f < ensemble->files.count; f++) {
+    const struct dataset *dataset = ensemble->files.items[f].dataset;
+    if (!dataset) continue;
+    struct names names = array_names(ctx, dataset, "");
+    return format(
+        ctx,
+        "%s has no field of real numbers besides coordinates (it has %s); name a field of integers, or one in "
+        "a group, with --set Ensemble/Variables=NAME",
+        dataset->path, names.count ? list_names(ctx, names) : "no numbers outside groups");
+  }
+  return "none of the files is a NetCDF file of members; name the members' files too";
+}
+
 /* Those that the preset names; or else those in which the members differ, or else all. */
 static void propose_variables(struct context *ctx, kairos_parameters *settings, struct ensemble *ensemble,
                               struct proposal *proposal) {
   struct names named = variables_to_analyse(ctx, ensemble), names = named.count ? named : all_fields(ctx, ensemble),
                all = {0}, fixed = {0};
-  for (int64_t n = 0; n < names.count; n++) survey_variable(ctx, settings, ensemble, names.items[n], proposal);
+  const char *first_obstacle = names.count ? NULL : why_no_fields(ctx, ensemble);
+  for (int64_t n = 0; n < names.count; n++) {
+    const char *obstacle = survey_variable(ctx, settings, ensemble, names.items[n], proposal);
+    if (!first_obstacle) first_obstacle = obstacle;
+  }
+  if (!ensemble->variable_count) proposal->why_no_variables = first_obstacle;
+
   for (int64_t v = 0; v < ensemble->variable_count; v++) {
     add_name(ctx, &all, ensemble->variables[v]->name);
     add_name(ctx, named.count || members_differ(ctx, ensemble->variables[v]) ? &proposal->variables : &fixed,
@@ -162,58 +182,81 @@ static void propose_variables(struct context *ctx, kairos_parameters *settings, 
 
 /* ---- Localization ---- */
 
-/* Ten times a typical distance between cells, to two digits. */
-static double guess_cutoff(struct context *ctx, const struct grid *grid) {
-  double low[3] = {INFINITY, INFINITY, INFINITY}, high[3] = {-INFINITY, -INFINITY, -INFINITY}, at[3];
-  for (int64_t cell = 0; cell < grid->cells; cell += grid->cells / 100003 + 1) {
-    embed_cell(grid, cell, at);
-    for (int axis = 0; axis < 3; axis++) {
-      low[axis] = fmin(low[axis], at[axis]);
-      high[axis] = fmax(high[axis], at[axis]);
-    }
+/* The first proposed variable with levels that lacks this coordinate; NULL if there is none. */
+static const char *first_without(struct context *ctx, struct ensemble *ensemble, struct names variables,
+                                 enum vertical kind) {
+  struct scope *scope = &ensemble->scope;
+  for (int64_t v = 0; v < variables.count; v++) {
+    struct variable *variable = known_variable(ensemble, variables.items[v]);
+    struct vertical_coordinate coordinate;
+    if (variable->level_count > 1 &&
+        !(find_vertical(ctx, scope, quantity_of(ctx, scope, variable), kind, &coordinate) && coordinate.levels))
+      return variable->name;
   }
-  double extent = sqrt(square_distance(low, high)) * (grid->sphere ? EARTH_RADIUS_KM : 1);
-  double cutoff = fmin(extent / 2, 10 * extent / pow((double)grid->cells, 1.0 / grid->axes));
-  return cutoff > 0 ? strtod(format(ctx, "%.1e", cutoff), NULL) : 1;
+  return NULL;
 }
 
-static void propose_vertical(struct context *ctx, struct ensemble *ensemble, struct proposal *proposal) {
+/* The coordinate that the preset asks for, or else the first that the variables have; ON_LEVELS if there is none. */
+static enum vertical choose_vertical(struct context *ctx, struct ensemble *ensemble, struct proposal *proposal) {
   const char *asked = setting_text(ctx, ensemble->settings, "Localization/Vertical Coordinate");
   struct scope *scope = &ensemble->scope;
-  for (int64_t v = 0; v < ensemble->analysed_count && !scope->reference; v++)
-    if (ensemble->variables[v]->level_count > 1) scope->reference = ensemble->variables[v];
+  for (int64_t v = 0; v < proposal->variables.count && !scope->reference; v++) {
+    struct variable *variable = known_variable(ensemble, proposal->variables.items[v]);
+    if (variable->level_count > 1) scope->reference = variable;
+  }
+
+  enum vertical chosen = ON_LEVELS;
   for (int p = 0; p < LENGTH(preferred_verticals) && scope->reference; p++) {
     const char *name = vertical_name(preferred_verticals[p]);
     struct vertical_coordinate coordinate = {0};
-    bool ok = find_vertical(ctx, scope, quantity_of(ctx, scope, scope->reference), preferred_verticals[p], &coordinate),
-         wanted = is_one_of(asked, name);
+    bool ok = find_vertical(ctx, scope, quantity_of(ctx, scope, scope->reference), preferred_verticals[p], &coordinate);
+    bool wanted = is_one_of(asked, name);
     if (!ok || (wanted && !coordinate.levels))
       add_name(ctx, &proposal->notes,
                format(ctx, "  there is no %s: %s", name,
                       !ok              ? ctx->message
                       : scope->missing ? format(ctx, "it needs %s; is a grid file missing?", scope->missing)
                                        : "define it under Derived"));
-    if (!coordinate.levels) continue;
-    if (wanted || !proposal->vertical) proposal->vertical = name;
-    if (wanted) proposal->vertical_cutoff = setting_number(ensemble->settings, "Proposal/Vertical Cutoff", NAN);
+    if (coordinate.levels && (wanted || chosen == ON_LEVELS)) chosen = preferred_verticals[p];
   }
+  return chosen;
+}
+
+static void propose_localization(struct context *ctx, struct ensemble *ensemble, struct proposal *proposal) {
+  const kairos_parameters *settings = ensemble->settings;
+  proposal->geometry = known_variable(ensemble, proposal->variables.items[0])->grid->sphere ? "Sphere" : "Cartesian";
+  enum vertical kind = choose_vertical(ctx, ensemble, proposal);
+  if (kind != ON_LEVELS) proposal->vertical = vertical_name(kind);
+  if (ctx->rank != 0) return; /* only rank 0 prints, so the others need not read the samples */
+
+  proposal->horizontal_cutoff = estimate_cutoff(ctx, ensemble, proposal->variables);
+  if (kind == ON_LEVELS) return;
+
+  /* A preset that asks for a coordinate knows how to place its variables, and its cutoff is on that coordinate. */
+  bool asked = is_one_of(setting_text(ctx, settings, "Localization/Vertical Coordinate"), proposal->vertical);
+  const char *unplaced = asked ? NULL : first_without(ctx, ensemble, proposal->variables, kind);
+  double fallback = asked ? setting_number(settings, "Proposal/Vertical Cutoff", NAN) : NAN;
+  proposal->vertical_cutoff =
+      unplaced ? (struct estimate){NAN, format(ctx, "the levels of %s have no %s", unplaced, proposal->vertical)}
+               : estimate_vertical_cutoff(ctx, ensemble, proposal->variables, kind, fallback);
 }
 
 bool survey_files(struct context *ctx, kairos_parameters *settings, struct names paths, struct proposal *proposal) {
   struct ensemble *ensemble = allocate(ctx, 1, sizeof *ensemble);
-  *proposal = (struct proposal){.cutoff = 1000, .vertical_cutoff = NAN};
+  *proposal = (struct proposal){0};
   if (!agree(ctx, sort_files(ctx, settings, paths, ensemble, proposal))) return false;
   begin_scope(ensemble);
   if (proposal->member_files.count)
     add_name(ctx, &proposal->notes, format(ctx, "The members: %s", list_names(ctx, proposal->member_files)));
+
   propose_variables(ctx, settings, ensemble, proposal);
-  if (ensemble->preset) propose_vertical(ctx, ensemble, proposal);
-  if (ensemble->variable_count) {
-    const struct grid *grid = ensemble->variables[0]->grid;
-    proposal->geometry = grid->sphere ? "Sphere" : "Cartesian";
-    proposal->cutoff = guess_cutoff(ctx, grid);
-  }
+  if (proposal->variables.count)
+    propose_localization(ctx, ensemble, proposal);
+  else
+    warn(ctx, "there is no variable to analyse: %s", proposal->why_no_variables);
+  proposal->rtps = setting_number(settings, "Proposal/RTPS", NAN);
   proposal->inflation = setting_number(settings, "Proposal/Inflation", NAN);
+
   for (int64_t f = 0; f < proposal->observation_files.count; f++)
     if (!survey_observations(ctx, ensemble, proposal->observation_files.items[f], proposal)) return false;
   return true;

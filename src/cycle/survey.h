@@ -2,21 +2,19 @@
 #ifndef KAIROS_SURVEY_H
 #define KAIROS_SURVEY_H
 
-#include "support/settings.h"
+#include "cycle/estimate.h"
 
 struct proposal {
   struct names notes; /* lines for people, on each file and variable */
   struct names member_files, grid_files, observation_files, variables;
-  bool has_dart_qc, has_evaluated; /* observations that DART would pass, and that it only evaluated */
-  struct names argo_types;
-  bool chose_time;      /* the last of several */
-  const char *geometry; /* NULL if no variable has a grid */
-  double cutoff;
-  const char *vertical;              /* what a vertical cutoff would measure; NULL unless the model says */
-  double vertical_cutoff, inflation; /* NaN where none is proposed */
+  const char *why_no_variables; /* NULL if there are some */
+  const char *geometry;         /* NULL if no variable has a grid */
+  const char *vertical;         /* what a vertical cutoff would measure; NULL if the files do not say */
+  struct estimate horizontal_cutoff, vertical_cutoff; /* on rank 0 alone */
+  double rtps, inflation;                             /* NaN where none is proposed */
 };
 
-/* Collective. `settings` get the model that is recognised, its preset, and any time that is chosen. */
+/* Collective. `settings` get the model that is recognised, and its preset. */
 bool survey_files(struct context *ctx, kairos_parameters *settings, struct names paths, struct proposal *proposal);
 
 #endif
