@@ -100,23 +100,13 @@ static bool members_differ(struct context *ctx, const struct variable *variable)
   return differ;
 }
 
-static bool choose_last_time(struct context *ctx, kairos_parameters *settings, const struct array *array) {
-  const char *members = setting_text(ctx, settings, "Ensemble/Member Dimension");
-  for (int d = 0; d < array->rank && !setting_text(ctx, settings, "Ensemble/Time Index"); d++) {
-    if (array->lengths[d] < 2 || same_text(array->dimensions[d], members) || !counts_times(ctx, array, d)) continue;
-    return library_ok(ctx, kairos_parameters_set(settings, "Ensemble/Time Index", "-1"));
-  }
-  return true;
-}
-
 /* Returns why the variable cannot be analysed, or NULL if it can. */
-static const char *survey_variable(struct context *ctx, kairos_parameters *settings, struct ensemble *ensemble,
-                                   const char *name, struct proposal *proposal) {
+static const char *survey_variable(struct context *ctx, struct ensemble *ensemble, const char *name,
+                                   struct proposal *proposal) {
   struct storage *storage = NULL;
   struct variable *variable = NULL;
   if (!find_in_members(ctx, ensemble, name, true, &storage) ||
-      (storage && !(choose_last_time(ctx, settings, storage->array) &&
-                    describe_variable(ctx, ensemble, storage, true, &variable)))) {
+      (storage && !describe_variable(ctx, ensemble, storage, true, &variable))) {
     const char *why = format(ctx, "%s is not usable as it is: %s", name, ctx->message);
     add_name(ctx, &proposal->notes, format(ctx, "  %s", why));
     return why;
@@ -157,13 +147,12 @@ static const char *why_no_fields(struct context *ctx, const struct ensemble *ens
 }
 
 /* Those that the preset names; or else those in which the members differ, or else all. */
-static void propose_variables(struct context *ctx, kairos_parameters *settings, struct ensemble *ensemble,
-                              struct proposal *proposal) {
+static void propose_variables(struct context *ctx, struct ensemble *ensemble, struct proposal *proposal) {
   struct names named = variables_to_analyse(ctx, ensemble), names = named.count ? named : all_fields(ctx, ensemble),
                all = {0}, fixed = {0};
   const char *first_obstacle = names.count ? NULL : why_no_fields(ctx, ensemble);
   for (int64_t n = 0; n < names.count; n++) {
-    const char *obstacle = survey_variable(ctx, settings, ensemble, names.items[n], proposal);
+    const char *obstacle = survey_variable(ctx, ensemble, names.items[n], proposal);
     if (!first_obstacle) first_obstacle = obstacle;
   }
   if (!ensemble->variable_count) proposal->why_no_variables = first_obstacle;
@@ -245,11 +234,12 @@ bool survey_files(struct context *ctx, kairos_parameters *settings, struct names
   struct ensemble *ensemble = allocate(ctx, 1, sizeof *ensemble);
   *proposal = (struct proposal){0};
   if (!agree(ctx, sort_files(ctx, settings, paths, ensemble, proposal))) return false;
+  ensemble->takes_last_time = true;
   begin_scope(ensemble);
   if (proposal->member_files.count)
     add_name(ctx, &proposal->notes, format(ctx, "The members: %s", list_names(ctx, proposal->member_files)));
 
-  propose_variables(ctx, settings, ensemble, proposal);
+  propose_variables(ctx, ensemble, proposal);
   if (proposal->variables.count)
     propose_localization(ctx, ensemble, proposal);
   else
