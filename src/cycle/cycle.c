@@ -155,8 +155,7 @@ static bool check_state(struct context *ctx, struct analysis *analysis) {
       return false;
     release(extremes);
   }
-  return check_positions(ctx, ensemble) &&
-         WITH_FILTER(ctx, kairos_set_parameters(analysis->filter, analysis->settings));
+  return check_positions(ctx, ensemble) && reconfigure_filter(ctx, analysis->settings, analysis->filter);
 }
 
 static bool select_sites(struct context *ctx, struct analysis *analysis) {
@@ -210,9 +209,9 @@ bool run_cycle(struct context *ctx, const struct request *request, struct summar
   if (!agree(ctx, open_members(ctx, analysis) &&
                       find_observation_files(ctx, analysis->settings, &analysis->observation_files)) ||
       !plan_output(ctx, analysis, request) || !read_table(ctx, analysis) || !lay_out(ctx, analysis, summary) ||
-      !create_filter(ctx, analysis->settings, &analysis->filter) ||
-      !read_state(ctx, analysis) || !check_state(ctx, analysis) || !select_sites(ctx, analysis) ||
-      !set_up_filter(ctx, analysis) || !heed_warnings(ctx, request))
+      !create_filter(ctx, analysis->settings, &analysis->filter) || !read_state(ctx, analysis) ||
+      !check_state(ctx, analysis) || !select_sites(ctx, analysis) || !set_up_filter(ctx, analysis) ||
+      !heed_warnings(ctx, request))
     return false;
   begin_phase(ctx, "analysing");
   if (!update_ensemble(ctx, analysis, request->dry_run) || !check_gross_errors(ctx, analysis) ||

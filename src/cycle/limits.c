@@ -33,8 +33,13 @@ static void drop_broken_limits(struct physics *physics, struct extremes forecast
 static bool set_bound(struct context *ctx, kairos_parameters *settings, const struct variable *variable,
                       const char *name, double bound) {
   const char *key = variable_key(ctx, variable->name, name);
-  if (!isfinite(bound) || setting_text(ctx, settings, key)) return true;
-  return library_ok(ctx, kairos_parameters_set(settings, key, format(ctx, "%.15g", bound)));
+  if (!isfinite(bound)) return true;
+
+  /* As a default, it yields to the user's own bound and to any setting that rules bounds out. */
+  kairos_parameters **defaults = new_settings(ctx);
+  return library_ok(ctx, kairos_parameters_parse(NULL, defaults)) &&
+         library_ok(ctx, kairos_parameters_set(*defaults, key, format(ctx, "%.15g", bound))) &&
+         library_ok(ctx, kairos_parameters_complete(settings, *defaults));
 }
 
 static bool has_freezing_point(const struct analysis *analysis, const struct variable *variable) {

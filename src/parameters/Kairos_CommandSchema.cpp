@@ -1,4 +1,4 @@
-// The settings that only the command reads. The library accepts and ignores them.
+// The settings that only the data set interfaces read. A filter refuses those that should change the analysis.
 #include "parameters/Kairos_Schema.hpp"
 
 namespace Kairos::Details {

@@ -4,8 +4,18 @@
 #include "support/ranks.h"
 #include "support/settings.h"
 
+static bool take_share(struct context *ctx, const kairos_parameters *settings, kairos_parameters ***share) {
+  *share = new_settings(ctx);
+  return agree(ctx, library_ok(ctx, kairos_parameters_for_filter(settings, *share)));
+}
+
 bool create_filter(struct context *ctx, const kairos_parameters *settings, kairos_filter **filter) {
-  kairos_parameters **share = new_settings(ctx);
-  if (!agree(ctx, library_ok(ctx, kairos_parameters_for_filter(settings, share)))) return false;
-  return WITH_FILTER(ctx, kairos_create_from_parameters(ctx->comm, *share, filter));
+  kairos_parameters **share;
+  return take_share(ctx, settings, &share) &&
+         WITH_FILTER(ctx, kairos_create_from_parameters(ctx->comm, *share, filter));
+}
+
+bool reconfigure_filter(struct context *ctx, const kairos_parameters *settings, kairos_filter *filter) {
+  kairos_parameters **share;
+  return take_share(ctx, settings, &share) && WITH_FILTER(ctx, kairos_set_parameters(filter, *share));
 }

@@ -8,5 +8,7 @@
 
 /* Collective. The caller destroys the filter. */
 bool create_filter(struct context *ctx, const kairos_parameters *settings, kairos_filter **filter);
+/* Collective. */
+bool reconfigure_filter(struct context *ctx, const kairos_parameters *settings, kairos_filter *filter);
 
 #endif

@@ -219,6 +219,7 @@ def test_es_mda_and_the_k_factor_raise_the_errors(case, clean):
 
 def test_impacts_add_up_to_the_change_of_the_error(case, ranks):
     """At lead 0, without a taper."""
+    del case.settings["Localization/Cutoff"]
     case.settings |= {"Localization/Taper": "None", "Variables/ps/Impact Weight": 0.25}
     case.run()
     case.output.rename(case.folder / "later")
