@@ -83,6 +83,7 @@ struct rule {
   struct variable *variable;
   struct quantity *quantity;
   struct field values;
+  bool scales; /* a follower changes by the formula's factor, and not by its difference */
 };
 
 struct rules {
@@ -113,7 +114,7 @@ struct analysis {
   bool site_points;                   /* sites with a row of predictions are points too */
   bool interpolates, reach;
 
-  struct rules masks, followers, conditions, freezing;
+  struct rules masks, followers, ratios, conditions, freezing;
   double point_count, pairs, largest_share; /* estimates: Q's rows and entries; the most bytes of state on a rank */
   struct sites sites;
   struct points points;
@@ -205,7 +206,7 @@ const char *mask_key(struct context *ctx, const struct analysis *analysis, const
 bool check_positions(struct context *ctx, const struct ensemble *ensemble);
 /* Hides the land again, in a variable that has been read anew. */
 void mask_again(struct context *ctx, const struct analysis *analysis, const struct variable *variable);
-void note_followers(struct context *ctx, struct analysis *analysis);
+void note_forecasts(struct context *ctx, struct analysis *analysis);
 bool apply_rules(struct context *ctx, struct analysis *analysis);
 /* Fetches the columns of other ranks. The first call must come after all have been wanted. */
 void update_halos(struct context *ctx, const struct ensemble *ensemble);

@@ -72,7 +72,7 @@ static struct quantity *find_freezing_point(struct context *ctx, struct scope *s
   for (int64_t f = 0; f < formulas.count; f++) {
     struct quantity *quantity;
     if (!parse_formula(ctx, scope, formulas.items[f], NULL, 0, &quantity) || !quantity) continue;
-    if (quantity->levels == 1 || quantity->levels == variable->level_count * variable->copies) return quantity;
+    if (quantity->levels == 1 || quantity->levels == levels_in_formulas(variable)) return quantity;
   }
   return NULL;
 }
@@ -111,7 +111,8 @@ static void thaw_member(struct analysis *analysis, const struct rule *rule, int6
       double coldest = field_value(&rule->values, field_index(&rule->values, 0, level, cell));
       if (!(field_value(state, index) < from_celsius.offset && field_value(state, index) < coldest)) continue;
       move_column(&analysis->ensemble.scope, column, state->grid, cell);
-      double freezing = level_of(rule->quantity, column, level)[member] * from_celsius.scale + from_celsius.offset;
+      double celsius = level_of(rule->quantity, column, level % rule->quantity->levels)[member];
+      double freezing = celsius * from_celsius.scale + from_celsius.offset;
       if (isnan(freezing)) freezing = rule->variable->physics.lower_bound;
       if (field_value(state, index) < freezing) set_field_value(state, index, fmin(freezing, coldest));
     }

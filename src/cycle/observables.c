@@ -26,7 +26,7 @@ static bool check_observable(struct context *ctx, const struct quantity *quantit
   if (!quantity->grid || !quantity->by_member)
     return fail(ctx, "%s is the same in all members, or has no grid, so it cannot be observed", name);
   const struct variable *source = level_source(quantity);
-  return !source || source->copies == 1 ||
+  return !source || source->copies == 1 || source->copies_are_steps ||
          fail(ctx,
               "%s%s has several dimensions beside the horizontal ones; observe a quantity under Derived, such as "
               "column_sum(%s)",

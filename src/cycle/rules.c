@@ -6,6 +6,11 @@
 #include "model/column.h"
 #include "model/formula.h"
 
+#define PROPORTION "In Proportion To"
+/* How far an analysed ratio may pass the members' forecasts of it. The limits of CICE's thickness categories lie
+ * farther apart, so ice gets no farther than the next category, to which the model can move it. */
+#define RATIO_MARGIN 1.5
+
 void update_halos(struct context *ctx, const struct ensemble *ensemble) {
   for (int64_t v = 0; v < ensemble->variable_count; v++)
     if (ensemble->variables[v]->use != UNUSED) update_halo(ctx, &ensemble->variables[v]->state);
@@ -19,54 +24,64 @@ void add_rule(struct context *ctx, struct rules *rules, struct variable *variabl
 
 static bool check_levels(struct context *ctx, const char *key, const struct variable *variable,
                          const struct quantity *quantity) {
-  int64_t levels = variable->copies * variable->level_count;
+  int64_t levels = levels_in_formulas(variable);
   return quantity->levels == levels || quantity->levels == 1 ||
          fail(ctx, "%s has %lld levels, but %s has %lld", key, (long long)quantity->levels, variable->name,
               (long long)levels);
 }
 
-/* A follower's formula draws on an analysed variable, and on no other follower. */
-static bool find_follower(struct context *ctx, struct analysis *analysis, const char *name) {
+/* A follower's formula draws on an analysed variable, or on a follower that was found before it. */
+static bool find_follower(struct context *ctx, struct analysis *analysis, const char *name, bool scales) {
   struct ensemble *ensemble = &analysis->ensemble;
-  const char *key = variable_key(ctx, name, "Follows");
+  const char *key = variable_key(ctx, name, scales ? PROPORTION : "Follows");
   struct names formulas = setting_list(ctx, analysis->settings, key);
   struct variable *variable = known_variable(ensemble, name);
-  if (!formulas.count || !first_present(ctx, &ensemble->files, name) || (variable && variable->use == ANALYSED))
+  if (!formulas.count || !first_present(ctx, &ensemble->files, name) || (variable && variable->use >= FOLLOWER))
     return true;
+
   for (int64_t f = 0; f < formulas.count; f++) {
     struct quantity *quantity;
     if (!parse_formula(ctx, &ensemble->scope, formulas.items[f], NULL, 0, &quantity))
       return fail(ctx, "%s: %s", key, ctx->message);
-    if (!quantity || !draws_on(quantity, ANALYSED) || draws_on(quantity, FOLLOWER)) continue;
+    if (!quantity || !(draws_on(quantity, ANALYSED) || draws_on(quantity, FOLLOWER))) continue;
     if (!find_variable(ctx, ensemble, name, true, &variable) || !check_levels(ctx, key, variable, quantity))
       return false;
     if (!variable->grid || !variable->by_member) return fail(ctx, "%s: %s is no field of each member's", key, name);
     add_rule(ctx, &analysis->followers, variable, quantity);
+    analysis->followers.items[analysis->followers.count - 1].scales = scales;
     variable->use = FOLLOWER;
     return true;
   }
   return is_preset(ctx, ensemble, key) ||
-         fail(ctx, "%s must draw on an analysed variable, and on none that follows others or that the files lack", key);
+         fail(ctx, "%s must draw on an analysed variable or an earlier follower, and on none that the files lack", key);
 }
 
-static bool find_condition(struct context *ctx, struct analysis *analysis, struct variable *variable) {
-  const char *key = variable_key(ctx, variable->name, "Only Where");
+/* The rule that a setting gives an analysed variable, if any. */
+static bool find_own_rule(struct context *ctx, struct analysis *analysis, struct variable *variable,
+                          const char *setting, struct rules *rules) {
+  const char *key = variable_key(ctx, variable->name, setting);
   struct quantity *quantity;
   if (!setting_text(ctx, analysis->settings, key)) return true;
   if (!find_formula(ctx, &analysis->ensemble.scope, key, &quantity)) return false;
   if (!quantity)
     return is_preset(ctx, &analysis->ensemble, key) ||
            fail(ctx, "%s needs %s, which the ensemble's files lack", key, analysis->ensemble.scope.missing);
-  add_rule(ctx, &analysis->conditions, variable, quantity);
+  add_rule(ctx, rules, variable, quantity);
   return check_levels(ctx, key, variable, quantity);
 }
 
 bool find_rules(struct context *ctx, struct analysis *analysis) {
   struct names names = setting_list(ctx, analysis->settings, "Variables");
   for (int64_t n = 0; n < names.count; n++)
-    if (!find_follower(ctx, analysis, names.items[n])) return false;
-  for (int64_t v = 0; v < analysis->ensemble.analysed_count; v++)
-    if (!find_condition(ctx, analysis, analysis->ensemble.variables[v])) return false;
+    if (!find_follower(ctx, analysis, names.items[n], false) || !find_follower(ctx, analysis, names.items[n], true))
+      return false;
+
+  for (int64_t v = 0; v < analysis->ensemble.analysed_count; v++) {
+    struct variable *variable = analysis->ensemble.variables[v];
+    if (!find_own_rule(ctx, analysis, variable, PROPORTION, &analysis->ratios) ||
+        !find_own_rule(ctx, analysis, variable, "Only Where", &analysis->conditions))
+      return false;
+  }
   return true;
 }
 
@@ -78,7 +93,52 @@ static struct field evaluate_rule(struct context *ctx, struct analysis *analysis
 
 static int64_t size_of(const struct field *field) { return field->members * field->levels * field->count; }
 
-void note_followers(struct context *ctx, struct analysis *analysis) {
+/* ---- Ratios ---- */
+
+/* The least and the greatest ratio that the analysis may have in each cell, as two members. They are NaN where the
+ * formula is 0 in all members. */
+static struct field find_ratio_limits(struct context *ctx, struct analysis *analysis, const struct rule *rule) {
+  const struct field *state = &rule->variable->state;
+  struct field bases = evaluate_rule(ctx, analysis, rule);
+  struct field limits = new_field(ctx, state->grid, 2, state->levels, state->element);
+  int64_t rows = state->levels * state->count;
+  for (int64_t row = 0; row < rows; row++) {
+    double least = NAN;
+    double greatest = NAN;
+    for (int64_t i = row; i < size_of(state); i += rows) {
+      double ratio = field_value(state, i) / field_value(&bases, i);
+      if (!isfinite(ratio)) continue;
+      least = fmin(least, ratio);
+      greatest = fmax(greatest, ratio);
+    }
+    set_field_value(&limits, row, fmin(least / RATIO_MARGIN, least * RATIO_MARGIN));
+    set_field_value(&limits, rows + row, fmax(greatest / RATIO_MARGIN, greatest * RATIO_MARGIN));
+  }
+  release(bases.data);
+  return limits;
+}
+
+static void limit_ratio(struct context *ctx, struct analysis *analysis, const struct rule *rule) {
+  const struct field *state = &rule->variable->state;
+  struct field bases = evaluate_rule(ctx, analysis, rule);
+  int64_t rows = state->levels * state->count;
+  for (int64_t i = 0; i < size_of(state); i++) {
+    double base = field_value(&bases, i);
+    double ratio = field_value(state, i) / base;
+    double least = field_value(&rule->values, i % rows);
+    double greatest = field_value(&rule->values, rows + i % rows);
+    if (ratio < least) set_field_value(state, i, least * base);
+    if (ratio > greatest) set_field_value(state, i, greatest * base);
+  }
+  release(bases.data);
+  release(rule->values.data);
+}
+
+/* ---- Followers and conditions ---- */
+
+void note_forecasts(struct context *ctx, struct analysis *analysis) {
+  for (int64_t r = 0; r < analysis->ratios.count; r++)
+    analysis->ratios.items[r].values = find_ratio_limits(ctx, analysis, &analysis->ratios.items[r]);
   for (int64_t r = 0; r < analysis->followers.count; r++)
     analysis->followers.items[r].values = evaluate_rule(ctx, analysis, &analysis->followers.items[r]);
 }
@@ -89,10 +149,14 @@ static void follow(struct context *ctx, struct analysis *analysis, const struct 
   double upper = setting_number(analysis->settings, variable_key(ctx, rule->variable->name, "Upper Bound"), INFINITY);
   struct field after = evaluate_rule(ctx, analysis, rule);
   for (int64_t i = 0; i < size_of(state); i++) {
-    double change = field_value(&after, i) - field_value(&rule->values, i), value = field_value(state, i) + change;
+    double before = field_value(&rule->values, i);
+    double change = field_value(&after, i) - before;
+    double value = rule->scales ? field_value(state, i) * (1 + change / before) : field_value(state, i) + change;
     if (change != 0 && isfinite(value)) set_field_value(state, i, fmax(lower, fmin(upper, value)));
   }
-  release(after.data), release(rule->values.data);
+  release(after.data);
+  release(rule->values.data);
+  update_halo(ctx, &rule->variable->state); /* for later followers */
 }
 
 static void apply_conditions(struct context *ctx, struct analysis *analysis) {
@@ -157,10 +221,14 @@ static bool limit_sums(struct context *ctx, const struct analysis *analysis, con
 }
 
 bool apply_rules(struct context *ctx, struct analysis *analysis) {
+  if (analysis->ratios.count) update_halos(ctx, &analysis->ensemble);
+  for (int64_t r = 0; r < analysis->ratios.count; r++) limit_ratio(ctx, analysis, &analysis->ratios.items[r]);
+
   if (analysis->conditions.count) update_halos(ctx, &analysis->ensemble);
   apply_conditions(ctx, analysis);
   for (int64_t v = 0; v < analysis->ensemble.analysed_count; v++)
     if (!limit_sums(ctx, analysis, analysis->ensemble.variables[v])) return false;
+
   if (analysis->followers.count) update_halos(ctx, &analysis->ensemble);
   for (int64_t r = 0; r < analysis->followers.count; r++) follow(ctx, analysis, &analysis->followers.items[r]);
   return true;

@@ -39,7 +39,7 @@ bool prepare_update(struct context *ctx, struct analysis *analysis) {
     if ((maps && !find_moments(ctx, analysis, state, &state->forecast)) ||
         (centers.count && !agree(ctx, read_center(ctx, ensemble, &centers, state->variable, &state->center))))
       return false;
-  note_followers(ctx, analysis);
+  note_forecasts(ctx, analysis);
   note_coldest_members(ctx, analysis);
   return true;
 }

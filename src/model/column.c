@@ -173,7 +173,7 @@ struct field evaluate_field(struct context *ctx, struct scope *scope, const stru
   for (int64_t cell = field.first; cell < field.first + field.count; cell++) {
     move_column(scope, &column, grid, cell);
     for (int64_t level = 0; level < levels; level++) {
-      const double *values = level_of(quantity, &column, level);
+      const double *values = level_of(quantity, &column, quantity->levels > 1 ? level % quantity->levels : level);
       for (int64_t m = 0; m < column.width; m++)
         set_field_value(&field, field_index(&field, m, level, cell), values[m]);
     }

@@ -27,7 +27,7 @@ void forget_values(const struct quantity *quantity);
 const double *level_of(const struct quantity *quantity, struct column *column, int64_t level);
 const double *levels_of(const struct quantity *quantity, struct column *column);
 
-/* On this rank's cells of a grid: for each member, or for their mean. A quantity with one level serves all. */
+/* On this rank's cells of a grid: for each member, or for their mean. A quantity with fewer levels is repeated. */
 struct field evaluate_field(struct context *ctx, struct scope *scope, const struct quantity *quantity,
                             const struct grid *grid, int64_t levels, bool mean, kairos_element element);
 

@@ -7,7 +7,7 @@
 #include "model/seawater.h"
 #include "model/vertical.h"
 
-#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
+#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_." /* as in ICON's qv.TL1 */
 
 enum { MOST_BYTES = 2000 };
 
@@ -116,6 +116,7 @@ static muParserHandle_t new_parser(struct context *ctx, const char *text) {
   muParserHandle_t *handle = allocate(ctx, 1, sizeof *handle);
   close_later(ctx, release_parser, (void *)handle);
   muParserHandle_t parser = *handle = mupCreate(muBASETYPE_FLOAT);
+  mupDefineNameChars(parser, NAME_CHARACTERS);
   mupDefineConst(parser, "nan", NAN);
   mupDefineFun2(parser, "known", known, 1);
   mupDefineFun2(parser, "pressure_at_depth", pressure_at_depth, 1);

@@ -106,6 +106,10 @@ struct physics find_physics(struct context *ctx, const struct physics_catalog *c
                             const char *units) {
   const struct entry *entry = NULL;
   for (int64_t n = 0; n < names.count && !entry; n++) entry = match_name(catalog, names.items[n]);
-  if (!entry) entry = match_signs(catalog, units, true);
+
+  /* Where the name only says that it is an amount, the units may say of what. */
+  const struct entry *by_units = match_signs(catalog, units, true);
+  if (!entry || (!entry->units && by_units && by_units->physics.lower_bound == entry->physics.lower_bound))
+    entry = by_units;
   return entry ? in_units(ctx, entry, stated_units(units)) : unknown_physics();
 }

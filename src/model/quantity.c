@@ -73,7 +73,7 @@ struct quantity *quantity_of(struct context *ctx, struct scope *scope, struct va
                                 variable->name,
                                 variable->units,
                                 variable->grid,
-                                variable->copies * variable->level_count,
+                                levels_in_formulas(variable),
                                 .by_member = variable->by_member,
                                 .by_cell = variable->grid != NULL};
   add_variable_to(ctx, quantity, variable);

@@ -32,6 +32,7 @@ struct variable {
   int64_t members;             /* 1 if it is the same for all */
   bool by_member;              /* it is not; or there is only one member, and it is a field of that one's files */
   int64_t level_count, copies; /* the state's levels are these levels, once for each index of any further dimensions */
+  bool copies_are_steps;       /* they are a restart's time levels, of which formulas read the first */
   kairos_element element;
   struct level_axis axis;
   struct physics physics;
@@ -39,5 +40,9 @@ struct variable {
   struct field state;
   struct storage *storage;
 };
+
+static inline int64_t levels_in_formulas(const struct variable *variable) {
+  return variable->level_count * (variable->copies_are_steps ? 1 : variable->copies);
+}
 
 #endif

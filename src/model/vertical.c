@@ -23,6 +23,7 @@ static const struct parametric {
     {"atmosphere_sigma_coordinate", PRESSURE, "ps ptop", "sigma", "ptop + sigma * (ps - ptop)", "ps"},
     {"atmosphere_hybrid_sigma_pressure_coordinate|hybrid_sigma_pressure", PRESSURE, "ps ap p0", "a b",
      "ap + a * p0 + b * ps", "ps"},
+    {"atmosphere_hybrid_sigma_ln_pressure_coordinate", PRESSURE, "ps p0", "eta b", "p0 * eta * (ps / p0)^b", "ps"},
     {"atmosphere_hybrid_height_coordinate", HEIGHT, "orog a", "b", "a + b * orog", "orog"},
     {"atmosphere_sleve_coordinate", HEIGHT, "zsurf1 zsurf2 ztop", "a b1 b2", "a * ztop + b1 * zsurf1 + b2 * zsurf2",
      "zsurf1 + zsurf2"},
@@ -154,7 +155,7 @@ static bool find_on_axis(struct context *ctx, struct scope *scope, const struct 
 const struct variable *level_source(const struct quantity *quantity) {
   for (int64_t v = 0; v < quantity->variable_count; v++) {
     const struct variable *variable = quantity->variables[v];
-    if (variable->grid && variable->level_count * variable->copies == quantity->levels) return variable;
+    if (variable->grid && levels_in_formulas(variable) == quantity->levels) return variable;
   }
   return NULL;
 }

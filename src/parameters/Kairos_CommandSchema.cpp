@@ -15,6 +15,8 @@ void addEnsemble(Section s) {
   s.integer("Time Index", nullptr, Interval::any(),
             "Which of several records to analyse, counting from 0; -1 is the last. Default: the one that was observed, "
             "or else the latest.");
+  s.text("Time Level Dimension", nullptr,
+         "The dimension along which a restart holds successive time steps. All are analysed; the first is observed.");
   s.texts("Other Times", "For Time Matching: each pattern gives all members again, at other times.");
   s.texts("Grid File", "Hold the coordinates, masks and fixed fields that the members' files lack.");
   s.text("Tile Prefix", nullptr, "In a file's name, the text before the number of the tile that it holds.");
@@ -176,6 +178,9 @@ void addCommandSections(Section root) {
   variable.text("Units", nullptr, "For the command: in place of the file's, for a variable or a coordinate.");
   variable.texts("Follows",
                  "For the command: this variable is not analysed, but changes as the first usable formula does.");
+  variable.texts("In Proportion To",
+                 "For the command: the variable keeps its ratio to the first usable formula. If it is analysed, that "
+                 "ratio stays within a factor of 1.5 of the members' forecasts.");
   variable.real("Sum At Most", nullptr, Interval::positive(),
                 "For the command: each member's sum over the levels or categories is scaled down to this.");
   variable.texts("Scaled Alike", "For the command: variables that are scaled down with it.");

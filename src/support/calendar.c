@@ -8,8 +8,8 @@
 enum calendar { MIXED, GREGORIAN, JULIAN, NO_LEAP, ALL_LEAP, DAYS_360, CALENDARS };
 enum { DAY = 86400, MOST_YEARS = 1000000, REFORM = 15821015 };
 
-static const char *const calendar_names[CALENDARS] = {"standard|gregorian",     "proleptic_gregorian", "julian",
-                                                      "noleap|no_leap|365_day", "all_leap|366_day",    "360_day"};
+/* By the names of CF and of FMS. */
+static const char *const calendar_names[CALENDARS] = {"standard|gregorian", "proleptic_gregorian", "julian", "noleap|no_leap|365_day|365_days", "all_leap|366_day|366_days", "360_day|360_days|thirty_day_months"};
 
 struct date {
   int64_t year, month, day;
@@ -107,6 +107,17 @@ double parse_time(const char *text) {
   return strspn(text, "0123456789") >= 4 && parse_date(text, &date) ? time_of(date) : NAN;
 }
 
+/* CDI, which writes the files of ICON and CDO, can store the date's digits with a fraction of the day. */
+static bool is_absolute(const char *units) { return is_one_of(units, "day as %Y%m%d.%f"); }
+
+static double decode_absolute_time(double value) {
+  double digits = floor(value);
+  return time_of_date(floor(digits / 10000), fmod(floor(digits / 100), 100), fmod(digits, 100),
+                      round((value - digits) * DAY));
+}
+
+bool are_date_units(const char *units) { return units && (strcasestr(units, " since ") || is_absolute(units)); }
+
 double decode_time(double value, const char *units, const char *calendar_name) {
   static const struct {
     const char *names;
@@ -118,6 +129,8 @@ double decode_time(double value, const char *units, const char *calendar_name) {
                {"milliseconds|ms", 1e-3},
                {"microseconds|us", 1e-6},
                {"nanoseconds|ns", 1e-9}};
+  if (is_absolute(units)) return decode_absolute_time(value);
+
   const char *since = units ? strcasestr(units, " since ") : NULL;
   char step[16] = "";
   struct date origin;

@@ -15,7 +15,9 @@ double time_of_date(double year, double month, double day, double seconds);
 double parse_time(const char *text);
 
 /* A CF time, such as 31 in "days since 1980-1-1". `calendar` may be NULL. NaN if either is not understood. */
-double decode_time(double value, const char *units, const char *calendar);
+double decode_time(double value, const char *units, const char *calendar_name);
+/* Whether a number in these units is meant as a date. */
+bool are_date_units(const char *units);
 
 /* ISO 8601. */
 const char *time_text(struct context *ctx, double time);

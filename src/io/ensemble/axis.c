@@ -100,16 +100,19 @@ bool compare_coordinate(struct context *ctx, const struct storage *storage, cons
 
 /* ---- Levels ---- */
 
-/* Levels without units are in metres, unless they look like numbers or like a sigma coordinate. */
+/* Levels without units are in metres, unless they look like numbers or like a sigma coordinate. ICON calls the numbers
+ * of its levels a height. */
 static bool could_be_metres(struct context *ctx, const struct array *array, const double *values, int64_t count) {
-  if (strcasestr(array->name, "depth") || strcasestr(array->name, "height") ||
-      is_one_of(text_attribute(ctx, array, "standard_name"), "depth|height|altitude"))
-    return true;
+  const char *standard_name = text_attribute(ctx, array, "standard_name");
+  if (is_one_of(text_attribute(ctx, array, "long_name"), "generalized_height|generalized height")) return false;
+  if (strcasestr(array->name, "depth") || is_one_of(standard_name, "depth")) return true;
+
   bool numbered = true, small = true;
   for (int64_t k = 0; k < count; k++) {
     numbered &= k == 0 || fabs(values[k] - values[k - 1]) == 1;
     small &= fabs(values[k]) <= 1;
   }
+  if (strcasestr(array->name, "height") || is_one_of(standard_name, "height|altitude")) return !numbered || count == 1;
   return !numbered && !small;
 }
 

@@ -44,7 +44,7 @@ bool lies_along_levels(const struct storage *storage, const struct companion *co
   int level = storage->layout.place[LEVEL], span = coordinate->spans[0];
   if (coordinate->span_count != 1) return false;
   if (level >= 0) return span == level || storage->further >> span & 1;
-  return role_of(&storage->layout, span) == ROLES && span != storage->face;
+  return role_of(&storage->layout, span) == ROLES && span != storage->face && !(storage->further >> span & 1);
 }
 
 /* ---- By their attributes ---- */
@@ -233,6 +233,11 @@ bool find_horizontal_coordinates(struct context *ctx, const struct ensemble *ens
   return true;
 }
 
+bool counts_steps(struct context *ctx, const struct ensemble *ensemble, const struct array *array, int dimension) {
+  const char *names = setting_text(ctx, ensemble->settings, "Ensemble/Time Level Dimension");
+  return names && is_one_of(array->dimensions[dimension], names);
+}
+
 /* Of several dimensions that are left, the levels are those with a vertical coordinate, or else the last. */
 bool find_levels(struct context *ctx, const struct ensemble *ensemble, struct storage *storage) {
   int *level = &storage->layout.place[LEVEL];
@@ -240,6 +245,10 @@ bool find_levels(struct context *ctx, const struct ensemble *ensemble, struct st
     if (!is_spatial(storage, d) || role_of(&storage->layout, d) < ROLES || d == storage->face ||
         storage->array->lengths[d] == 1)
       continue;
+    if (counts_steps(ctx, ensemble, storage->array, d)) {
+      storage->further |= 1u << d;
+      continue;
+    }
     if (*level >= 0) storage->further |= 1u << *level;
     *level = d;
   }

@@ -16,5 +16,7 @@ bool find_levels(struct context *ctx, const struct ensemble *ensemble, struct st
 struct companion look_up(struct context *ctx, const struct ensemble *ensemble, const struct storage *storage,
                          const char *name);
 bool lies_along_levels(const struct storage *storage, const struct companion *companion);
+/* Whether a dimension holds the time levels of a model's time stepping. */
+bool counts_steps(struct context *ctx, const struct ensemble *ensemble, const struct array *array, int dimension);
 
 #endif

@@ -236,6 +236,8 @@ bool describe_variable(struct context *ctx, struct ensemble *ensemble, struct st
                  : locate_input(ctx, ensemble, variable, &located)) ||
       (located && !find_levels(ctx, ensemble, storage)) || !finish_description(ctx, variable))
     return false;
+  for (int d = 0; d < array->rank; d++)
+    variable->copies_are_steps |= storage->further == 1u << d && counts_steps(ctx, ensemble, array, d);
   if (is_state && (array->type == NC_INT64 || array->type == NC_UINT64))
     return fail(ctx, "%s: %s holds 64-bit integers, which cannot be analysed", array->path, array->name);
   return !located || (make_grid(ctx, ensemble, variable) && read_axis(ctx, ensemble, variable));

@@ -46,7 +46,7 @@ static bool count_members(struct context *ctx, struct ensemble *ensemble, const 
     return fail(ctx, "%s has %lld members, in %s, but %s has %lld", variable->name, (long long)variable->members,
                 list_names(ctx, paths), ensemble->variables[0]->name, (long long)ensemble->members);
   }
-  if (variable->members < 2 && !ensemble->may_be_single && storage->further)
+  if (variable->members < 2 && !ensemble->may_be_single && storage->further && !variable->copies_are_steps)
     return fail(ctx,
                 "%s: %s%s is one member; if only one of %s and %s is its levels and the other counts members, set "
                 "Ensemble/Member Dimension",

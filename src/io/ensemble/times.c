@@ -32,9 +32,10 @@ static bool read_time(struct context *ctx, const struct moment *moment, const st
   double number = NAN;
   const char *written = text ? array->dataset->medium->read_text(ctx, array, start) : NULL;
   if (text ? !written : !read_values(ctx, array, start, count, &number)) return false;
-  double date = written
-                    ? parse_time(trim(format(ctx, "%s", written)))
-                    : decode_time(number, text_attribute(ctx, array, "units"), text_attribute(ctx, array, "calendar"));
+  const char *calendar = text_attribute(ctx, array, "calendar");
+  if (!calendar) calendar = text_attribute(ctx, array, "calendar_type"); /* as FMS calls it */
+  double date = written ? parse_time(trim(format(ctx, "%s", written)))
+                        : decode_time(number, text_attribute(ctx, array, "units"), calendar);
   *time = (struct valid_time){isnan(date) ? number : date, !isnan(date)};
   return true;
 }
@@ -48,7 +49,7 @@ static const struct array *find_time_coordinate(struct context *ctx, const struc
   for (int64_t n = 0; n < names.count; n++) {
     const struct array *array = find_beside(ctx, moment->array, names.items[n]);
     const char *units = array ? text_attribute(ctx, array, "units") : NULL;
-    if (!units || !strcasestr(units, " since ")) continue;
+    if (!are_date_units(units)) continue;
     if (is_one_of(text_attribute(ctx, array, "standard_name"), "time")) return array;
     if (!found && !text_attribute(ctx, array, "standard_name")) found = array;
   }
@@ -75,6 +76,12 @@ static bool try_setting(struct context *ctx, const struct moment *moment, const 
   const struct array *array = find_any_array(dataset, choice);
   if (array) return read_time(ctx, moment, array, time);
   if (!isnan(parse_time(choice))) return *time = (struct valid_time){parse_time(choice), true}, true;
+  const char *stated = text_attribute(ctx, &dataset->globals, choice);
+  if (stated) {
+    *time = (struct valid_time){parse_time(stated), true};
+    return true;
+  }
+
   struct names parts = split(ctx, choice, " ");
   if (parts.count == 4) {
     double n[4];

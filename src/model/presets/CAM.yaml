@@ -18,3 +18,8 @@ Variables:
   Q: {Lower Bound: 0}
   CLDLIQ: {Lower Bound: 0}
   CLDICE: {Lower Bound: 0}
+Quantities:
+  model amount:  # microphysics, aerosols and gases
+    Recognized By: [NUMLIQ, NUMICE, NUMRAI, NUMSNO, NUMGRA, RAINQM, SNOWQM, GRAUQM, "*_a[1-5]", "*_c[1-5]", O3, CO, CO2,
+                    CH4, N2O, NO, NO2, SO2, DMS, H2O2, H2SO4, SOAG, "CFC1[12]"]
+    Lower Bound: 0

@@ -1,5 +1,5 @@
-# CICE's restarts, with a history or grid file as the grid file. A category keeps ice only where it has area, volume and
-# enthalpy, or the model would not start.
+# CICE's restarts, with a history or grid file as the grid file. The model stops on ice or snow that has no enthalpy,
+# and on areas that sum to more than 1.
 Ensemble:
   Model: CF
   Coordinates: [TLON|tlon, TLAT|tlat]
@@ -12,6 +12,7 @@ Vectors:
   drift: {X: uvel, Y: vvel}
 Derived:
   holds_ice: {Formula: [aicen > 0 && vicen > 0 && qice001 != 0, aicen > 0 && vicen > 0, aicen > 0]}
+  holds_snow: {Formula: [holds_ice && qsno001 < 0, holds_ice]}
   sea_ice_area_fraction:
     Formula: [column_sum(aicen), aice]
     Units: "1"
@@ -24,7 +25,13 @@ Derived:
   northward_sea_ice_velocity: {Formula: drift_north, Units: m/s}
 Variables:
   aicen: {Lower Bound: 0, Sum At Most: 1, Scaled Alike: [vicen, vsnon], Only Where: holds_ice}
-  vicen: {Lower Bound: 0, Only Where: holds_ice}
-  vsnon: {Lower Bound: 0, Only Where: holds_ice}
+  vicen: {Lower Bound: 0, In Proportion To: aicen, Only Where: holds_ice}
+  vsnon: {Lower Bound: 0, In Proportion To: aicen, Only Where: holds_snow}
+  Tsfcn: {Upper Bound: 0}
   uvel: {Coordinates: [ULON|ulon, ULAT|ulat]}
   vvel: {Coordinates: [ULON|ulon, ULAT|ulat]}
+Quantities:
+  model amount:  # the ice's tracers
+    Recognized By: ["sice[0-9]*", iage, FY, alvl, vlvl, apnd, hpnd, ipnd, ffrac, "fsd[0-9]*", "aero[si]*",
+                    "smice[0-9]*", "smliq[0-9]*", "rsnw[0-9]*"]
+    Lower Bound: 0

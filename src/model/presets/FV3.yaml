@@ -21,7 +21,15 @@ Derived:
   eastward_wind: {Formula: [ua, wind_east]}
   northward_wind: {Formula: [va, wind_north]}
 Variables:
+  # The model computes the pressure from DZ, so a layer must expand as it warms.
+  DZ: {In Proportion To: [virtual_temperature * delp / pressure, T * delp / pressure]}
+  delp: {Lower Bound: 0}
   sphum: {Lower Bound: 0}
   liq_wat: {Lower Bound: 0}
   ice_wat: {Lower Bound: 0}
   o3mr: {Lower Bound: 0}
+Quantities:
+  model amount:  # the other tracers
+    Recognized By: [rainwat, snowwat, graupel, hailwat, "*_nc", "*_aero", sgs_tke, cld_amt, spo, spo2, spo3, smoke,
+                    dust, coarsepm]
+    Lower Bound: 0

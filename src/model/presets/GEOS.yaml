@@ -16,3 +16,7 @@ Derived:
 Variables:
   QV: {Lower Bound: 0}
   Q: {Lower Bound: 0}
+Quantities:
+  model amount:  # condensates, ozone and mass
+    Recognized By: ["Q[LIRSG]", "Q[LI]LS", "Q[LI]CN", O3, DELP, CLOUD]
+    Lower Bound: 0

@@ -37,3 +37,8 @@ Variables:
   latEdge: {Units: radians}
   lonVertex: {Units: radians}
   latVertex: {Units: radians}
+Quantities:
+  model amount:  # the other species, their numbers, turbulence and the land
+    Recognized By: ["q[isgh]", "n[icrsg]", "n[iw]fa", tke_pbl, qke, cldfrac, o3vmr, rho, smois, sh2o, snow, snowh,
+                    rainc, rainnc]
+    Lower Bound: 0

@@ -3,6 +3,8 @@ Ensemble:
   Model: Ocean
   Coordinates: [lon_rho|lon_u|lon_v|lon_psi, lat_rho|lat_u|lat_v|lat_psi]
   Mask: mask_rho
+  Time: [ocean_time, scrum_time]
+  Time Level Dimension: two|three  # under PERFECT_RESTART
 Proposal:
   Recognized By: ["s_rho, xi_rho"]
   Variables: [temp, salt, u, v, zeta, ubar, vbar]
@@ -36,3 +38,9 @@ Variables:
   lat_v: {Units: degrees_north}
   lon_psi: {Units: degrees_east}
   lat_psi: {Units: degrees_north}
+Quantities:
+  model amount:  # mixing, tracers, biology, sediment and ice
+    Recognized By: [AKv, AKt, AKs, AKk, AKp, tke, gls, Lscale, "dye_[0-9]*", NO3, NH4, PO4, SiOH, SiOH4, opal, iron,
+                    oxygen, TIC, alkalinity, chlorophyll, phytoplankton, nanophytoplankton, diatom, "*zooplankton",
+                    detritus, "[LSR]detritus[NC]", "mud_[0-9]*", "sand_[0-9]*", Aice, ice_thickness, snow_thickness]
+    Lower Bound: 0

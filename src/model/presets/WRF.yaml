@@ -38,3 +38,8 @@ Variables:
   QICE: {Lower Bound: 0}
   QSNOW: {Lower Bound: 0}
   QGRAUP: {Lower Bound: 0}
+Quantities:
+  model amount:  # the other species, their numbers, turbulence and the land
+    Recognized By: [QHAIL, "QICE[23]", "QN[CDRISGHW]*", QIR, QIB, QVGRAUPEL, QVHAIL, TKE, "TKE_[12]", TKE_PBL, QKE,
+                    CLDFRA, SMOIS, SH2O, SNOW, SNOWH, CANWAT, RAINC, RAINNC]
+    Lower Bound: 0
