@@ -150,8 +150,8 @@ class Case:
         return reference.gaspari_cohn(distances, cutoff)
 
     def vertical_weights(self, cutoff, scale=np.log):
-        """An observation without a level acts on the whole column."""
-        distances = np.nan_to_num(scale(LEV)[:, None] - scale(self.columns["level"]))
+        """An observation of ps lies on the lowest level, and so does ps itself."""
+        distances = scale(LEV)[:, None] - scale(np.nan_to_num(self.columns["level"], nan=LEV[0]))
         return self.weights() * reference.gaspari_cohn(distances, cutoff)[:, None, None]
 
     def expect(self, state, weights=None, predicted=None, inflation=1.0):

@@ -608,7 +608,7 @@ def nemo(make):
 
 def mom6(make):
     h, t = make.profile([10, 20, 40, 80, 160], 3, NY, NX), make.profile([18, 13, 9, 6, 4], 1, NY, NX)
-    h[1, 2], t[1, 2] = 1e-10, 1e3  # a layer has vanished in one member
+    h[1, 2], t[1, 2] = 1e-10, 25  # a layer has vanished in one member
     at_u, at_v, summed = lattice(NY, NX + 1, di=-0.5), lattice(NY + 1, NX, dj=-0.5), {"checksum": "A1"}
     axes = {
         "lonh": ("lonh", 100.0 + I[0], EAST),

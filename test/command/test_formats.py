@@ -42,35 +42,40 @@ def test_a_binary_obs_seq_that_was_cut_short(case, ranks):
 
 
 def test_repeat_counts_and_broken_links(case, clean):
-    errors = run_dart(case, obs_seq(case.columns).replace("-1 2 -1\n", "3*-1\n")).stderr
-    assert f"reach only 1 of its {COUNT + 1}" in errors
+    assert not run_dart(case, obs_seq(case.columns).replace("-1 2 -1\n", "3*-1\n")).stderr
     assert_close(case.result("t"), clean["t"])
+
+
+def test_what_dart_deleted_stays_out(case, ranks):
+    text = obs_seq(case.columns).replace("\n1 3 -1\n", "\n1 4 -1\n").replace("\n3 5 -1\n", "\n2 5 -1\n")
+    assert "failed qc: 2" in run_dart(case, text, ranks=ranks).stdout
+    assert_close(case.result("t"), case.expect(case.t, case.weights() * (np.arange(COUNT) != 2)))
 
 
 @pytest.mark.parametrize("encode", [str, binary_obs_seq])
 def test_external_predictions(case, clean, encode):
     content = encode(with_external(obs_seq(case.columns), clean["predicted"] + 1))
-    assert "external_FO ignored" in run_dart(case, content).stderr
-    assert_close(case.result("t"), clean["t"])
-    assert not run_dart(case, content, "--set", "Observations/External Predictions=Use").stderr
+    assert not run_dart(case, content).stderr
     assert_close(case.result("t"), case.expect(case.t, predicted=clean["predicted"] + 1))
-    assert (
-        "has 3 members" in run_dart(case, encode(with_external(obs_seq(case.columns), clean["predicted"][:3]))).stderr
-    )
+    run_dart(case, content, "--set", "Observations/External Predictions=Ignore")
+    assert_close(case.result("t"), clean["t"])
+
+    of_three = encode(with_external(obs_seq(case.columns), clean["predicted"][:3]))
+    assert "has 3 members" in run_dart(case, of_three).stderr
     case.settings["Observations/External Predictions"] = "Use"
     case.refuse("has 3 members")
 
 
 def test_darts_own_rules_for_quality(case, clean):
     evaluated = obs_seq(case.columns, clean["predicted"]).replace("\n9\n0.0\n", "\n9\n1.0\n")
-    done = run_dart(case, evaluated)
-    assert " 0 used" in done.stdout and "Use Evaluated" in done.stderr
-    assert "Use Evaluated: true" in kairos("inspect", "forecast.nc", "obs_seq.out", cwd=case.folder).stdout
+    assert " 0 used" in run_dart(case, evaluated).stdout
     run_dart(case, evaluated, "--set", "Observations/Use Evaluated=true")
     assert_close(case.result("t"), clean["t"])
-    incoming = obs_seq(case.columns).replace("\n0.0\n0.0\n", "\n0.0\n2.0\n")
-    assert "Max QC is 3" in run_dart(case, incoming).stderr
-    assert "Max QC: 3" in kairos("inspect", "forecast.nc", "obs_seq.out", cwd=case.folder).stdout
+
+    incoming = obs_seq(case.columns).replace("\n0.0\n0.0\n", "\n0.0\n3.0\n")
+    run_dart(case, incoming, "--strict")
+    assert_close(case.result("t"), clean["t"])
+    assert " 0 used" in run_dart(case, incoming, "--set", "Observations/Max QC=2").stdout
     assert "failed qc" not in run_dart(case, incoming.replace("NCEP QC index", "station height")).stdout
 
 
@@ -84,14 +89,14 @@ def test_derived_values_outrank_and_a_variable_without_errors_is_skipped(case, c
     assert_close(case.result("t"), case.expect(case.t, case.weights() * (case.columns["variable"] == "t")))
 
 
-def test_preqc_can_yield_to_jedis_errors(case, clean):
+def test_preqc_yields_to_jedis_errors(case, clean):
     arrays = ioda(case.columns, {"t": "t", "ps": "ps"}, clean["predicted"])
     arrays["PreQC/t"].values[:] = 9
     for name in ("t", "ps"):
         arrays[f"ObsError/{name}"].values[-1] = JEDI_MISSING
-    assert "Use PreQC" in run_ioda(case, arrays).stderr
-    case.settings["Observations/Use PreQC"] = False
-    run_ioda(case, arrays)
+    assert "no observation of the type t was used" in run_ioda(case, arrays).stderr  # which sets Max QC
+    del case.settings["Observations/Max QC"]
+    case.run("--strict")
     assert_close(case.result("t"), clean["t"])
 
 
@@ -105,7 +110,7 @@ def test_an_empty_ioda_file_is_valid(case, clean, arrays):
 
 def test_mole_fractions_need_a_molar_mass(case):
     case.arrays["t"].attributes["units"] = "kg kg-1"
-    case.t *= 1e-6
+    case.t *= 1e-6 * 48 / 28.9647
     case.columns["units"] = np.where(case.columns["variable"] == "t", "ppmv", "hPa")
     case.refuse("Observation Types/t/Molar Mass")
     case.settings["Observation Types/t/Molar Mass"] = 48
@@ -162,12 +167,10 @@ def test_argo_profiles(case, ranks):
     arrays["JULD"] = Array(("N_PROF",), np.full(3, 7305.25), {"units": "days since 1950-01-01 00:00:00 UTC"})
     write_netcdf(case.folder / "R1900001_001.nc", arrays, "NETCDF3_CLASSIC")
     case.settings["Observations/Files"] = "R*.nc"
-    assert "Observation Types/NAME/Error" in case.run().stderr
-    assert "TEMP: {Error:" in kairos("inspect", "forecast.nc", "R1900001_001.nc", cwd=case.folder).stdout
-    case.settings["Observation Types/TEMP/Error"] = 0.5
     case.run("--strict", ranks=ranks)
     assert list(case.diagnostic("observations/flag")) == [0, 16, 0, 0, 0, 16, 16, 16]
     assert_close(case.diagnostic("observations/value")[:5] - 273.15, [7, 6, 8.5, 7.5, 6.5])
+    assert_close(case.diagnostic("observations/error")[[0, 2, 3, 4]], 0.5)
     assert_close(case.diagnostic("observations/time"), 6 * 3600)
     # UNESCO's depths at the equator: 801 dbar is 794.9 m.
     assert_close(case.diagnostic("observations/level")[4], 794.9, 0.3)

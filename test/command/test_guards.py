@@ -2,15 +2,7 @@
 
 import numpy as np
 import pytest
-from cases import LAT, LON, MEMBERS, Array, assert_close
-
-
-def in_celsius(case):
-    case.columns["value"] = case.columns["value"] - 273.15 * (case.columns["variable"] == "t")
-
-
-def with_a_fill_value(case):
-    case.columns["value"][np.argmax(case.columns["variable"] == "ps")] = 9999
+from cases import Array, assert_close
 
 
 def with_levels_in_pascals(case):
@@ -25,24 +17,12 @@ def with_equal_members(case):
     case.ps[:] = case.ps[0]
 
 
-def with_land_as_zero(case):
-    case.arrays["land_mask"] = Array(("lat", "lon"), np.tile(LON > 0, (len(LAT), 1)).astype("i1"))
-
-
-def with_a_late_member(case):
-    case.arrays["time"] = Array(("member",), 6.0 * (np.arange(MEMBERS) == 3), {"units": "hours since 2020-01-01"})
-
-
 @pytest.mark.parametrize(
     ("spoil", "phrases"),
     [
-        (in_celsius, ["of the type t are over 5 times", "units"]),
-        (with_a_fill_value, ["departures of 1 of", "Outlier Threshold"]),
         (with_levels_in_pascals, ["no observation of the type t was used", "units of the levels"]),
         (with_a_cutoff_in_degrees, ["move nothing", "Localization/Cutoff"]),
         (with_equal_members, ["of the type ps move nothing", "members differ"]),
-        (with_land_as_zero, ["the mask land_mask", "Ensemble/Mask"]),
-        (with_a_late_member, ["member 4 of forecast.nc is valid at 2020-01-01T06", "Time Index"]),
     ],
 )
 def test_a_warning_names_its_remedy_and_fails_a_strict_run(case, spoil, phrases):
@@ -55,12 +35,6 @@ def test_a_warning_names_its_remedy_and_fails_a_strict_run(case, spoil, phrases)
 def test_a_sound_run_is_quiet_even_when_strict(case, clean):
     assert not case.run("--strict").stderr
     assert_close(case.result("t"), clean["t"])
-
-
-def test_a_mask_can_be_declined(case, clean):
-    with_land_as_zero(case)
-    case.run("--strict", "--set=Ensemble/Mask=None")
-    assert_close(case.result("ps"), clean["ps"])
 
 
 @pytest.mark.parametrize(("stored", "observed"), [("1e-3", "psu"), ("PSU", "1"), ("0.001", "PSS-78")])

@@ -26,10 +26,11 @@ def test_edges_seams_and_land_on_a_regular_grid(case):
     sites = [(345, 0, 900), (-15, 0, 900), (360, 60, 500), (60, 0, 1000), (61, 0, 1000), (0, 60.1, 900), (0, 0, 499)]
     lon, lat, level = np.transpose(sites)
     case.columns = {"variable": ["t"] * 7, "longitude": lon, "latitude": lat, "level": level}
-    case.columns |= {"value": np.full(7, 280), "error": np.ones(7)}
+    case.columns |= {"value": 280 + np.arange(7) / 10, "error": np.ones(7)}
     assert "7 read, 4 used; masked or not predicted: 1; outside the grid: 2" in case.run().stdout
     assert list(case.diagnostic("observations/flag")) == [0, 0, 0, 0, MASKED, OUTSIDE, OUTSIDE]
-    assert_close(case.diagnostic("observations/forecast_departure")[:4], 280 - case.predict().mean(axis=0)[:4])
+    departures = case.columns["value"] - case.predict().mean(axis=0)
+    assert_close(case.diagnostic("observations/forecast_departure")[:4], departures[:4])
 
 
 def test_a_region_astride_the_seam_does_not_span_the_world(case):

@@ -79,7 +79,7 @@ def rename(case, old, new):
         array.dimensions = tuple(new if dimension == old else dimension for dimension in array.dimensions)
 
 
-@pytest.mark.parametrize(("name", "phrase"), [("time", "Ensemble/Time Index"), ("run", "only one of run and lev")])
+@pytest.mark.parametrize(("name", "phrase"), [("time", "t(time=11"), ("run", "only one of run and lev")])
 def test_a_member_dimension_that_is_not_plain(case, name, phrase):
     rename(case, "member", name)
     case.refuse("Ensemble/Member Dimension", phrase)
@@ -104,7 +104,7 @@ def test_a_mesh_that_could_be_in_radians(case):
     [
         ({"Ensemble/Files": "forcast.nc"}, "no file matches 'forcast.nc'"),
         ({"Ensemble/Files": ["forecast.nc", "./fore*.nc"]}, "one file twice"),
-        ({"Ensemble/Files": "observations.csv"}, "not a NetCDF file"),
+        ({"Ensemble/Files": "observations.csv"}, "names no NetCDF file"),
         ({"Ensemble/Variables": "temp"}, "has lon, lat, lev, t, ps"),
         ({"Ensemble/Mask": "lev"}, "Variables/t/Mask"),
         ({"Ensemble/Coordinates": ["lat", "lon"]}, "longitude first"),

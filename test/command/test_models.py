@@ -10,6 +10,8 @@ import reference
 from cases import assert_close, csv_rows, csv_text, kairos, read, snapshot
 from models import WIND, M, Maker, position, unit
 
+WITHOUT_INFLATION = ("Inflation/Multiplicative=1", "Inflation/RTPS=0")
+
 
 class Run:
     def __init__(self, folder, maker):
@@ -33,7 +35,7 @@ class Run:
         return text
 
     def analyze(self, *settings, **options):
-        words = [f"--set={setting}" for setting in ("Inflation/Multiplicative=1", "Threads=1", *settings)]
+        words = [f"--set={setting}" for setting in (*WITHOUT_INFLATION, "Threads=1", *settings)]
         return kairos("analyze", self.folder / "kairos.yaml", *words, **options)
 
     def diagnostic(self, name):
@@ -91,7 +93,7 @@ def test_a_model_on_its_own_levels(tmp_path, maker):
 
     text = run.inspect()
     proposed = set(re.findall(r'- "(.*)"', text.split("    Variables:")[1].split("  Observations:")[0]))
-    assert f'Model: "{model.name}"' in text and proposed == model.variables and "Vertical Cutoff: " in text, text
+    assert f'Model: "{model.name}"' in text and proposed == model.variables and "Vertical Cutoff" in text, text
     cutoff, vertical = (
         4 * reference.great_circles(*run.site(model.pairs[0]), *np.transpose([run.site(model.pairs[2])]))[0],
         np.ptp(scale_of(axis)(mean[0, :, model.pairs[0][0]])),

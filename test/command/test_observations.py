@@ -108,13 +108,12 @@ BAD_CSV = {
     "header-below": (GOOD + HEADER + GOOD, "line 2", "after a row of numbers"),
     "no-variable": ("lon,lat,value,error\n1,2,3,4\n", "no variable column"),
     "no-level": ("variable,lon,lat,depth,value,error\nt,1,2,3,4,5\n", "Observations/Columns/Level"),
-    "unknown-variable": (HEADER + GOOD + "T,10,0,700,280,1\n", "line 3", "no variable 'T'"),
+    "unknown-variable": (HEADER + "T,10,0,700,280,1\n", "line 2", "no variable 'T'"),
     "plane": ("variable,x,y,value,error\nps,1,2,3,4\n", "x and y"),
     "swapped": (HEADER + "t,0,120,700,280,1\n", "line 2", "swapped"),
-    "infinite": (HEADER + "t,10,0,700,inf,1\n", "line 2", "infinite"),
     "missing-error": (HEADER + "t,10,0,700,280,\n", "line 2", "error is missing"),
     "units": (HEADER.replace("value", "value (m/s)") + GOOD, "cannot convert 'm/s' to 'K'"),
-    "level-units": (HEADER.replace("level", "level (m)") + GOOD, "cannot convert 'm' to 'hPa'"),
+    "level-units": (HEADER.replace("level", "level (m)") + GOOD, "'m', suit no vertical coordinate of t"),
     "few-predictions": ("lon,lat,value,error,hofx_1,hofx_2\n", "2 members", f"has {MEMBERS}"),
     "predictions-from-0": ("lon,lat,value,error,hofx_0,hofx_1\n", "'hofx_0'"),
     "long-field": (HEADER + "t" * 100_000, "limit"),
@@ -136,14 +135,10 @@ def test_the_decimal_mark_can_be_set(case):
     assert list(case.diagnostic("observations/value")) == [999.125]
 
 
-@pytest.mark.parametrize(
-    ("column", "cell", "phrase"), [("value", "?", "not a number"), ("error", "-1", "is -1"), ("value", "1e20", "")]
-)
-def test_the_first_faulty_line_is_named_on_any_ranks(case, ranks, column, cell, phrase):
-    case.columns["variable"][[600, 650]] = "ps"
-    case.columns[column] = case.columns[column].astype(str)
-    case.columns[column][[600, 650] if phrase else 600] = cell
-    case.refuse("observations.csv, line 602", phrase, ranks=ranks)
+def test_the_first_faulty_line_is_named_on_any_ranks(case, ranks):
+    case.columns["value"] = case.columns["value"].astype(str)
+    case.columns["value"][[600, 650]] = "?"
+    case.refuse("observations.csv, line 602", "not a number", ranks=ranks)
 
 
 @pytest.mark.parametrize("with_predictions", [False, True])

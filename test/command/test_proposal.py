@@ -289,4 +289,4 @@ def test_twenty_cycles_with_a_chaotic_model(tmp_path):
 
     errors, spreads, free_errors = cycle_on_the_proposal(tmp_path, truths, states[1:], lambda u: lorenz96(u, 1))
     assert (errors < free_errors).all() and errors[-10:].mean() < free_errors[-10:].mean() / 2
-    assert (errors / 2 < spreads).all()
+    assert (errors / 2 < spreads).all() and spreads[-10:].mean() < 2 * errors[-10:].mean()

@@ -31,7 +31,7 @@ def analysis(folder, name):
 @pytest.mark.parametrize("ranks", [1, 2, 3])
 @pytest.mark.parametrize("name", USED)
 def test_matches_the_expected_analysis(tmp_path, name, ranks, solver):
-    done = kairos("analyze", copy(name, tmp_path), "--set", f"Solver={solver}", ranks=ranks)
+    done = kairos("analyze", copy(name, tmp_path), "--set", f"Solver={solver}", "--strict", ranks=ranks)
     assert f" {USED[name]} used" in done.stdout
     with netCDF4.Dataset(tmp_path / "expected.nc") as dataset:
         variables = [key for key, variable in dataset.variables.items() if variable.ndim > 1]
@@ -57,9 +57,14 @@ def read_sample(case, path, members, axes):
     state = np.random.default_rng(1).normal(size=(members or 3, *[3] * len(axes)))
     case.arrays = {name: Array((name,), np.arange(3.0), units) for name, units in axes.items()}
     case.arrays["t"] = Array(("member", *axes), state)
-    case.settings |= {"Observations/Files": str(path.resolve()), "Ensemble/Variables": "t", "Output/Feedback": True}
+    case.settings |= {"Ensemble/Variables": "t", "Output/Feedback": True}
+
+    # Observations that match no variable are refused unless another one does.
+    position = ",".join("1" * len(axes))
+    (case.folder / "one.csv").write_text(f"variable,{','.join(axes)},value,error\nt,{position},0,1\n")
+    case.settings["Observations/Files"] = [str(path.resolve()), "one.csv"]
     case.run(ranks=3)
-    return case.diagnostic("observations/value"), case.diagnostic("observations/error")
+    return case.diagnostic("observations/value")[:-1], case.diagnostic("observations/error")[:-1]
 
 
 def parse_binary(data):

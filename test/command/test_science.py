@@ -12,7 +12,7 @@ def test_vertical_localization(case, clean, ranks, cutoff, setting, scale):
     case.add_predictions(clean["predicted"])
     case.run(ranks=ranks)
     assert_close(case.result("t"), case.expect(case.t, case.vertical_weights(cutoff, scale), clean["predicted"]))
-    assert_close(case.result("ps"), clean["ps"])
+    assert_close(case.result("ps"), case.expect(case.ps, case.vertical_weights(cutoff, scale)[0], clean["predicted"]))
 
 
 def test_types_with_interpolation_and_a_vertical_cutoff(case, clean, ranks):
@@ -23,7 +23,7 @@ def test_types_with_interpolation_and_a_vertical_cutoff(case, clean, ranks):
     far = types == "far"
     weights = case.weights(cutoff=2500) * (types == "near") + case.vertical_weights(0.4) * far
     assert_close(case.result("t"), case.expect(case.t, weights, clean["predicted"]))
-    assert_close(case.result("ps"), case.expect(case.ps, case.weights() * far, clean["predicted"]))
+    assert_close(case.result("ps"), case.expect(case.ps, case.vertical_weights(0.4)[0] * far, clean["predicted"]))
 
 
 def test_the_global_filter_needs_no_cutoff(case, clean, ranks):
@@ -165,6 +165,7 @@ def test_more_ranks_than_cells(case):
     state = case.ps[:, 0, :2]
     case.arrays = {"lon": Array(("n",), LON[:2]), "lat": Array(("n",), LAT[:2]), "ps": Array(("member", "n"), state)}
     case.columns = {name: values[:1] for name, values in case.columns.items()} | {"longitude": [9], "latitude": [-55]}
+    case.columns["value"] = np.array([281.0])
     case.add_predictions(case.t[:, 2, 0, :1])
     case.settings["Ensemble/Variables"] = "ps"
     case.run(ranks=4)

@@ -30,19 +30,18 @@ def cells_of(columns, layer=None):
     return np.unique(keys, axis=0, return_inverse=True)[1].ravel(), squares
 
 
-def test_duplicates_count_twice_with_a_warning_unless_they_are_dropped(case, clean, ranks):
+def test_duplicates_count_once_unless_they_are_kept(case, clean, ranks):
     again = case.columns | {
         "longitude": np.float32(case.columns["longitude"] % 360),
         "error": 2 * case.columns["error"],
     }
     write_part(case, "again.csv", again, slice(100))
     case.settings["Observations/Files"] = ["again.csv", "observations.csv"]
-    assert "100 observations repeat" in case.run(ranks=ranks).stderr
+    assert not case.run("--set", "Observations/Duplicates=Keep", ranks=ranks).stderr
     twice = case.expect(case.t, case.weights() * np.where(np.arange(COUNT) < 100, 1.25, 1))
     assert_close(case.result("t"), twice, 1e-5)
-    assert not case.run("--set", "Observations/Duplicates=Keep").stderr
-    case.settings |= {"Observations/Duplicates": "Drop", "Observations/Files": ["*.csv", "observations.csv"]}
-    case.run(ranks=ranks)
+    case.settings["Observations/Files"] = ["*.csv", "observations.csv"]
+    assert "duplicate: 100" in case.run(ranks=ranks).stdout
     assert list(flags_of(case) == DUPLICATE) == [True] * 100 + [False] * COUNT
     assert_close(case.result("t"), clean["t"])
 
@@ -107,7 +106,8 @@ def test_merging_those_at_one_site_changes_no_analysis(case):
 
 
 def test_cells_in_time(case):
-    case.columns = {key: values[[0] * 4] for key, values in case.columns.items()} | {"value": [279, 280, 281, 282]}
+    case.columns = {key: values[[0] * 4] for key, values in case.columns.items()}
+    case.columns["value"] += np.arange(4)
     case.columns["time"] = [f"2024-03-01T{time}Z" for time in ("00:10", "00:40", "01:20", "01:55")]
     case.settings[f"Observation Types/{case.columns['variable'][0]}/Thinning"] = [100, 1, 1]
     case.run()

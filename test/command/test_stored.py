@@ -18,7 +18,7 @@ every_version = pytest.mark.parametrize("stored", STORED, ids=lambda folder: fol
 def run_as_stored(case, path, *arguments):
     with netCDF4.Dataset(path) as dataset:
         case.write().write_text(dataset.configuration)
-    kairos("analyze", case.folder / "kairos.yaml", *arguments)
+    kairos("analyze", case.folder / "kairos.yaml", "--set", "Observations/Reach=Center", *arguments)
 
 
 def layout(group):

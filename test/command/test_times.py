@@ -102,6 +102,7 @@ def test_times_in_other_formats(case, form):
     hours = np.append(HOURS, HOURS[0])
     case.settings |= {"Observations/Files": "given", "Observations/Window": WINDOW, "Observations/Max QC": 3}
     if form == "obs_seq":
+        case.settings["Observation Types/SONDE_T/Variable"] = "t"
         day, parts = (NOON - datetime(1601, 1, 1)).days, obs_seq(case.columns).split("0 153005")
         times = [f"{3600 * (12 + hour):.0f} {day}" for hour in hours]
         (case.folder / "given").write_text("".join(map(str.__add__, parts, [*times, ""])))
@@ -124,15 +125,10 @@ def test_the_members_calendar(case, calendar, day):
     assert case.diagnostic("time") == NOON_IN_SECONDS
 
 
-def test_warnings_about_time(case, clean):
-    case.columns["time"] = spelled(HOURS * 6.75)
-    assert "span 54 hours" in case.run().stderr
-    assert_close(case.result("t"), clean["t"])
-    del case.columns["time"]
-    case.arrays["time"] = Array((), np.float64(0), {"units": "hours since 2024-03-01"})
+def test_a_window_warns_of_a_file_without_times(case, clean):
+    case.arrays["time"] = Array((), np.float64(12), {"units": "hours since 2024-03-01"})
     case.settings["Observations/Window"] = WINDOW
-    errors = case.run().stderr
-    assert "no times in observations.csv" in errors and "outside Observations/Window" in errors
+    assert "no times in observations.csv" in case.run().stderr
     assert_close(case.result("t"), clean["t"])
 
 

@@ -20,6 +20,7 @@ Kairos:
       - ps
   Observations:
     Files: observations.csv
+    Reach: Center
   Localization:
     Taper: gaspari-cohn
     Cutoff: 4e3  # km"""
@@ -93,7 +94,8 @@ def test_inspect_prints_a_configuration_that_runs(case, clean):
     text = kairos("inspect", 'odd: "[name]" #1.csv', "forecast.nc", cwd=case.folder).stdout
     assert "pressure levels by lev from 1000 to 500 hPa" in text and "700 observations in CSV" in text
     (case.folder / "start.yaml").write_text(text)
-    kairos("analyze", case.folder / "start.yaml", "--set", "Localization/Cutoff=4000")
+    plain = ("Localization/Cutoff=4000", "Localization/Vertical Cutoff=1e9", "Inflation/RTPS=0", "Observations/Reach=Center")
+    kairos("analyze", case.folder / "start.yaml", *(f"--set={setting}" for setting in plain))
     assert_close(case.result("t"), clean["t"])
 
 

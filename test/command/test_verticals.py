@@ -114,13 +114,11 @@ def test_formula_terms_need_no_model(case, name):
     check_predictions(case, predicted)
 
 
-def test_a_nominal_level_stays_nominal_with_a_warning_until_a_model_is_set(case):
+def test_formula_terms_outrank_a_nominal_level(case):
     predicted = write_terms(case, "atmosphere_sigma_coordinate")
     case.arrays["lev"].values, case.arrays["lev"].attributes["units"] = 1000 * B, "hPa"
     case.columns = {title.replace("pressure", "level"): values for title, values in case.columns.items()}
-    assert "formula_terms, which are ignored" in case.run().stderr
-    assert np.abs(case.diagnostic("observations/forecast_departure") - (280 - predicted.mean(0))).max() > 1e-3
-    assert not case.run("--set=Ensemble/Model=CF", ranks=3).stderr
+    assert not case.run(ranks=3).stderr
     check_predictions(case, predicted)
 
 

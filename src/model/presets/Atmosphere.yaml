@@ -5,6 +5,7 @@ Ensemble:
 Localization:
   Vertical Coordinate: Pressure
 Proposal:
+  RTPS: 0.9
   Vertical Cutoff: 1
 Vectors:
   wind: {X: x_wind, Y: y_wind}

@@ -6,7 +6,7 @@ Observations:
   Duplicates: Drop
   Reach: Cell
 Proposal:
-  RTPS: 0.9
+  RTPS: 0.7
 Derived:
   salinity_for_freezing:
     Formula: [sea_water_practical_salinity, sea_water_salinity, sea_water_absolute_salinity, sea_surface_salinity]

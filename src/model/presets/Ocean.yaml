@@ -4,6 +4,7 @@ Ensemble:
 Localization:
   Vertical Coordinate: Depth
 Proposal:
+  RTPS: 0.9
   Vertical Cutoff: 300
 Vectors:
   current: {X: sea_water_x_velocity, Y: sea_water_y_velocity}
