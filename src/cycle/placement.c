@@ -161,9 +161,7 @@ static bool fail_without_way(struct context *ctx, const struct planning *plan) {
   if (source->has_vertical[ON_LEVELS])
     return fail(ctx, "the level's units, '%s', suit no vertical coordinate of %s", plan->kind->units[OBS_LEVEL],
                 plan->host->name);
-  int along = variable ? variable->storage->layout.place[LEVEL] : -1;
-  return fail(ctx, "%s has levels%s, but the observations have none%s", plan->host->name,
-              along < 0 ? "" : format(ctx, " along the dimension %s", variable->storage->array->dimensions[along]),
+  return fail(ctx, "%s has levels, but the observations have none%s", plan->host->name,
               source->format == CSV ? "; name their column in Observations/Columns/Level" : "");
 }
 

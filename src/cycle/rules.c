@@ -95,12 +95,13 @@ static int64_t size_of(const struct field *field) { return field->members * fiel
 
 /* ---- Ratios ---- */
 
-/* The least and the greatest ratio that the analysis may have in each cell, as two members. They are NaN where the
- * formula is 0 in all members. */
-static struct field find_ratio_limits(struct context *ctx, struct analysis *analysis, const struct rule *rule) {
+enum { LEAST, GREATEST, ENDS };
+
+/* The least and the greatest of the members' ratios, as a field of two members. NaN where the formula is 0 in all. */
+static struct field find_ratio_ranges(struct context *ctx, struct analysis *analysis, const struct rule *rule) {
   const struct field *state = &rule->variable->state;
   struct field bases = evaluate_rule(ctx, analysis, rule);
-  struct field limits = new_field(ctx, state->grid, 2, state->levels, state->element);
+  struct field ranges = new_field(ctx, state->grid, ENDS, state->levels, state->element);
   int64_t rows = state->levels * state->count;
   for (int64_t row = 0; row < rows; row++) {
     double least = NAN;
@@ -111,25 +112,56 @@ static struct field find_ratio_limits(struct context *ctx, struct analysis *anal
       least = fmin(least, ratio);
       greatest = fmax(greatest, ratio);
     }
-    set_field_value(&limits, row, fmin(least / RATIO_MARGIN, least * RATIO_MARGIN));
-    set_field_value(&limits, rows + row, fmax(greatest / RATIO_MARGIN, greatest * RATIO_MARGIN));
+    set_field_value(&ranges, LEAST * rows + row, least);
+    set_field_value(&ranges, GREATEST * rows + row, greatest);
   }
   release(bases.data);
-  return limits;
+  return ranges;
 }
 
-static void limit_ratio(struct context *ctx, struct analysis *analysis, const struct rule *rule) {
+static double value_at(const struct field *field, int64_t member, int64_t level, int64_t cell) {
+  return field_value(field, field_index(field, member, level, cell));
+}
+
+/* Keeps one member's column within the forecasts' ranges, widened by the factor `margin`. */
+static void clamp_ratios(const struct rule *rule, const struct field *bases, int64_t member, int64_t cell,
+                         double margin) {
   const struct field *state = &rule->variable->state;
-  struct field bases = evaluate_rule(ctx, analysis, rule);
-  int64_t rows = state->levels * state->count;
-  for (int64_t i = 0; i < size_of(state); i++) {
-    double base = field_value(&bases, i);
+  for (int64_t level = 0; level < state->levels; level++) {
+    double least = value_at(&rule->values, LEAST, level, cell);
+    double greatest = value_at(&rule->values, GREATEST, level, cell);
+    least = fmin(least / margin, least * margin);
+    greatest = fmax(greatest / margin, greatest * margin);
+
+    int64_t i = field_index(state, member, level, cell);
+    double base = field_value(bases, i);
     double ratio = field_value(state, i) / base;
-    double least = field_value(&rule->values, i % rows);
-    double greatest = field_value(&rule->values, rows + i % rows);
     if (ratio < least) set_field_value(state, i, least * base);
     if (ratio > greatest) set_field_value(state, i, greatest * base);
   }
+}
+
+/* Whether the ratio fails to grow between two levels, or categories, where it does so in any two forecasts. */
+static bool breaks_order(const struct rule *rule, const struct field *bases, int64_t member, int64_t cell) {
+  const struct field *state = &rule->variable->state;
+  for (int64_t level = 1; level < state->levels; level++) {
+    double ratio = value_at(state, member, level, cell) / value_at(bases, member, level, cell);
+    double before = value_at(state, member, level - 1, cell) / value_at(bases, member, level - 1, cell);
+    bool grew = value_at(&rule->values, LEAST, level, cell) > value_at(&rule->values, GREATEST, level - 1, cell);
+    if (grew && ratio <= before) return true;
+  }
+  return false;
+}
+
+/* CICE stops where a category's ice is no thicker than that of the one before. */
+static void limit_ratio(struct context *ctx, struct analysis *analysis, const struct rule *rule) {
+  const struct field *state = &rule->variable->state;
+  struct field bases = evaluate_rule(ctx, analysis, rule);
+  for (int64_t member = 0; member < state->members; member++)
+    for (int64_t cell = state->first; cell < state->first + state->count; cell++) {
+      clamp_ratios(rule, &bases, member, cell, RATIO_MARGIN);
+      if (breaks_order(rule, &bases, member, cell)) clamp_ratios(rule, &bases, member, cell, 1);
+    }
   release(bases.data);
   release(rule->values.data);
 }
@@ -138,7 +170,7 @@ static void limit_ratio(struct context *ctx, struct analysis *analysis, const st
 
 void note_forecasts(struct context *ctx, struct analysis *analysis) {
   for (int64_t r = 0; r < analysis->ratios.count; r++)
-    analysis->ratios.items[r].values = find_ratio_limits(ctx, analysis, &analysis->ratios.items[r]);
+    analysis->ratios.items[r].values = find_ratio_ranges(ctx, analysis, &analysis->ratios.items[r]);
   for (int64_t r = 0; r < analysis->followers.count; r++)
     analysis->followers.items[r].values = evaluate_rule(ctx, analysis, &analysis->followers.items[r]);
 }

@@ -82,6 +82,12 @@ static const struct entry *match_name(const struct physics_catalog *catalog, con
   return entry;
 }
 
+/* Where a name only says that something is an amount, its units may say of what. */
+static const struct entry *refined(const struct entry *by_name, const struct entry *by_units) {
+  bool says_more = by_name && !by_name->units && by_units && by_units->physics.lower_bound == by_name->physics.lower_bound;
+  return says_more ? by_units : by_name;
+}
+
 /* In units of another kind, all that still holds is that the quantity cannot be negative. */
 static struct physics in_units(struct context *ctx, const struct entry *entry, const char *units) {
   struct physics physics = entry->physics;
@@ -105,11 +111,8 @@ static struct physics in_units(struct context *ctx, const struct entry *entry, c
 struct physics find_physics(struct context *ctx, const struct physics_catalog *catalog, struct names names,
                             const char *units) {
   const struct entry *entry = NULL;
-  for (int64_t n = 0; n < names.count && !entry; n++) entry = match_name(catalog, names.items[n]);
-
-  /* Where the name only says that it is an amount, the units may say of what. */
-  const struct entry *by_units = match_signs(catalog, units, true);
-  if (!entry || (!entry->units && by_units && by_units->physics.lower_bound == entry->physics.lower_bound))
-    entry = by_units;
+  for (int64_t n = 0; n < names.count && !entry; n++)
+    entry = refined(match_name(catalog, names.items[n]), match_signs(catalog, units, true));
+  if (!entry) entry = match_signs(catalog, units, true);
   return entry ? in_units(ctx, entry, stated_units(units)) : unknown_physics();
 }

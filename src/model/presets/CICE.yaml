@@ -1,5 +1,5 @@
 # CICE's restarts, with a history or grid file as the grid file. The model stops on ice or snow that has no enthalpy,
-# and on areas that sum to more than 1.
+# on areas that sum to more than 1, and on thicknesses that do not grow from each category to the next.
 Ensemble:
   Model: CF
   Coordinates: [TLON|tlon, TLAT|tlat]

@@ -11,7 +11,7 @@ Proposal:
   Variables: [to|T, so|S, u, v, zos|ssh, to.TL2, to.TL3, so.TL2, so.TL3, normal_velocity.TL2, normal_velocity.TL3]
 Derived:
   depth: {Formula: depth, Units: m}
-  sea_water_potential_temperature: {Formula: [to, to.TL3, T]}
+  sea_water_potential_temperature: {Formula: [to, to.TL3, to.TL2, T]}
   sea_water_practical_salinity: {Formula: [so, so.TL3, S]}
   sea_surface_height_above_geoid: {Formula: [zos, ssh, zos.TL3]}
   eastward_sea_water_velocity: {Formula: u}
