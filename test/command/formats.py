@@ -22,7 +22,8 @@ def obs_seq(columns, predicted=None):
         of_t = columns["variable"][k] == "t"
         lines += [f" OBS {n + 1}", f"{columns['value'][k]:.16E}".replace("E", "D"), "0.0"]
         lines += [x for m in range(members) for x in (np.nan_to_num(predicted[m, k], nan=-888888), 1)]
-        lines += [*[9] * (len(flags) - 1), 7.0 * (n == count), f"{n or -1} {n + 2 if n < count else -1} -1", "obdef", "loc3d"]
+        lines += [*[9] * (len(flags) - 1), 7.0 * (n == count)]
+        lines += [f"{n or -1} {n + 2 if n < count else -1} -1", "obdef", "loc3d"]
         lon, lat = np.radians([columns["longitude"][k] % 360, columns["latitude"][k]])
         lines += [f"{lon} {lat} {columns['level'][k] * 100} 2" if of_t else f"{lon} {lat} 12.0\n -1"]
         lines += ["kind", 5 if of_t else 70, *(["platform", "3 4", "2.5"] if n % 3 == 0 else []), "0 153005"]

@@ -176,7 +176,7 @@ def test_the_limits_of_the_vertical_cutoff(tmp_path):
 def test_inflation_is_the_presets(case):
     case.write()
     text = inspect(case.folder, "forecast.nc")
-    assert proposed(text, "RTPS") == 0.9 and proposed(text, "Multiplicative") is None
+    assert proposed(text, "RTPS") == 0.7 and proposed(text, "Multiplicative") is None
 
     (case.folder / "own.yaml").write_text("Proposal: {RTPS: 0.5, Inflation: 1.02}")
     text = inspect(case.folder, "forecast.nc", "--set", "Ensemble/Model=own.yaml")

@@ -20,7 +20,6 @@ Kairos:
       - ps
   Observations:
     Files: observations.csv
-    Reach: Center
   Localization:
     Taper: gaspari-cohn
     Cutoff: 4e3  # km"""
@@ -42,7 +41,7 @@ def test_wrong_usage(arguments):
 def test_a_configuration_from_windows(case, clean, ranks):
     path = case.write()
     path.write_bytes(("\ufeff" + TYPED).replace("\n", "\r\n").encode())
-    done = kairos("analyze", path, ranks=ranks)
+    done = kairos("analyze", path, "--set", "Observations/Reach=Center", ranks=ranks)
     assert_close(case.result("t"), clean["t"])
     assert done.stderr == ""
 
@@ -94,7 +93,8 @@ def test_inspect_prints_a_configuration_that_runs(case, clean):
     text = kairos("inspect", 'odd: "[name]" #1.csv', "forecast.nc", cwd=case.folder).stdout
     assert "pressure levels by lev from 1000 to 500 hPa" in text and "700 observations in CSV" in text
     (case.folder / "start.yaml").write_text(text)
-    plain = ("Localization/Cutoff=4000", "Localization/Vertical Cutoff=1e9", "Inflation/RTPS=0", "Observations/Reach=Center")
+    plain = ("Localization/Cutoff=4000", "Localization/Vertical Cutoff=1e9", "Inflation/RTPS=0")
+    plain += ("Observations/Reach=Center",)
     kairos("analyze", case.folder / "start.yaml", *(f"--set={setting}" for setting in plain))
     assert_close(case.result("t"), clean["t"])
 

@@ -61,7 +61,7 @@ def test_from_files_to_a_plot(twin, shell, page):
     (twin / "forecast").mkdir()
     shutil.move(twin / "forecast.nc", twin / "forecast")
     script = next(block for block in blocks(page, "sh") if "kairos inspect" in block)
-    assert "1461 used" in shell(script[script.index("kairos inspect") :])
+    assert "1487 used" in shell(script[script.index("kairos inspect") :])
     assert (twin / "analysis/diagnostics.png").exists()
 
 

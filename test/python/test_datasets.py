@@ -14,7 +14,7 @@ from cases import CUTOFF, Array, Case, assert_close, read
 from cases import kairos as command
 from test_models import Run, between_levels
 
-SETTINGS = {"Localization": {"Cutoff": CUTOFF}, "Threads": 1}
+SETTINGS = {"Localization": {"Cutoff": CUTOFF}, "Observations": {"Reach": "Center"}, "Threads": 1}
 
 
 @pytest.fixture(scope="module")
@@ -88,7 +88,7 @@ def test_a_table_as_pandas_holds_it(done, forecast, table):
 
 def test_errors_and_warnings(forecast, table):
     for arguments, words in [
-        ((forecast, table.assign(error=table.error.where(table.index != 4, -1)), SETTINGS), "DataFrame.* row 5"),
+        ((forecast, table.assign(error=table.error.where(table.index != 4, "?")), SETTINGS), "DataFrame.* row 5"),
         ((forecast, table.drop(columns="error"), SETTINGS), "no error column"),
         ((forecast.rename(member="run"), table, SETTINGS), "Member Dimension"),
         ((forecast.t, table, SETTINGS), "DataArray"),

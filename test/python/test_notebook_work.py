@@ -123,7 +123,8 @@ def test_tables_and_paths_in_any_mix(forecast, table, tmp_path):
     expected = analysis_of(forecast, table, SETTINGS)
     for sources in ([table], (table[:1], table[1:]), (part for _, part in table.groupby("longitude"))):
         xr.testing.assert_identical(analysis_of(forecast, sources, SETTINGS), expected)
-    result = kairos.analyze(forecast, [table[:1], path, table[2:].rename(columns=str.title)], SETTINGS)
+    in_listed_order = SETTINGS | {"Observations": {"Duplicates": "Keep"}}  # so that the sums have the same bits
+    result = kairos.analyze(forecast, [table[:1], path, table[2:].rename(columns=str.title)], in_listed_order)
     xr.testing.assert_identical(result.analysis, expected)
     assert list(result.observations["file"]) == ["DataFrame 1", str(path), "DataFrame 3"]
 
