@@ -70,7 +70,10 @@ static int compare_doubles(const void *first, const void *second) {
   return (a > b) - (a < b);
 }
 
-/* The range that the members keep to, once up to a third of them, and at least one, are set aside at either end. */
+/* Up to a third of the members, and at least one, may have blown up. */
+static int64_t suspect_count(int64_t members) { return larger(1, (members - 1) / 3); }
+
+/* The range that the members keep to, once the suspects are set aside at either end. */
 static struct extremes usual_range(struct context *ctx, const struct extremes *by_member, int64_t members) {
   double *leasts = allocate(ctx, members, sizeof *leasts);
   double *greatests = allocate(ctx, members, sizeof *greatests);
@@ -83,7 +86,7 @@ static struct extremes usual_range(struct context *ctx, const struct extremes *b
   qsort(leasts, count, sizeof *leasts, compare_doubles);
   qsort(greatests, count, sizeof *greatests, compare_doubles);
 
-  int64_t suspects = larger(1, (count - 1) / 3);
+  int64_t suspects = suspect_count(count);
   struct extremes usual = {0};
   if (count > 2) usual = (struct extremes){leasts[suspects], greatests[count - 1 - suspects], count};
   if (count == 2) { /* the one that is nearer to zero counts as sound */
@@ -121,16 +124,36 @@ static double tolerance_of(const struct variable *variable, struct extremes usua
   return fmax(variable->physics.largest_event, WIDTHS * (usual.greatest - usual.least));
 }
 
+static double excursion_of(struct extremes own, struct extremes usual) {
+  return own.count ? fmax(own.greatest - usual.greatest, usual.least - own.least) : 0;
+}
+
+/* The furthest that a member which is no suspect leaves the usual range. In a small ensemble that range may be a single
+ * member's, with others on both sides of it. */
+static double sound_excursion(struct context *ctx, const struct extremes *by_member, int64_t members,
+                              struct extremes usual) {
+  double *excursions = allocate(ctx, members, sizeof *excursions);
+  for (int64_t member = 0; member < members; member++) excursions[member] = excursion_of(by_member[member], usual);
+  qsort(excursions, members, sizeof *excursions, compare_doubles);
+  double excursion = excursions[members - 1 - suspect_count(members)];
+  release(excursions);
+  return excursion;
+}
+
 static bool check_blow_up(struct context *ctx, const struct variable *variable, int64_t level,
                           const struct extremes *by_member) {
-  struct extremes usual = usual_range(ctx, by_member, variable->state.members);
-  for (int64_t member = 0; usual.count && member < variable->state.members; member++) {
+  enum { TIMES_A_SOUND_EXCURSION = 3 };
+  int64_t members = variable->state.members;
+  struct extremes usual = usual_range(ctx, by_member, members);
+  double least_tolerance = TIMES_A_SOUND_EXCURSION * sound_excursion(ctx, by_member, members, usual);
+
+  for (int64_t member = 0; usual.count && member < members; member++) {
     struct extremes own = by_member[member];
-    double above = own.greatest - usual.greatest;
-    double below = usual.least - own.least;
-    if (!(fmax(above, below) > tolerance_of(variable, usual, own))) continue;
+    double excursion = excursion_of(own, usual);
+    if (!(excursion > fmax(least_tolerance, tolerance_of(variable, usual, own)))) continue;
+    bool is_above = excursion == own.greatest - usual.greatest;
     return fail(ctx, "%s has blown up: %s reaches %g%s, while most members stay between %g and %g; " OVERRIDE,
-                member_text(ctx, variable, member), variable->name, above > below ? own.greatest : own.least,
+                member_text(ctx, variable, member), variable->name, is_above ? own.greatest : own.least,
                 level_text(ctx, variable, level), usual.least, usual.greatest);
   }
   return true;

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from cases import COUNT, LAT, LON, MEMBERS, Array, assert_close
+from cases import COUNT, LAT, LON, MEMBERS, Array, assert_close, take
 
 OUTSIDE_WINDOW = 22
 HOURS = {"units": "hours since 2024-03-01"}
@@ -25,6 +25,13 @@ def test_the_summary_says_what_was_decided(case, clean):
 def test_a_member_that_blew_up_is_refused(case, ranks, value):
     case.t[6, 2, 5, 9] = value
     case.refuse("member 7", "blown up", "level 3", "Ensemble/Check Members", ranks=ranks)
+
+
+def test_few_members_on_both_sides_of_a_calm_one_are_sound(case):
+    calm = 1e-19 * (case.ps[0] - 1000)
+    case.arrays = take(case.arrays, "member", [0, 1, 2])
+    case.arrays["ssh"] = Array(("member", "lat", "lon"), np.array([calm - 0.05, calm, calm + 0.05]))
+    assert "3 members of ssh" in case.run("--set", "Ensemble/Variables=ssh").stdout
 
 
 def test_a_member_with_holes_is_refused(case):
