@@ -3,6 +3,7 @@
 Three members differ by a shift of -1, 0 or 1 times a field's spread. One observation lies on the cell SITE, four spreads
 above the mean and with the spread as its error. So every field's mean rises there by two of its own spreads."""
 
+import netCDF4
 import numpy as np
 import pytest
 from cases import EAST, NORTH, Array, assert_close, csv_rows, csv_text, kairos, read, snapshot, write_netcdf
@@ -130,6 +131,17 @@ def test_cices_categories_stay_in_the_order_of_their_thicknesses(tmp_path):
     thickness = run.analysis("vicen") / run.analysis("aicen")
     assert (thickness[:, 0] < thickness[:, 1]).all()
     assert_close(thickness[2][SITE], [0.6, 0.7])
+
+
+def test_an_empty_category_in_one_member_is_no_blow_up(tmp_path):
+    run = cice(tmp_path, **ICE)
+    for m in range(len(SHIFTS)):
+        with netCDF4.Dataset(tmp_path / f"mem{m}.nc", "a") as dataset:
+            dataset["qice001"][:] -= 1e4 * X
+            for name in ("aicen", "vicen", "qice001") if m == 0 else ():
+                dataset[name][1, 1, 3] = 0
+    run.analyze("sea_ice_area_fraction", 0.9, 0.1)
+    assert run.analysis("aicen")[0, 1, 1, 3] == run.analysis("vicen")[0, 1, 1, 3] == 0
 
 
 def test_cice_keeps_its_thicknesses_where_only_the_area_is_analysed(tmp_path):

@@ -24,13 +24,19 @@ Derived:
   eastward_sea_ice_velocity: {Formula: drift_east, Units: m/s}
   northward_sea_ice_velocity: {Formula: drift_north, Units: m/s}
 Variables:
-  aicen: {Lower Bound: 0, Sum At Most: 1, Scaled Alike: [vicen, vsnon], Only Where: holds_ice}
-  vicen: {Lower Bound: 0, In Proportion To: aicen, Only Where: holds_ice}
-  vsnon: {Lower Bound: 0, In Proportion To: aicen, Only Where: holds_snow}
+  aicen: {Units: "1", Lower Bound: 0, Sum At Most: 1, Scaled Alike: [vicen, vsnon], Only Where: holds_ice}
+  vicen: {Units: m, Lower Bound: 0, In Proportion To: aicen, Only Where: holds_ice}
+  vsnon: {Units: m, Lower Bound: 0, In Proportion To: aicen, Only Where: holds_snow}
+  qice001: {Units: J/m3}
+  qsno001: {Units: J/m3}
   Tsfcn: {Upper Bound: 0}
   uvel: {Coordinates: [ULON|ulon, ULAT|ulat]}
   vvel: {Coordinates: [ULON|ulon, ULAT|ulat]}
 Quantities:
+  # All of these are 0 in an empty category, which is no sign that a member has blown up.
+  ice area: {Recognized By: aicen, Units: "1", Largest Event: 2}
+  ice volume: {Recognized By: [vicen, vsnon], Units: m, Largest Event: 30}
+  enthalpy: {Recognized By: [qice001, qsno001], Units: J/m3, Largest Event: 1e9}
   model amount:  # the ice's tracers
     Recognized By: ["sice[0-9]*", iage, FY, alvl, vlvl, apnd, hpnd, ipnd, ffrac, "fsd[0-9]*", "aero[si]*",
                     "smice[0-9]*", "smliq[0-9]*", "rsnw[0-9]*"]

@@ -1,5 +1,5 @@
 # MOM6's restart and history files, with the static file as the grid file. lonh and lath are only nominal.
-# Under USE_CONT_TEMP a restart has the same names as without it, so the user sets teos10 to 1.
+# Under USE_CONTEMP_ABSSAL a restart has the same names as without it, so the user sets teos10 to 1.
 Ensemble:
   Model: Ocean
   Coordinates: [geolon, geolat]
