@@ -121,7 +121,8 @@ static bool lay_out(struct context *ctx, struct analysis *analysis, struct summa
 }
 
 static bool read_state(struct context *ctx, struct analysis *analysis) {
-  const struct rules all[] = {analysis->masks, analysis->followers, analysis->ratios, analysis->conditions, analysis->freezing};
+  const struct rules all[] = {analysis->masks, analysis->followers, analysis->ratios, analysis->conditions,
+                              analysis->freezing};
   begin_phase(ctx, "reading the ensemble");
   if (!read_ensemble(ctx, &analysis->ensemble)) return false;
   for (int r = 0; r < LENGTH(all); r++)

@@ -84,7 +84,8 @@ static const struct entry *match_name(const struct physics_catalog *catalog, con
 
 /* Where a name only says that something is an amount, its units may say of what. */
 static const struct entry *refined(const struct entry *by_name, const struct entry *by_units) {
-  bool says_more = by_name && !by_name->units && by_units && by_units->physics.lower_bound == by_name->physics.lower_bound;
+  bool says_more =
+      by_name && !by_name->units && by_units && by_units->physics.lower_bound == by_name->physics.lower_bound;
   return says_more ? by_units : by_name;
 }
 

@@ -9,7 +9,12 @@ enum calendar { MIXED, GREGORIAN, JULIAN, NO_LEAP, ALL_LEAP, DAYS_360, CALENDARS
 enum { DAY = 86400, MOST_YEARS = 1000000, REFORM = 15821015 };
 
 /* By the names of CF and of FMS. */
-static const char *const calendar_names[CALENDARS] = {"standard|gregorian", "proleptic_gregorian", "julian", "noleap|no_leap|365_day|365_days", "all_leap|366_day|366_days", "360_day|360_days|thirty_day_months"};
+static const char *const calendar_names[CALENDARS] = {"standard|gregorian",
+                                                      "proleptic_gregorian",
+                                                      "julian",
+                                                      "noleap|no_leap|365_day|365_days",
+                                                      "all_leap|366_day|366_days",
+                                                      "360_day|360_days|thirty_day_months"};
 
 struct date {
   int64_t year, month, day;

@@ -396,7 +396,9 @@ def test_icons_restart_keeps_its_equation_of_state(tmp_path):
 
 @pytest.mark.parametrize(("model", "lacking"), [("ICON", "needs pres"), ("None", "Derived/height")])
 def test_level_numbers_that_are_called_height_are_no_metres(tmp_path, model, lacking):
-    run = Restart(tmp_path, lambda s: {"ta": ("height ncells", layers(250, 280, like=NODES) + s)} | ICON_CELLS | NUMBERED)
+    run = Restart(
+        tmp_path, lambda s: {"ta": ("height ncells", layers(250, 280, like=NODES) + s)} | ICON_CELLS | NUMBERED
+    )
     settings = (f"Ensemble/Model={model}", "Ensemble/Variables=[ta]")
     assert lacking in run.analyze("ta", 250, 1, *settings, columns={"height (m)": 1}, status=1).stderr
 

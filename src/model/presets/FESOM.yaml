@@ -12,7 +12,8 @@ Proposal:
 Derived:
   depth: {Formula: [abs(nz1), abs(Z)], Units: m}
   floor_depth: {Formula: abs(zbar_n_bottom), Units: m}
-  node_in_water: {Formula: [level_number < nlevels_nod2D && level_number >= ulevels_nod2D, level_number < nlevels_nod2D]}
+  node_in_water:
+    Formula: [level_number < nlevels_nod2D && level_number >= ulevels_nod2D, level_number < nlevels_nod2D]
   element_in_water: {Formula: [level_number < nlevels && level_number >= ulevels, level_number < nlevels]}
   # The layers that move with the surface: none under linfs, the first under zlevel, and most under zstar.
   resting_thickness: {Formula: differences(abs(nz))}

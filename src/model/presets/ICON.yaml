@@ -26,6 +26,10 @@ Derived:
   air_temperature: {Formula: [temp, ta, virtual_theta * exner_function / moist_factor]}
   eastward_wind: {Formula: [u, ua]}
   northward_wind: {Formula: [v, va]}
+  air_temperature_at_2m: {Formula: [t_2m, tas, bottom(air_temperature)]}
+  specific_humidity_at_2m: {Formula: [qv_2m, bottom(specific_humidity)]}
+  eastward_wind_at_10m: {Formula: [u_10m, uas, bottom(eastward_wind)]}
+  northward_wind_at_10m: {Formula: [v_10m, vas, bottom(northward_wind)]}
 Variables:
   # The model starts from these, and not from the temperature, the pressure and the winds at the cells' centres.
   theta_v: {Follows: air_temperature * moist_factor / exner_function}
