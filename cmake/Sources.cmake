@@ -7,11 +7,17 @@ function(kairos_glob result)
   set(${result} ${files} PARENT_SCOPE)
 endfunction()
 
-kairos_glob(KAIROS_PUBLIC_HEADERS
-  c_api/kairos.h src/core/kairos_enums.h src/filter/Kairos.hpp
-  src/core/Kairos_Columns.hpp src/core/Kairos_Error.hpp src/core/Kairos_Types.hpp src/core/Kairos_Views.hpp
-  src/parameters/Kairos_Parameters.hpp src/localization/Kairos_Localization.hpp src/ensemble/Kairos_Transposer.hpp
-  src/observation/Kairos_ObservationOperator.hpp src/filter/Kairos_Filter.hpp src/filter/Kairos_Transforms.hpp)
+function(kairos_glob_filter result)
+  list(TRANSFORM ARGN PREPEND src/filter/)
+  kairos_glob(files ${ARGN})
+  set(${result} ${files} PARENT_SCOPE)
+endfunction()
+
+kairos_glob_filter(KAIROS_PUBLIC_HEADERS
+  core/kairos_enums.h core/Kairos_Columns.hpp core/Kairos_Error.hpp core/Kairos_Types.hpp core/Kairos_Views.hpp
+  parameters/Kairos_Parameters.hpp localization/Kairos_Localization.hpp ensemble/Kairos_Transposer.hpp
+  observation/Kairos_ObservationOperator.hpp analysis/Kairos.hpp analysis/Kairos_Filter.hpp analysis/Kairos_Transforms.hpp)
+list(PREPEND KAIROS_PUBLIC_HEADERS ${KAIROS_ROOT}/c_api/kairos.h)
 set(KAIROS_INCLUDE_DIRS ${KAIROS_PUBLIC_HEADERS})
 list(TRANSFORM KAIROS_INCLUDE_DIRS REPLACE "/[^/]*$" "")
 list(REMOVE_DUPLICATES KAIROS_INCLUDE_DIRS)
@@ -24,19 +30,19 @@ endif()
 set(eigensolver_Host Lapack)
 set(eigensolver_CUDA Cusolver)
 set(eigensolver_OtherDevice NoVendor)
-kairos_glob(KAIROS_CXX_SOURCES
-  c_api/*.cpp src/core/*.cpp src/parameters/*.cpp src/localization/*.cpp src/observation/*.cpp src/ensemble/*.cpp
-  src/filter/*.cpp src/solver/*.cpp src/solver/eigen/Kairos_Eigen.cpp src/solver/eigen/Kairos_Jacobi.cpp
-  src/solver/eigen/Kairos_${eigensolver_${KAIROS_NODE}}.cpp)
-kairos_glob(KAIROS_C_SOURCES src/localization/*.c src/localization/search/*.c src/localization/search/cpu/*.c
-                             src/core/isa.c src/solver/eigen/*.c src/solver/rational/*.c src/solver/rational/cpu/*.c)
-kairos_glob(KAIROS_KERNEL_SOURCES src/solver/rational/cpu/kernels/*.c src/solver/eigen/kernels/*.c
-                                  src/localization/search/cpu/kernels/*.c)
+kairos_glob(interface c_api/*.cpp)
+kairos_glob_filter(KAIROS_CXX_SOURCES
+  core/*.cpp parameters/*.cpp localization/*.cpp observation/*.cpp ensemble/*.cpp analysis/*.cpp solver/*.cpp
+  solver/eigen/Kairos_Eigen.cpp solver/eigen/Kairos_Jacobi.cpp solver/eigen/Kairos_${eigensolver_${KAIROS_NODE}}.cpp)
+list(PREPEND KAIROS_CXX_SOURCES ${interface})
+kairos_glob_filter(KAIROS_C_SOURCES core/isa.c localization/*.c localization/search/*.c localization/search/cpu/*.c
+                                    solver/eigen/*.c solver/rational/*.c solver/rational/cpu/*.c)
+kairos_glob_filter(KAIROS_KERNEL_SOURCES solver/rational/cpu/kernels/*.c solver/eigen/kernels/*.c
+                                         localization/search/cpu/kernels/*.c)
 if(KAIROS_CUDA)
-  kairos_glob(KAIROS_GPU_SOURCES src/core/gpu.cu src/solver/rational/cuda/*.cu src/localization/search/cuda/*.cu)
+  kairos_glob_filter(KAIROS_GPU_SOURCES core/gpu.cu solver/rational/cuda/*.cu localization/search/cuda/*.cu)
 else()
-  kairos_glob(KAIROS_GPU_SOURCES src/core/gpu_absent.c src/solver/rational/cuda/absent.c
-                                 src/localization/search/cuda/absent.c)
+  kairos_glob_filter(KAIROS_GPU_SOURCES core/gpu_absent.c solver/rational/cuda/absent.c localization/search/cuda/absent.c)
 endif()
 kairos_glob(KAIROS_CYCLE_SOURCES src/support/*.c src/grid/*.c src/model/*.c src/io/*.c src/io/*/*.c src/cycle/*.c)
 kairos_glob(KAIROS_COMMAND_SOURCES src/command/*.c)
@@ -57,7 +63,7 @@ endfunction()
 
 # Sets KAIROS_FORTRAN_SOURCES, with a module of the constants in the C headers, and KAIROS_MODULE_DIR.
 function(kairos_list_fortran_sources)
-  set(headers ${KAIROS_ROOT}/src/core/kairos_enums.h ${KAIROS_ROOT}/c_api/kairos.h)
+  set(headers ${KAIROS_ROOT}/src/filter/core/kairos_enums.h ${KAIROS_ROOT}/c_api/kairos.h)
   kairos_glob(originals c_api/fortran/*.f90)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${headers} ${originals})
   set(constants)

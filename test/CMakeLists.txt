@@ -8,12 +8,12 @@ endfunction()
 
 add_library(test_support STATIC support/check.c support/reference.c solver/solver_cases.c)
 kairos_configure_target(test_support)
-target_include_directories(test_support PUBLIC . ${KAIROS_ROOT}/src)
+target_include_directories(test_support PUBLIC . ${KAIROS_ROOT}/src/filter)
 target_link_libraries(test_support PUBLIC ${KAIROS_LAPACK} m)
 
 # The solvers are tested below the public interface, so these link the library's objects.
 set(plain_code ${KAIROS_PLAIN_TARGETS} $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_C> ${KAIROS_CUDA_RUNTIME})
-kairos_add_program(poles_test SOURCES solver/poles_test.c ${KAIROS_ROOT}/src/solver/rational/poles.c)
+kairos_add_program(poles_test SOURCES solver/poles_test.c ${KAIROS_ROOT}/src/filter/solver/rational/poles.c)
 kairos_add_program(rational_test SOURCES solver/rational_test.c LIBRARIES ${plain_code})
 kairos_add_program(eigen_test SOURCES solver/eigen_test.cpp LIBRARIES kairos_objects ${plain_code})
 kairos_add_test(NAME solver.poles COMMAND poles_test)

@@ -1,7 +1,7 @@
 // What a C++ filter is told about its problem, in any order; and the weights of listed points.
 #include <Teuchos_XMLParameterListCoreHelpers.hpp>
 
-#include "filter/Kairos_Analysis.hpp"
+#include "analysis/Kairos_Analysis.hpp"
 #include "filter/fixture.hpp"
 
 namespace {

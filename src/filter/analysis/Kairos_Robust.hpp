@@ -1,7 +1,7 @@
 #ifndef KAIROS_ROBUST_HPP
 #define KAIROS_ROBUST_HPP
 
-#include "filter/Kairos_SiteAnalysis.hpp"
+#include "analysis/Kairos_SiteAnalysis.hpp"
 
 namespace Kairos::Details {
 

@@ -1,4 +1,4 @@
-#include "filter/Kairos_Etkf.hpp"
+#include "analysis/Kairos_Etkf.hpp"
 
 #include "ensemble/Kairos_Gram.hpp"
 

@@ -1,8 +1,8 @@
-#include "filter/Kairos_Stages.hpp"
+#include "analysis/Kairos_Stages.hpp"
 
+#include "analysis/Kairos_Flops.hpp"
 #include "core/Kairos_Numbering.hpp"
 #include "ensemble/Kairos_Rotation.hpp"
-#include "filter/Kairos_Flops.hpp"
 #include "parameters/Kairos_Schema.hpp"
 
 namespace Kairos::Details {

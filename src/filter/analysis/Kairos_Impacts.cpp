@@ -1,4 +1,4 @@
-#include "filter/Kairos_Impacts.hpp"
+#include "analysis/Kairos_Impacts.hpp"
 
 #include <numeric>
 

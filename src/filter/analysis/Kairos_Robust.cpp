@@ -1,4 +1,4 @@
-#include "filter/Kairos_Robust.hpp"
+#include "analysis/Kairos_Robust.hpp"
 
 namespace Kairos::Details {
 namespace {

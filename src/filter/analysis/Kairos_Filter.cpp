@@ -1,8 +1,8 @@
 #include "Kairos_Filter.hpp"
 
+#include "analysis/Kairos_Analysis.hpp"
 #include "core/Kairos_Numbering.hpp"
 #include "ensemble/Kairos_Moments.hpp"
-#include "filter/Kairos_Analysis.hpp"
 #include "parameters/Kairos_Keys.hpp"
 
 namespace Kairos {

@@ -1,4 +1,4 @@
-#include "filter/Kairos_SpacedLetkf.hpp"
+#include "analysis/Kairos_SpacedLetkf.hpp"
 
 #include <numeric>
 

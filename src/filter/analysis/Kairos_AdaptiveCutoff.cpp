@@ -1,4 +1,4 @@
-#include "filter/Kairos_AdaptiveCutoff.hpp"
+#include "analysis/Kairos_AdaptiveCutoff.hpp"
 
 #include "core/Kairos_Sums.hpp"
 

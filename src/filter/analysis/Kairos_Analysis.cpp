@@ -1,10 +1,10 @@
-#include "filter/Kairos_Analysis.hpp"
+#include "analysis/Kairos_Analysis.hpp"
 
+#include "analysis/Kairos_AdaptiveCutoff.hpp"
+#include "analysis/Kairos_Impacts.hpp"
+#include "analysis/Kairos_Robust.hpp"
+#include "analysis/Kairos_Stages.hpp"
 #include "ensemble/Kairos_Moments.hpp"
-#include "filter/Kairos_AdaptiveCutoff.hpp"
-#include "filter/Kairos_Impacts.hpp"
-#include "filter/Kairos_Robust.hpp"
-#include "filter/Kairos_Stages.hpp"
 
 namespace Kairos::Details {
 namespace {

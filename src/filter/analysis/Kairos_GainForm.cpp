@@ -1,4 +1,4 @@
-#include "filter/Kairos_GainForm.hpp"
+#include "analysis/Kairos_GainForm.hpp"
 
 #include "solver/Kairos_Products.hpp"
 

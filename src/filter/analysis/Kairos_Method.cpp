@@ -1,4 +1,4 @@
-#include "filter/Kairos_Method.hpp"
+#include "analysis/Kairos_Method.hpp"
 
 #include <set>
 

@@ -1,6 +1,6 @@
-#include "filter/Kairos_Problem.hpp"
+#include "analysis/Kairos_Problem.hpp"
 
-#include "filter/Kairos_Solver.hpp"
+#include "analysis/Kairos_Solver.hpp"
 #include "localization/Kairos_BuiltMatrix.hpp"
 
 namespace Kairos::Details {

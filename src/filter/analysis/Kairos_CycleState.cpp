@@ -1,4 +1,4 @@
-#include "filter/Kairos_CycleState.hpp"
+#include "analysis/Kairos_CycleState.hpp"
 
 namespace Kairos::Details {
 

@@ -1,7 +1,7 @@
 #ifndef KAIROS_ETKF_HPP
 #define KAIROS_ETKF_HPP
 
-#include "filter/Kairos_Method.hpp"
+#include "analysis/Kairos_Method.hpp"
 
 namespace Kairos::Details {
 

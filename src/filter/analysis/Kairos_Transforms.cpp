@@ -1,7 +1,7 @@
 #include "Kairos_Transforms.hpp"
 
+#include "analysis/Kairos_Weights.hpp"
 #include "core/Kairos_Numbering.hpp"
-#include "filter/Kairos_Weights.hpp"
 
 namespace Kairos {
 

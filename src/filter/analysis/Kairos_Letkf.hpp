@@ -1,7 +1,7 @@
 #ifndef KAIROS_LETKF_HPP
 #define KAIROS_LETKF_HPP
 
-#include "filter/Kairos_Method.hpp"
+#include "analysis/Kairos_Method.hpp"
 #include "localization/Kairos_Reweighting.hpp"
 #include "localization/Kairos_Selection.hpp"
 

@@ -1,6 +1,6 @@
-#include "filter/Kairos_Weights.hpp"
+#include "analysis/Kairos_Weights.hpp"
 
-#include "filter/Kairos_Solver.hpp"
+#include "analysis/Kairos_Solver.hpp"
 
 namespace Kairos::Details {
 

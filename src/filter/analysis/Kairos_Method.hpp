@@ -2,10 +2,10 @@
 #ifndef KAIROS_METHOD_HPP
 #define KAIROS_METHOD_HPP
 
+#include "analysis/Kairos_CycleState.hpp"
+#include "analysis/Kairos_Solver.hpp"
+#include "analysis/Kairos_Weights.hpp"
 #include "core/Kairos_Timings.hpp"
-#include "filter/Kairos_CycleState.hpp"
-#include "filter/Kairos_Solver.hpp"
-#include "filter/Kairos_Weights.hpp"
 #include "localization/Kairos_Localizer.hpp"
 #include "localization/Kairos_References.hpp"
 #include "observation/Kairos_Screening.hpp"

@@ -3,7 +3,7 @@
 #ifndef KAIROS_STAGES_HPP
 #define KAIROS_STAGES_HPP
 
-#include "filter/Kairos_Analysis.hpp"
+#include "analysis/Kairos_Analysis.hpp"
 
 namespace Kairos::Details {
 

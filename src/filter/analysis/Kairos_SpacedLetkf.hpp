@@ -1,7 +1,7 @@
 #ifndef KAIROS_SPACEDLETKF_HPP
 #define KAIROS_SPACEDLETKF_HPP
 
-#include "filter/Kairos_Letkf.hpp"
+#include "analysis/Kairos_Letkf.hpp"
 #include "solver/Kairos_WeightInterpolation.hpp"
 
 namespace Kairos::Details {

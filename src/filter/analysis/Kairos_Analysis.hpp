@@ -4,10 +4,10 @@
 
 #include <Teuchos_ParameterList.hpp>
 
-#include "filter/Kairos_Etkf.hpp"
-#include "filter/Kairos_GainForm.hpp"
-#include "filter/Kairos_Problem.hpp"
-#include "filter/Kairos_SpacedLetkf.hpp"
+#include "analysis/Kairos_Etkf.hpp"
+#include "analysis/Kairos_GainForm.hpp"
+#include "analysis/Kairos_Problem.hpp"
+#include "analysis/Kairos_SpacedLetkf.hpp"
 #include "observation/Kairos_Departures.hpp"
 #include "observation/Kairos_Interpolator.hpp"
 

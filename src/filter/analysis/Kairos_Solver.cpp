@@ -1,4 +1,4 @@
-#include "filter/Kairos_Solver.hpp"
+#include "analysis/Kairos_Solver.hpp"
 
 #include "solver/Kairos_RowUpdate.hpp"
 #include "solver/eigen/Kairos_Eigen.hpp"

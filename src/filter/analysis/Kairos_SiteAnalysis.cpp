@@ -1,4 +1,4 @@
-#include "filter/Kairos_SiteAnalysis.hpp"
+#include "analysis/Kairos_SiteAnalysis.hpp"
 
 #include "core/Kairos_Sums.hpp"
 

@@ -1,9 +1,9 @@
 #ifndef KAIROS_SITEANALYSIS_HPP
 #define KAIROS_SITEANALYSIS_HPP
 
-#include "filter/Kairos_Etkf.hpp"
-#include "filter/Kairos_Letkf.hpp"
-#include "filter/Kairos_Problem.hpp"
+#include "analysis/Kairos_Etkf.hpp"
+#include "analysis/Kairos_Letkf.hpp"
+#include "analysis/Kairos_Problem.hpp"
 
 namespace Kairos::Details {
 

@@ -1,4 +1,4 @@
-#include "filter/Kairos_Letkf.hpp"
+#include "analysis/Kairos_Letkf.hpp"
 
 namespace Kairos::Details {
 namespace {

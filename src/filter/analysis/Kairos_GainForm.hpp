@@ -1,7 +1,7 @@
 #ifndef KAIROS_GAINFORM_HPP
 #define KAIROS_GAINFORM_HPP
 
-#include "filter/Kairos_Letkf.hpp"
+#include "analysis/Kairos_Letkf.hpp"
 
 namespace Kairos::Details {
 
