@@ -33,9 +33,40 @@ static void print_ensemble(struct context *ctx, const kairos_parameters *given, 
     print_list(ctx, "Coordinates", setting_list(ctx, given, "Ensemble/Coordinates"));
 }
 
-static void print_observations(struct context *ctx, const struct proposal *proposal) {
+/* Prints those of the user's overrides that lie directly within a section, after `title` if there are any. */
+static void print_overrides(struct context *ctx, const kairos_parameters *given, struct names overrides,
+                            const char *section, const char *indent, const char *title) {
+  struct name_index printed = {0};
+  size_t length = strlen(section);
+  for (int64_t i = 0; i < overrides.count; i++) {
+    const char *key = trim(format(ctx, "%.*s", (int)strcspn(overrides.items[i], "="), overrides.items[i]));
+    if (strncmp(key, section, length) != 0 || key[length] != '/') continue;
+    const char *name = key + length + 1;
+    struct names values = setting_list(ctx, given, key);
+    if (strchr(name, '/') || is_one_of(name, "Files|Columns") || !values.count || look_up_index(&printed, name) >= 0)
+      continue;
+
+    if (title && !printed.names.count) say(ctx, "%s", title);
+    enter_name(ctx, &printed, name);
+    const char *text = quoted(ctx, values.items[0]);
+    for (int64_t v = 1; v < values.count; v++) text = format(ctx, "%s, %s", text, quoted(ctx, values.items[v]));
+    say(ctx, values.count > 1 ? "%s%s: [%s]" : "%s%s: %s", indent, name, text);
+  }
+}
+
+/* The settings that it took to read the files here are needed again for the analysis. */
+static void print_observations(struct context *ctx, const kairos_parameters *given, struct names overrides,
+                               const struct proposal *proposal) {
   say(ctx, "  Observations:");
   print_list(ctx, "Files", proposal->observation_files);
+  print_overrides(ctx, given, overrides, "Observations", "    ", NULL);
+  print_overrides(ctx, given, overrides, "Observations/Columns", "      ", "    Columns:");
+
+  struct names types = setting_list(ctx, given, "Observation Types");
+  if (types.count) say(ctx, "  Observation Types:");
+  for (int64_t t = 0; t < types.count; t++)
+    print_overrides(ctx, given, overrides, format(ctx, "Observation Types/%s", types.items[t]), "      ",
+                    format(ctx, "    %s:", quoted(ctx, types.items[t])));
 }
 
 static void print_cutoff(struct context *ctx, const char *key, const char *units, struct estimate estimate) {
@@ -96,7 +127,7 @@ bool inspect(struct context *ctx, void *argument) {
   for (int64_t n = 0; n < proposal.notes.count; n++) say(ctx, "# %s", proposal.notes.items[n]);
   say(ctx, "Kairos:");
   print_ensemble(ctx, *given, *settings, &proposal);
-  print_observations(ctx, &proposal);
+  print_observations(ctx, *given, options->overrides, &proposal);
   print_localization(ctx, *given, &proposal);
   print_bounds(ctx, *settings, proposal.variables);
   print_inflation(ctx, &proposal);

@@ -27,6 +27,8 @@ struct observable {
   const struct state *state; /* of its first variable, or NULL */
   struct vertical_coordinate verticals[VERTICALS];
   const char *missing[VERTICALS]; /* for want of which it lacks each, or NULL */
+  double mast_height;             /* of a quantity such as air_temperature_at_2m, in metres; or 0 */
+  const struct quantity *ground;  /* the model's surface height, if the quantity is moved to each station's elevation */
 };
 
 /* The filter's points on one grid: its columns or, with vertical localization, its cells level by level. */
@@ -92,6 +94,7 @@ struct rules {
 
 struct analysis {
   kairos_parameters *settings;
+  bool names_model; /* the user's settings do, so it was not recognised from the files */
   struct ensemble ensemble;
   struct table table; /* once the sites have left it, those that were flagged */
   struct name_index types;
@@ -163,6 +166,10 @@ bool check_axis(struct context *ctx, const struct variable *variable);
 bool match_observations(struct context *ctx, struct analysis *analysis);
 /* Puts the observation's file and place before the last failure's message. Returns false. */
 bool fail_on_observation(struct context *ctx, const struct analysis *analysis, const struct observation *observation);
+
+/* stations.c: reports from stations. The first has them meet their quantity at their own elevation. */
+bool move_to_stations(struct context *ctx, struct analysis *analysis);
+void flag_distant_stations(struct context *ctx, struct analysis *analysis);
 
 /* verdicts.c: refuses a file or a type that is bad as a whole. The last comes after the predictions. */
 bool check_swapped_positions(struct context *ctx, const struct analysis *analysis);

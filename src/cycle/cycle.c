@@ -26,7 +26,8 @@ static bool check_member_count(struct context *ctx, const struct ensemble *ensem
 /* Unless the settings name a model, the files have to be opened once without its preset, to see which it is. */
 static bool choose_model(struct context *ctx, struct analysis *analysis) {
   struct ensemble *ensemble = &analysis->ensemble;
-  if (!setting_text(ctx, analysis->settings, "Ensemble/Model") &&
+  analysis->names_model = setting_text(ctx, analysis->settings, "Ensemble/Model") != NULL;
+  if (!analysis->names_model &&
       !(find_ensemble_files(ctx, ensemble) && open_files(ctx, ensemble, "Ensemble/Grid File", &ensemble->grid_files)))
     return false;
   if (!adopt_model(ctx, analysis->settings, ensemble)) return false;
@@ -161,6 +162,7 @@ static bool check_state(struct context *ctx, struct analysis *analysis) {
 static bool select_sites(struct context *ctx, struct analysis *analysis) {
   begin_phase(ctx, "selecting observations");
   find_site_levels(ctx, analysis);
+  flag_distant_stations(ctx, analysis);
   if (!match_times(ctx, analysis)) return false;
   find_duplicates(ctx, analysis);
   if (!remove_biases(ctx, analysis)) return false;

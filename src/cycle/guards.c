@@ -28,13 +28,23 @@ static const char *const advice[FLAGS] = {
     [FLAG_OUTSIDE_WINDOW] = "check Observations/Window, and the times' zone and calendar",
     [FLAG_OUTSIDE_TIMES] = "Linear needs the members before and after each; see Ensemble/Other Times",
     [FLAG_NO_ERROR] = "check the error column, or set Observation Types/NAME/Error",
-    [FLAG_IMPOSSIBLE] = "check the units, which Observation Types/NAME/Units can state"};
+    [FLAG_IMPOSSIBLE] = "check the units, which Observation Types/NAME/Units can state",
+    [FLAG_FAR_FROM_GROUND] = "check the stations' elevations, and Observations/Max Elevation Difference"};
 
 static int commonest_reason(const int64_t *flags) {
   int commonest = KAIROS_FLAG_NO_VALUE;
   for (int flag = 0; flag < FLAGS; flag++)
     if (advice[flag] && flags[flag] > flags[commonest]) commonest = flag;
   return commonest;
+}
+
+static const char *files_of_types(struct context *ctx, const struct table *table, struct names types) {
+  struct name_index sought = {0};
+  struct name_index paths = {0};
+  for (int64_t t = 0; t < types.count; t++) enter_name(ctx, &sought, types.items[t]);
+  for (int32_t k = 0; k < table->kind_count; k++)
+    if (look_up_index(&sought, table->kinds[k].type) >= 0) enter_name(ctx, &paths, table->kinds[k].source->path);
+  return list_names(ctx, paths.names);
 }
 
 static void warn_of_unused(struct context *ctx, const struct analysis *analysis, const struct summary *summary) {
@@ -57,8 +67,9 @@ static void warn_of_unused(struct context *ctx, const struct analysis *analysis,
       add_name(ctx, &unused[commonest_reason(flags[t].of)], types.items[t]);
   for (int flag = 0; flag < FLAGS; flag++)
     if (unused[flag].count)
-      warn(ctx, "no observation of the type%s %s was used, most often as \"%s\"; %s", unused[flag].count > 1 ? "s" : "",
-           list_names(ctx, unused[flag]), flag_name(flag), advice[flag]);
+      warn(ctx, "no observation of the type%s %s was used, most often as \"%s\"; %s (see %s)",
+           unused[flag].count > 1 ? "s" : "", list_names(ctx, unused[flag]), flag_name(flag), advice[flag],
+           files_of_types(ctx, table, unused[flag]));
 }
 
 /* Of the observations that were used: those that differ from the forecast, and those that the analysis came nearer to.

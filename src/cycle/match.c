@@ -1,8 +1,8 @@
 /* Brings the observations to the ensemble's units and coordinates, and flags those that cannot be used. */
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
-#include <float.h>
 #include "cycle/placement.h"
 
 #define MOLAR_MASS_OF_AIR 28.9647 /* dry, in g/mol */
@@ -74,11 +74,10 @@ static void take_units(struct context *ctx, const struct analysis *analysis, str
 
   const char *level_units = setting_text(ctx, analysis->settings, type_key(ctx, kind->type, "Level Units"));
   if (!level_units) return;
-  if (kind->source->format != DART) kind->units[OBS_LEVEL] = level_units;
-  for (enum vertical measure = PRESSURE; measure < VERTICALS; measure++) {
-    bool fits = measure == PRESSURE ? is_pressure(ctx, level_units) : is_length(ctx, level_units);
-    bool is_present = kind->source->format != DART || kind->units[OBS_LEVEL + measure];
-    if (fits && is_present) kind->units[OBS_LEVEL + measure] = level_units;
+  if (!kind->source->mixes_verticals) kind->units[OBS_LEVEL] = level_units;
+  for (enum number number = OBS_PRESSURE; number <= OBS_DEPTH; number++) {
+    bool fits = number == OBS_PRESSURE ? is_pressure(ctx, level_units) : is_length(ctx, level_units);
+    if (fits && has_number(kind, number)) kind->units[number] = level_units;
   }
 }
 
@@ -201,7 +200,7 @@ static void warn_of_missing_levels(struct context *ctx, const struct analysis *a
     const struct source *source = analysis->table.kinds[k].source;
     const struct placement *placement = &treatments[k].placement;
     if (placement->way_count || placement->at_surface || placement->needs_level || treatments[k].lacks_variable ||
-        source->format == DART || source->path == warned || !analysis->reference->verticals[analysis->axis].levels)
+        source->mixes_verticals || source->path == warned || !analysis->reference->verticals[analysis->axis].levels)
       continue;
     warn(ctx, "%s gives no levels, so its observations act on whole columns", source->path);
     warned = source->path;
@@ -210,6 +209,8 @@ static void warn_of_missing_levels(struct context *ctx, const struct analysis *a
 
 bool match_observations(struct context *ctx, struct analysis *analysis) {
   struct table *table = &analysis->table;
+  if (!move_to_stations(ctx, analysis)) return false;
+
   struct treatment *treatments = allocate(ctx, table->kind_count, sizeof *treatments);
   const double *greatest = find_greatest_levels(ctx, table);
   struct name_index groups = {0};

@@ -1,6 +1,9 @@
 /* Finds what each kind of observation observes, and lists the variables that the filter updates. */
+#include <string.h>
+
 #include "cycle/analysis.h"
 #include "io/ensemble/members.h"
+#include "model/formula.h"
 
 bool describe_observable(struct context *ctx, struct analysis *analysis, struct quantity *quantity,
                          struct observable **described) {
@@ -33,23 +36,90 @@ static bool check_observable(struct context *ctx, const struct quantity *quantit
               source->name, shape_text(ctx, source->storage->array), source->name);
 }
 
-static bool find_observable(struct context *ctx, struct analysis *analysis, const char *name,
-                            const struct observable **found) {
-  struct scope *scope = &analysis->ensemble.scope;
-  struct quantity *quantity;
+/* ---- Observables by name ---- */
+
+/* The presets name a quantity on a station's mast by these endings. */
+static const struct mast {
+  const char *ending;
+  double height;
+} masts[] = {{"_at_2m", 2}, {"_at_10m", 10}};
+
+static double mast_height_of(const char *name) {
+  for (int m = 0; m < LENGTH(masts); m++)
+    if (same_text(strstr(name, masts[m].ending), masts[m].ending)) return masts[m].height;
+  return 0;
+}
+
+static const struct observable *known_observable(const struct analysis *analysis, const char *name) {
   for (int64_t o = 0; o < analysis->observable_count; o++)
-    if (same_text(analysis->observables[o]->name, name)) return *found = analysis->observables[o], true;
-  const char *meant = first_present(ctx, &analysis->ensemble.files, name) ? NULL : observed_as(ctx, scope, name);
-  if (!find_quantity(ctx, scope, meant ? meant : name, &quantity)) return false;
-  if (!quantity) return true;
+    if (same_text(analysis->observables[o]->name, name)) return analysis->observables[o];
+  return NULL;
+}
+
+static bool add_observable(struct context *ctx, struct analysis *analysis, const char *name, struct quantity *quantity,
+                           const struct observable **found) {
   analysis->observables =
       make_room(ctx, analysis->observables, analysis->observable_count, sizeof(struct observable *));
   struct observable **added = &analysis->observables[analysis->observable_count];
   if (!check_observable(ctx, quantity, name) || !describe_observable(ctx, analysis, quantity, added)) return false;
-  (*added)->name = name, (*added)->number = analysis->observable_count++;
+  (*added)->name = name;
+  (*added)->number = analysis->observable_count++;
+  (*added)->mast_height = mast_height_of(quantity->name);
   *found = *added;
   return true;
 }
+
+/* The quantity that a type or a variable of this name observes. */
+static const char *meaning_of_name(struct context *ctx, struct analysis *analysis, const char *name) {
+  if (first_present(ctx, &analysis->ensemble.files, name)) return name;
+  const char *meant = observed_as(ctx, &analysis->ensemble.scope, name);
+  return meant ? meant : name;
+}
+
+/* Leaves `*found` as it is if the files lack the means. */
+static bool find_observable(struct context *ctx, struct analysis *analysis, const char *name,
+                            const struct observable **found) {
+  if (known_observable(analysis, name)) {
+    *found = known_observable(analysis, name);
+    return true;
+  }
+  struct quantity *quantity;
+  if (!find_quantity(ctx, &analysis->ensemble.scope, meaning_of_name(ctx, analysis, name), &quantity)) return false;
+  return !quantity || add_observable(ctx, analysis, name, quantity, found);
+}
+
+/* ---- Reports from the surface ---- */
+
+static bool find_top(struct context *ctx, struct analysis *analysis, const struct observable **observable) {
+  struct quantity *whole = (*observable)->quantity;
+  const char *name = format(ctx, "%s at the surface", (*observable)->name);
+  if (known_observable(analysis, name)) {
+    *observable = known_observable(analysis, name);
+    return true;
+  }
+  struct quantity *top;
+  if (!apply_formula(ctx, &analysis->ensemble.scope, "top(x)", whole, &top)) return false;
+  top->name = whole->name;
+  return add_observable(ctx, analysis, name, top, observable);
+}
+
+/* A report from the surface meets its quantity's form at 2 m or at 10 m, or else the sea's top layer. */
+static bool find_observable_of(struct context *ctx, struct analysis *analysis, struct kind *kind, const char *name) {
+  bool meets_surface = kind->at_surface && !setting_text(ctx, analysis->settings, type_key(ctx, kind->type, "Weights"));
+  for (int m = 0; meets_surface && m < LENGTH(masts); m++) {
+    const char *on_mast = format(ctx, "%s%s", meaning_of_name(ctx, analysis, name), masts[m].ending);
+    if (!find_observable(ctx, analysis, on_mast, &kind->observable)) return false;
+    if (kind->observable) return true;
+  }
+  if (!find_observable(ctx, analysis, name, &kind->observable)) return false;
+
+  /* In a table that people write, an elevation in the sea may well be a depth. */
+  const struct observable *own = kind->observable;
+  bool is_in_sea = own && own->quantity->levels > 1 && own->verticals[DEPTH].levels;
+  return !meets_surface || !is_in_sea || kind->source->has_named_columns || find_top(ctx, analysis, &kind->observable);
+}
+
+/* ---- Kinds ---- */
 
 /* DART's external_FO outranks interpolation, unless the settings say otherwise. */
 static bool choose_external(struct context *ctx, const struct analysis *analysis, struct kind *kind) {
@@ -77,7 +147,7 @@ static bool fail_on_unmatched(struct context *ctx, const struct analysis *analys
   const char *name = named_variable(ctx, analysis, kind);
   const char *sought = name ? name : kind->type;
   const char *missing = analysis->ensemble.scope.missing;
-  if (!name && kind->source->format == CSV && !kind->source->has_variables && same_text(kind->type, "all"))
+  if (!name && kind->source->has_named_columns && !kind->source->has_variables && same_text(kind->type, "all"))
     return fail(ctx,
                 "there is no variable column and there are no hofx columns; name the first in "
                 "Observations/Columns/Variable, or set Observation Types/all/Variable");
@@ -94,6 +164,20 @@ static bool fail_on_unmatched(struct context *ctx, const struct analysis *analys
                    : format(ctx, "set %s", type_key(ctx, kind->type, "Variable")));
 }
 
+/* Values without units that name one of the files' variables are in its units, even where a preset has a quantity of
+ * that name in others. So are those that give its standard name, unless the user has chosen the preset. */
+static void assume_variables_units(struct context *ctx, const struct analysis *analysis, struct kind *kind,
+                                   const char *name) {
+  const struct quantity *quantity = kind->observable->quantity;
+  if (stated_units(kind->units[OBS_VALUE]) || quantity->variable_count != 1) return;
+  const struct variable *variable = quantity->variables[0];
+  bool is_named =
+      same_text(variable->name, name) || (!analysis->names_model && same_text(variable->standard_name, name));
+  if (is_named && !same_text(variable->units, quantity->units) &&
+      is_preset(ctx, &analysis->ensemble, format(ctx, "Derived/%s/Formula", name)))
+    kind->units[OBS_VALUE] = variable->units;
+}
+
 static bool match_kind(struct context *ctx, struct analysis *analysis, struct kind *kind) {
   const char *name = named_variable(ctx, analysis, kind);
   const char *sought = name ? name : kind->type;
@@ -103,15 +187,15 @@ static bool match_kind(struct context *ctx, struct analysis *analysis, struct ki
     return true;
   }
 
-  if (!name && kind->standard_name && !find_observable(ctx, analysis, kind->standard_name, &kind->observable))
-    return false;
-  if (!kind->observable && !find_observable(ctx, analysis, sought, &kind->observable)) return false;
+  if (!name && kind->standard_name && !find_observable_of(ctx, analysis, kind, kind->standard_name)) return false;
+  if (!kind->observable && !find_observable_of(ctx, analysis, kind, sought)) return false;
   if (!kind->observable) {
     bool is_users_choice = name && !kind->variable;
     return !is_users_choice || fail_on_unmatched(ctx, analysis, kind);
   }
 
   const struct quantity *quantity = kind->observable->quantity;
+  assume_variables_units(ctx, analysis, kind, sought);
   analysis->interpolates = true;
   require_quantity(quantity);
   if (quantity->variable_count == 1 && quantity->variables[0]->use == READ) quantity->variables[0]->use = CARRIED;

@@ -33,10 +33,14 @@ static bool varies_by_column(const struct planning *plan, enum vertical kind) {
   return has(plan, kind) && plan->host->verticals[kind].levels->by_cell;
 }
 
+static const char *number_name(enum number number) {
+  return number == OBS_ELEVATION ? "elevation" : vertical_name(number - OBS_LEVEL);
+}
+
 static bool add_way(struct context *ctx, const struct planning *plan, struct way way, const char *units,
                     const char *target) {
   if (!find_conversion(ctx, stated_units(units), stated_units(target), &way.conversion))
-    return fail(ctx, "the %s: %s", vertical_name(way.from - OBS_LEVEL), ctx->message);
+    return fail(ctx, "the %s: %s", number_name(way.from), ctx->message);
   if (way.to != ON_LEVELS && plan->analysis->axis == ON_LEVELS && !plan->host->verticals[way.to].ground)
     way.axis_factor = plan->host->verticals[way.to].axis_factor;
   if (way.axis_factor != 0) way.to = ON_LEVELS;
@@ -47,7 +51,7 @@ static bool add_way(struct context *ctx, const struct planning *plan, struct way
 /* A pressure without units is in those of the axis, or in Pa where it is too great for hPa. */
 static bool add_pressure(struct context *ctx, const struct planning *plan, enum number from, const char *units) {
   bool small = plan->greatest[from - OBS_LEVEL] <= GREATEST_HECTOPASCALS;
-  if (!units && plan->kind->source->format == CSV) {
+  if (!units && plan->kind->source->has_named_columns) {
     if (plan->axis.measures == PRESSURE && (small || !varies_by_column(plan, PRESSURE)))
       units = plan->axis.units;
     else if (small && plan->greatest[from - OBS_LEVEL] > 0)
@@ -61,7 +65,7 @@ static bool add_pressure(struct context *ctx, const struct planning *plan, enum 
 static bool add_physical(struct context *ctx, const struct planning *plan, enum number from, enum vertical kind,
                          const char *units) {
   bool in_water = has(plan, DEPTH),
-       unsigned_depth = in_water && (from == OBS_LEVEL || plan->kind->source->format == DART);
+       unsigned_depth = in_water && (from == OBS_LEVEL || plan->kind->source->has_depths_as_heights);
   if (kind == PRESSURE && has(plan, PRESSURE)) return add_pressure(ctx, plan, from, units);
   if (kind == PRESSURE)
     return !in_water || add_way(ctx, plan, (struct way){from, DEPTH, .then = WATER_PRESSURE}, units, "dbar");
@@ -89,8 +93,7 @@ static bool is_on_plain_axis(struct context *ctx, const struct planning *plan, c
 static bool add_level(struct context *ctx, const struct planning *plan) {
   const char *units = plan->kind->units[OBS_LEVEL];
   const char *axis_units = plan->axis.units;
-  bool is_dart = plan->kind->source->format == DART;
-  if (is_dart && !units) return true;
+  bool is_mixed = plan->kind->source->mixes_verticals;
 
   enum vertical kind = is_pressure(ctx, units) ? PRESSURE
                        : is_length(ctx, units) ? HEIGHT
@@ -103,41 +106,39 @@ static bool add_level(struct context *ctx, const struct planning *plan) {
   }
 
   if (!has(plan, ON_LEVELS)) return true;
-  /* A DART file mixes pressures, heights and level numbers, and one cannot stand for another. */
-  return add_way(ctx, plan, (struct way){OBS_LEVEL, ON_LEVELS}, units, is_dart && !axis_units ? "1" : axis_units) ||
-         is_dart;
-}
-
-static bool add_measure(struct context *ctx, const struct planning *plan, enum vertical kind) {
-  enum number from = OBS_LEVEL + kind;
-  const char *units = plan->kind->units[from];
-  if (plan->kind->source->format == DART && (!units || plan->kind->at_surface)) return true;
-  return add_physical(ctx, plan, from, kind, units);
+  /* Where a file mixes pressures, heights and level numbers, one cannot stand for another. */
+  return add_way(ctx, plan, (struct way){OBS_LEVEL, ON_LEVELS}, units, is_mixed && !axis_units ? "1" : axis_units) ||
+         is_mixed;
 }
 
 /* Where no variable has levels, an observation's level is only reported, as its file gives it. */
 static void add_reported_levels(const struct planning *plan) {
   const struct source *source = plan->kind->source;
   for (enum vertical kind = ON_LEVELS; kind < VERTICALS; kind++)
-    if (source->has_vertical[kind] && (kind == ON_LEVELS || source->format == DART))
+    if (has_number(plan->kind, OBS_LEVEL + kind) && (kind == ON_LEVELS || source->mixes_verticals))
       plan->placement->ways[plan->placement->way_count++] = (struct way){OBS_LEVEL + kind, ON_LEVELS, {1, 0}};
 }
 
 /* Unless the level `matters`, a number that cannot be converted is left aside. */
 static bool add_ways(struct context *ctx, const struct planning *plan, bool matters) {
-  const struct source *source = plan->kind->source;
+  const struct kind *kind = plan->kind;
   enum vertical axis = plan->analysis->axis;
-  if (source->has_vertical[ON_LEVELS] && !add_level(ctx, plan) && matters) return false;
+  if (has_number(kind, OBS_LEVEL) && !add_level(ctx, plan) && matters) return false;
 
   bool has_level = plan->placement->way_count > 0;
   for (int v = 0; v < VERTICALS; v++) {
     /* The coordinate of the localization comes first. */
     enum vertical measure = v == 0 ? axis : v == (int)axis ? ON_LEVELS : (enum vertical)v;
-    if (measure == ON_LEVELS || !source->has_vertical[measure]) continue;
+    enum number from = OBS_LEVEL + measure;
+    if (measure == ON_LEVELS || !has_number(kind, from)) continue;
     if (measure == HEIGHT && plan->placement->at_surface) continue;
-    if (!add_measure(ctx, plan, measure) && matters && !has_level) return false;
+    if (!add_physical(ctx, plan, from, measure, kind->units[from]) && matters && !has_level) return false;
   }
-  return true;
+
+  /* Only a report from the ground is at its station's elevation. A sonde's levels are not. */
+  bool is_at_elevation = kind->at_surface && plan->placement->needs_level && has_number(kind, OBS_ELEVATION);
+  if (!is_at_elevation || !has(plan, HEIGHT) || plan->placement->way_count == VERTICALS) return true;
+  return add_way(ctx, plan, (struct way){OBS_ELEVATION, HEIGHT}, kind->units[OBS_ELEVATION], "m");
 }
 
 static bool fail_without_way(struct context *ctx, const struct planning *plan) {
@@ -151,7 +152,7 @@ static bool fail_without_way(struct context *ctx, const struct planning *plan) {
   }
   for (enum vertical kind = PRESSURE; kind < VERTICALS; kind++)
     if (source->has_vertical[kind])
-      return source->format != CSV ||
+      return !source->has_named_columns ||
              fail(ctx,
                   "the observations have a %s, but %s has none; set Ensemble/Model, define Derived/%s, or name a "
                   "column on its own levels in Observations/Columns/Level",
@@ -162,7 +163,7 @@ static bool fail_without_way(struct context *ctx, const struct planning *plan) {
     return fail(ctx, "the level's units, '%s', suit no vertical coordinate of %s", plan->kind->units[OBS_LEVEL],
                 plan->host->name);
   return fail(ctx, "%s has levels, but the observations have none%s", plan->host->name,
-              source->format == CSV ? "; name their column in Observations/Columns/Level" : "");
+              source->has_named_columns ? "; name their column in Observations/Columns/Level" : "");
 }
 
 static void require_vertical(const struct observable *observable, enum vertical kind) {
@@ -186,6 +187,16 @@ bool find_weights(struct context *ctx, const struct analysis *analysis, struct k
               levels ? levels_key : own->name, (long long)(levels ? levels : own->quantity->levels));
 }
 
+/* For a quantity that depends on the height of its site. */
+static bool plan_site_height(struct context *ctx, const struct kind *kind, struct placement *placement) {
+  bool is_on_ground = kind->at_surface || kind->observable->ground;
+  if (has_number(kind, OBS_ELEVATION) && (is_on_ground || !has_number(kind, OBS_HEIGHT)))
+    placement->site_height = OBS_ELEVATION;
+  placement->needs_elevation = !kind->has_predictions && has_number(kind, placement->site_height);
+  return find_conversion(ctx, stated_units(kind->units[placement->site_height]), "m", &placement->height) ||
+         fail(ctx, "the %s: %s", number_name(placement->site_height), ctx->message);
+}
+
 bool plan_placement(struct context *ctx, const struct analysis *analysis, const struct kind *kind,
                     const double *greatest, struct placement *placement) {
   const struct source *source = kind->source;
@@ -195,18 +206,17 @@ bool plan_placement(struct context *ctx, const struct analysis *analysis, const 
   if (variable) plan.axis = variable->axis;
   *placement = (struct placement){
       .needs_level = own && !kind->has_predictions && own->quantity->levels > 1 && !kind->weight_count,
+      .site_height = OBS_HEIGHT,
       .height = {1, 0}};
   if (own && kind->weight_levels) require_vertical(own, analysis->axis);
+  bool is_surface_report = kind->at_surface && !placement->needs_level;
   placement->at_surface =
       analysis->surface &&
-      (kind->at_surface || (own && own->quantity->levels == 1 && !own->verticals[ON_LEVELS].levels));
-  placement->lies_flat = placement->at_surface || kind->at_surface;
-  if (source->format == ARGO && own && plan.host != own)
+      (is_surface_report || (own && own->quantity->levels == 1 && !own->verticals[ON_LEVELS].levels));
+  placement->lies_flat = placement->at_surface || is_surface_report;
+  if (source->has_profiles && own && plan.host != own)
     return fail(ctx, "%s has no levels, so it cannot predict a profile", own->name);
-  if (own && own->quantity->by_site &&
-      !find_conversion(ctx, stated_units(kind->units[OBS_HEIGHT]), "m", &placement->height))
-    return fail(ctx, "the height: %s", ctx->message);
-  placement->needs_elevation = own && !kind->has_predictions && own->quantity->by_site && source->has_vertical[HEIGHT];
+  if (own && (own->quantity->by_site || own->ground) && !plan_site_height(ctx, kind, placement)) return false;
 
   bool matters = analysis->vertical || (plan.host && plan.host == own);
   if (!plan.host)
@@ -222,7 +232,7 @@ bool plan_placement(struct context *ctx, const struct analysis *analysis, const 
   }
   if (placement->needs_level && !has(&plan, ON_LEVELS) && placement->way_count && placement->ways[0].to == ON_LEVELS)
     placement->way_count = 0;
-  return !placement->needs_level || placement->way_count || source->format == DART || fail_without_way(ctx, &plan);
+  return !placement->needs_level || placement->way_count || source->mixes_verticals || fail_without_way(ctx, &plan);
 }
 
 static double follow_way(const struct way *way, const double *numbers) {
@@ -250,7 +260,7 @@ void place_observation(const struct placement *placement, struct observation *ob
   numbers[OBS_LEVEL] = level;
   numbers[OBS_STATED_LEVEL] = stated;
   numbers[OBS_SITE_LEVEL] = NAN;
-  numbers[OBS_HEIGHT] *= placement->height.scale;
+  numbers[OBS_HEIGHT] = numbers[placement->site_height] * placement->height.scale;
 
   bool has_elevation = numbers[OBS_HEIGHT] >= LOWEST_GROUND && numbers[OBS_HEIGHT] <= HIGHEST_GROUND;
   bool is_lost = (needs_level && isnan(level)) || (placement->needs_elevation && !has_elevation);

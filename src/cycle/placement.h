@@ -21,7 +21,8 @@ struct placement {
   bool lies_flat;               /* its heights are only those of the ground */
   bool needs_way;               /* an observation whose numbers suit no way is left out */
   bool needs_elevation;         /* its prediction depends on the height of the station, which its file states */
-  struct conversion height;     /* to metres, for formulas */
+  enum number site_height;      /* the height or the elevation, whichever formulas get as observation_height */
+  struct conversion height;     /* of that, to metres */
 };
 
 /* Gives a kind its type's `Weights`, if it has any. */

@@ -33,6 +33,7 @@ void want_site_columns(struct context *ctx, const struct analysis *analysis) {
     struct stencil cells = horizontal_stencil(grid, site->numbers, analysis->reach);
     for (int c = 0; c < cells.count; c++) {
       want_columns(ctx, observable->quantity, grid, cells.indices[c]);
+      want_columns(ctx, observable->ground, grid, cells.indices[c]);
       if (coordinate)
         want_columns(ctx, coordinate->levels, grid, cells.indices[c]),
             want_columns(ctx, coordinate->ground, grid, cells.indices[c]);

@@ -1,7 +1,10 @@
+/* Sorts the files that `kairos inspect` is given into members, grid files and observations. Each is placed for a
+ * reason, which the proposal states, or else is left out with a warning. */
 #include "cycle/sorting.h"
 
 #include <string.h>
 
+#include "cycle/grid_files.h"
 #include "io/ensemble/coordinates.h"
 #include "io/ensemble/describe.h"
 #include "io/ensemble/members.h"
@@ -26,26 +29,9 @@ static bool is_side_file(struct context *ctx, struct names paths, const char *pa
   return namesakes > 1 && datasets > 0;
 }
 
-/* Observations go to the proposal, and all else to `files`. */
-static bool open_all(struct context *ctx, const kairos_parameters *settings, struct names paths,
-                     struct file_list *files, struct proposal *proposal) {
-  for (int64_t p = 0; p < paths.count; p++) {
-    struct names inside = {0};
-    const char *origin = paths.items[p];
-    if (!is_folder(ctx, origin)) add_name(ctx, &inside, origin);
-    if (is_folder(ctx, origin) ? !list_folder(ctx, origin, &inside) : !check_regular_file(ctx, origin)) return false;
-    for (int64_t f = 0; f < inside.count; f++) {
-      struct ensemble_file file = {inside.items[f], origin};
-      if (is_dataset(ctx, file.path) && !open_dataset(ctx, file.path, &file.dataset)) return false;
-      bool observations = file.dataset ? holds_observations(ctx, settings, file.dataset)
-                                       : file.path == origin && !is_side_file(ctx, paths, origin);
-      if (observations)
-        add_name(ctx, &proposal->observation_files, file.path);
-      else
-        append(ctx, files, file);
-    }
-  }
-  return true;
+static void leave_out(struct context *ctx, const char *path, const char *reason, struct proposal *proposal) {
+  add_name(ctx, &proposal->notes, format(ctx, "%s: not understood, and left out: %s", path, reason));
+  warn(ctx, "%s is not understood, and is left out: %s", path, reason);
 }
 
 static bool has_members(struct context *ctx, const struct ensemble *ensemble, const struct dataset *dataset) {
@@ -57,16 +43,50 @@ static bool has_members(struct context *ctx, const struct ensemble *ensemble, co
   return false;
 }
 
-/* A member has others like it, or holds them all. */
-static bool is_plainly_member(struct context *ctx, const struct ensemble *ensemble, const struct file_list *all,
-                              const struct ensemble_file *file) {
-  if (!file->dataset || file->origin != file->path || has_members(ctx, ensemble, file->dataset)) return true;
-  for (const struct ensemble_file *other = all->items; other < all->items + all->count; other++)
-    if (other != file && other->dataset && other->tile == file->tile &&
-        (are_alike(other->dataset, file->dataset) ||
-         (other->tile < 0 && differing_numbers(other->path, file->path) >= 0)))
-      return true;
-  return false;
+/* Observations go to the proposal, and all else to the ensemble's files. */
+static bool open_all(struct context *ctx, struct names paths, struct ensemble *ensemble, struct proposal *proposal) {
+  for (int64_t p = 0; p < paths.count; p++) {
+    struct names inside = {0};
+    const char *origin = paths.items[p];
+    if (!is_folder(ctx, origin)) add_name(ctx, &inside, origin);
+    if (is_folder(ctx, origin) ? !list_folder(ctx, origin, &inside) : !check_regular_file(ctx, origin)) return false;
+    for (int64_t f = 0; f < inside.count; f++) {
+      struct ensemble_file file = {inside.items[f], origin};
+      if (is_dataset(ctx, file.path) && !open_dataset(ctx, file.path, &file.dataset)) return false;
+      const char *sign = NULL;
+      const char *obstacle = NULL;
+      if (file.dataset) {
+        sign = sign_of_observations(ctx, ensemble->settings, file.dataset);
+        if (!has_members(ctx, ensemble, file.dataset)) obstacle = sign_of_unreadable_observations(ctx, file.dataset);
+      } else if (file.path == origin && !is_side_file(ctx, paths, origin)) {
+        sign = "it is not NetCDF, and reads as such";
+      }
+
+      if (sign) {
+        add_name(ctx, &proposal->observation_files, file.path);
+        add_name(ctx, &proposal->observation_reasons, sign);
+      } else if (obstacle) {
+        leave_out(ctx, file.path, obstacle, proposal);
+      } else {
+        append(ctx, &ensemble->files, file);
+      }
+    }
+  }
+  return true;
+}
+
+/* A member has others like it, or holds them all. NULL for any other file. */
+static const char *sign_of_member(struct context *ctx, const struct ensemble *ensemble, const struct file_list *all,
+                                  const struct ensemble_file *file) {
+  if (file->origin != file->path) return "each folder is taken for a member";
+  if (!file->dataset) return "files that are not NetCDF lie beside each member, and are only copied";
+  if (has_members(ctx, ensemble, file->dataset)) return "a dimension counts the members";
+  for (const struct ensemble_file *other = all->items; other < all->items + all->count; other++) {
+    if (other == file || !other->dataset || other->tile != file->tile) continue;
+    if (are_alike(other->dataset, file->dataset)) return "several files have the same variables";
+    if (other->tile < 0 && differing_numbers(other->path, file->path) >= 0) return "their names differ only in numbers";
+  }
+  return NULL;
 }
 
 enum contents { SHARED_STATE = 1, OWN_POSITIONS = 2 };
@@ -107,45 +127,99 @@ static void find_grid_among_members(struct context *ctx, struct ensemble *ensemb
   }
 }
 
-static void separate_grid_files(struct context *ctx, struct ensemble *ensemble) {
-  struct file_list all = ensemble->files, plain = {0};
+static bool is_given_as_grid(struct context *ctx, const struct ensemble *ensemble, const struct ensemble_file *file) {
+  for (int64_t g = 0; g < ensemble->grid_files.count; g++)
+    if (same_text(real_path(ctx, ensemble->grid_files.items[g].path), real_path(ctx, file->path))) return true;
+  return false;
+}
+
+/* For a file that has no others like it. `plain` are the files that are plainly members'. */
+static const char *sign_of_lone_member(struct context *ctx, const struct ensemble *ensemble,
+                                       const struct file_list *plain, const struct ensemble_file *file) {
+  bool are_any = false;
+  for (int64_t f = 0; f < plain->count; f++) are_any |= plain->items[f].dataset != NULL;
+  if (are_any)
+    return compare_contents(ctx, ensemble, plain, file->dataset) == SHARED_STATE
+               ? format(ctx, "%s has fields of the other members", file->path)
+               : NULL;
+
   struct names proposed = setting_list(ctx, ensemble->settings, "Proposal/Variables");
-  bool *is_member = allocate(ctx, all.count, sizeof *is_member), any = false, given = ensemble->grid_files.count > 0;
+  if (!proposed.count) return "no other file could hold the model's state";
+  return holds_any(ctx, file, proposed) ? "they have variables that the model's preset analyses" : NULL;
+}
+
+/* Leaves the members in the ensemble's files, and returns the others. */
+static struct file_list keep_members(struct context *ctx, struct ensemble *ensemble, struct name_index *reasons) {
+  struct file_list all = ensemble->files;
+  struct file_list plain = {0};
+  struct file_list others = {0};
+  const char **signs = allocate(ctx, all.count, sizeof *signs);
   for (int64_t f = 0; f < all.count; f++) all.items[f].tile = tile_number(ctx, ensemble->settings, all.items[f].path);
   for (int64_t f = 0; f < all.count; f++) {
-    if ((is_member[f] = is_plainly_member(ctx, ensemble, &all, &all.items[f]))) append(ctx, &plain, all.items[f]);
-    any |= is_member[f] && all.items[f].dataset;
+    signs[f] = sign_of_member(ctx, ensemble, &all, &all.items[f]);
+    if (signs[f]) append(ctx, &plain, all.items[f]);
   }
+
   ensemble->files = (struct file_list){0};
   for (int64_t f = 0; f < all.count; f++) {
-    const struct ensemble_file *file = &all.items[f];
-    bool named = false;
-    for (int64_t g = 0; g < ensemble->grid_files.count && given; g++)
-      named |= same_text(real_path(ctx, ensemble->grid_files.items[g].path), real_path(ctx, file->path));
-    if (named) continue;
-    bool member = is_member[f] || (any ? compare_contents(ctx, ensemble, &plain, file->dataset) == SHARED_STATE
-                                       : !proposed.count || holds_any(ctx, file, proposed));
-    append(ctx, member ? &ensemble->files : &ensemble->grid_files, *file);
+    if (is_given_as_grid(ctx, ensemble, &all.items[f])) continue;
+    const char *sign = signs[f] ? signs[f] : sign_of_lone_member(ctx, ensemble, &plain, &all.items[f]);
+    if (sign) enter_name(ctx, reasons, sign);
+    append(ctx, sign ? &ensemble->files : &others, all.items[f]);
   }
-  if (!ensemble->grid_files.count) find_grid_among_members(ctx, ensemble);
+  return others;
+}
+
+static void note_grid_file(struct context *ctx, const char *path, const char *reason, struct proposal *proposal) {
+  add_name(ctx, &proposal->grid_files, path);
+  add_name(ctx, &proposal->notes, format(ctx, "%s: a grid file, since %s", path, reason));
+}
+
+static void find_grid_files(struct context *ctx, struct ensemble *ensemble, struct file_list others,
+                            struct proposal *proposal) {
+  for (int64_t f = 0; f < ensemble->grid_files.count; f++)
+    note_grid_file(ctx, ensemble->grid_files.items[f].path, "Ensemble/Grid File names it", proposal);
+
+  for (const struct ensemble_file *file = others.items; file && file < others.items + others.count; file++) {
+    const char *sign = sign_of_grid(ctx, ensemble, file->dataset);
+    if (!sign) {
+      leave_out(ctx, file->path,
+                "it is not like the members, has no coordinate or mask that they need, and is in no known format of "
+                "observations; if it is needed, list it under Ensemble/Grid File or Observations/Files",
+                proposal);
+      continue;
+    }
+    append(ctx, &ensemble->grid_files, *file);
+    note_grid_file(ctx, file->path, sign, proposal);
+  }
+  if (ensemble->grid_files.count) return;
+
+  find_grid_among_members(ctx, ensemble);
+  for (int64_t f = 0; f < ensemble->grid_files.count; f++)
+    note_grid_file(ctx, ensemble->grid_files.items[f].path, "it has the model's coordinates but none of its state",
+                   proposal);
 }
 
 bool sort_files(struct context *ctx, kairos_parameters *settings, struct names paths, struct ensemble *ensemble,
                 struct proposal *proposal) {
   ensemble->settings = settings;
   sort_naturally(&paths, 0);
-  if (!open_all(ctx, settings, paths, &ensemble->files, proposal) ||
+  if (!open_all(ctx, paths, ensemble, proposal) ||
       !open_files(ctx, ensemble, "Ensemble/Grid File", &ensemble->grid_files))
     return false;
   if (!adopt_model(ctx, settings, ensemble)) return false;
   for (int64_t f = 0; f < ensemble->grid_files.count; f++)
     ensemble->grid_files.items[f].tile = tile_number(ctx, settings, ensemble->grid_files.items[f].path);
-  separate_grid_files(ctx, ensemble);
+
+  struct name_index reasons = {0};
+  find_grid_files(ctx, ensemble, keep_members(ctx, ensemble, &reasons), proposal);
   for (int64_t f = 0; f < ensemble->files.count; f++) {
     const struct ensemble_file *file = &ensemble->files.items[f];
     if (f == 0 || file->origin != file[-1].origin) add_name(ctx, &proposal->member_files, file->origin);
   }
-  for (int64_t f = 0; f < ensemble->grid_files.count; f++)
-    add_name(ctx, &proposal->grid_files, ensemble->grid_files.items[f].path);
+  if (proposal->member_files.count)
+    add_name(ctx, &proposal->notes, format(ctx, "The members: %s", list_names(ctx, proposal->member_files)));
+  for (int64_t r = 0; r < reasons.names.count; r++)
+    add_name(ctx, &proposal->notes, format(ctx, "  since %s", reasons.names.items[r]));
   return true;
 }

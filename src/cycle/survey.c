@@ -25,12 +25,7 @@ static void note_times(struct context *ctx, const struct table *table, struct pr
 }
 
 static bool survey_observations(struct context *ctx, const struct ensemble *ensemble, const char *path,
-                                struct proposal *proposal) {
-  static const char *const formats[] = {[CSV] = "CSV",
-                                        [IODA] = "IODA",
-                                        [DART] = "DART obs_seq",
-                                        [ARGO] = "Argo profiles",
-                                        [GRIDDED] = "a gridded product"};
+                                const char *reason, struct proposal *proposal) {
   struct table table = new_table(ctx, ensemble->settings, true, 0);
   struct listener listener = ctx->listener;
   ctx->listener.warning = NULL; /* of settings that are yet to be proposed */
@@ -44,10 +39,11 @@ static bool survey_observations(struct context *ctx, const struct ensemble *ense
   struct names types = index.names;
   for (int64_t i = 0; i < table.count; i++) rejected += table.observations[i].flag == FLAG_QC;
   sum_over_ranks(ctx, &rejected, 1);
-  add_name(
-      ctx, &proposal->notes,
-      format(ctx, "%s: %lld observations%s, of which %lld fail their qc", path, (long long)table.total,
-             table.source_count ? format(ctx, " in %s", formats[table.sources[0]->format]) : "", (long long)rejected));
+  add_name(ctx, &proposal->notes,
+           format(ctx, "%s: %lld observations%s, of which %lld fail their qc", path, (long long)table.total,
+                  table.source_count ? format(ctx, " in %s", format_name(table.sources[0])) : "", (long long)rejected));
+  add_name(ctx, &proposal->notes, format(ctx, "  taken for observations, since %s", reason));
+  if (table.total == 0) warn(ctx, "%s holds no observations", path);
   add_name(ctx, &proposal->notes, format(ctx, "  types: %s", types.count ? list_names(ctx, types) : "all"));
   note_times(ctx, &table, proposal);
   add_name(ctx, &proposal->notes,
@@ -222,9 +218,11 @@ static void propose_localization(struct context *ctx, struct ensemble *ensemble,
   if (kind == ON_LEVELS) return;
 
   /* A preset that asks for a coordinate knows how to place its variables, and its cutoff is on that coordinate. */
-  bool asked = is_one_of(setting_text(ctx, settings, "Localization/Vertical Coordinate"), proposal->vertical);
+  const char *key = "Localization/Vertical Coordinate";
+  bool asked = is_one_of(setting_text(ctx, settings, key), proposal->vertical);
+  bool is_presets = asked || is_one_of(setting_text(ctx, ensemble->preset, key), proposal->vertical);
   const char *unplaced = asked ? NULL : first_without(ctx, ensemble, proposal->variables, kind);
-  double fallback = asked ? setting_number(settings, "Proposal/Vertical Cutoff", NAN) : NAN;
+  double fallback = is_presets ? setting_number(settings, "Proposal/Vertical Cutoff", NAN) : NAN;
   proposal->vertical_cutoff =
       unplaced ? (struct estimate){NAN, format(ctx, "the levels of %s have no %s", unplaced, proposal->vertical)}
                : estimate_vertical_cutoff(ctx, ensemble, proposal->variables, kind, fallback);
@@ -236,8 +234,6 @@ bool survey_files(struct context *ctx, kairos_parameters *settings, struct names
   if (!agree(ctx, sort_files(ctx, settings, paths, ensemble, proposal))) return false;
   ensemble->takes_last_time = true;
   begin_scope(ensemble);
-  if (proposal->member_files.count)
-    add_name(ctx, &proposal->notes, format(ctx, "The members: %s", list_names(ctx, proposal->member_files)));
 
   propose_variables(ctx, ensemble, proposal);
   if (proposal->variables.count)
@@ -248,6 +244,8 @@ bool survey_files(struct context *ctx, kairos_parameters *settings, struct names
   proposal->inflation = setting_number(settings, "Proposal/Inflation", NAN);
 
   for (int64_t f = 0; f < proposal->observation_files.count; f++)
-    if (!survey_observations(ctx, ensemble, proposal->observation_files.items[f], proposal)) return false;
+    if (!survey_observations(ctx, ensemble, proposal->observation_files.items[f],
+                             proposal->observation_reasons.items[f], proposal))
+      return false;
   return true;
 }

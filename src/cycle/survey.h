@@ -7,9 +7,10 @@
 struct proposal {
   struct names notes; /* lines for people, on each file and variable */
   struct names member_files, grid_files, observation_files, variables;
-  const char *why_no_variables; /* NULL if there are some */
-  const char *geometry;         /* NULL if no variable has a grid */
-  const char *vertical;         /* what a vertical cutoff would measure; NULL if the files do not say */
+  struct names observation_reasons; /* why each of those files is taken for one */
+  const char *why_no_variables;     /* NULL if there are some */
+  const char *geometry;             /* NULL if no variable has a grid */
+  const char *vertical;             /* what a vertical cutoff would measure; NULL if the files do not say */
   struct estimate horizontal_cutoff, vertical_cutoff; /* on rank 0 alone */
   double rtps, inflation;                             /* NaN where none is proposed */
 };

@@ -107,5 +107,6 @@ struct physics find_physics(struct context *ctx, const struct physics_catalog *c
   const struct entry *entry = NULL;
   for (int64_t n = 0; n < names.count && !entry; n++) entry = match_name(catalog, names.items[n]);
   if (!entry) entry = match_signs(catalog, units, true);
+  if (!entry) entry = match_signs(catalog, standard_spelling(units), true);
   return entry ? in_units(ctx, entry, stated_units(units)) : unknown_physics();
 }

@@ -39,14 +39,19 @@ bool apply_preset(struct context *ctx, kairos_parameters *settings, const kairos
   return library_ok(ctx, kairos_parameters_complete(settings, *all));
 }
 
-/* The number of signs if all are there, or else 0. */
-static int64_t count_signs(struct context *ctx, const char *text, sign_test has, const void *files) {
+/* Any model may have a standard name, so that says less than any other sign. */
+enum { WEIGHT_OF_STANDARD_NAME = 1, WEIGHT_OF_SIGN = 10 };
+
+/* The signs' weight if all are there, or else 0. */
+static int64_t weigh_signs(struct context *ctx, const char *text, sign_test has, const void *files) {
   struct names signs = split(ctx, text, ",");
+  int64_t weight = 0;
   for (int64_t s = 0; s < signs.count; s++) {
     char *pattern = format(ctx, "%s", signs.items[s]), *name = trim(strsep(&pattern, "="));
     if (!has(ctx, files, name, pattern ? trim(pattern) : NULL)) return 0;
+    weight += same_text(name, "standard_name") ? WEIGHT_OF_STANDARD_NAME : WEIGHT_OF_SIGN;
   }
-  return signs.count;
+  return weight;
 }
 
 const char *recognize_model(struct context *ctx, sign_test has, const void *files) {
@@ -57,12 +62,14 @@ const char *recognize_model(struct context *ctx, sign_test has, const void *file
     if (!library_ok(ctx, kairos_parameters_parse(preset->text, settings))) give_up(ctx);
     struct names choices = setting_list(ctx, *settings, "Proposal/Recognized By");
     kairos_parameters_destroy(settings);
-    for (int64_t c = 0; c < choices.count; c++) {
-      int64_t signs = count_signs(ctx, choices.items[c], has, files);
-      if (signs <= most) continue;
-      most = signs;
-      best = preset->name;
-    }
+    int64_t weight = 0;
+    for (int64_t c = 0; c < choices.count; c++) weight = larger(weight, weigh_signs(ctx, choices.items[c], has, files));
+
+    /* Files with the standard names of both an ocean and an atmosphere are neither. */
+    if (weight == most && most < WEIGHT_OF_SIGN) best = GENERAL_PRESET;
+    if (weight <= most) continue;
+    most = weight;
+    best = preset->name;
   }
   return best;
 }

@@ -58,6 +58,9 @@ void addObservations(Section s) {
   s.choice("Reach", nullptr, {"Center", "Cell"},
            "Cell takes an observation in the outer half of a cell or layer at an edge or a coast, at that cell's "
            "value. The CF preset sets Cell.");
+  s.real("Max Elevation Difference", nullptr, Interval::positive(),
+         "In metres. A station is left out if its elevation differs by more from the model's ground. The Atmosphere "
+         "preset sets 400.");
   s.choice("Decimal Mark", "Auto", {"Auto", "Point", "Comma"}, "Needed only where a CSV file does not make it plain.");
   s.choice("Date Order", "Auto", {"Auto", "Day First", "Month First"}, "Likewise, for dates that end with the year.");
   Section columns = s.section("Columns", "The headers of CSV columns that do not have their usual names.");
@@ -70,6 +73,7 @@ void addObservations(Section s) {
   columns.text("Pressure", nullptr, "The pressure at which it was observed.");
   columns.text("Height", nullptr, "Above sea level.");
   columns.text("Depth", nullptr, "Below the surface.");
+  columns.text("Elevation", nullptr, "That of the station's ground, above sea level.");
   columns.text("Value", nullptr, "The observed value.");
   columns.text("Error", nullptr, "Its error, as a standard deviation.");
   columns.text("Time", nullptr, "The date and the time of day, or with Date the latter alone.");
@@ -86,6 +90,8 @@ void addModel(Section root) {
   derived.texts("Formula", "The first of these that the files have the means for.");
   derived.text("Units", nullptr, "Those of the result. A formula that is a lone name is converted to them.");
   derived.texts("Observed As", "Names of observation types and variables that mean this quantity; * and ? are wild.");
+  derived.text("At Station", nullptr,
+               "A formula for this quantity at a station's elevation, which is used where the observations state one.");
 
   Section vector = root.namedSections("Vectors", "For the command: makes NAME_east and NAME_north observable.");
   vector.texts("X", "The component along the grid's x: the first of these that the files have.");

@@ -9,6 +9,10 @@ struct conversion {
   double scale, offset;
 };
 
+/* What UDUNITS calls units that people write otherwise, such as "degrees Kelvin" or "mb"; or else the argument. */
+const char *standard_spelling(const char *units);
+bool are_known_units(struct context *ctx, const char *units);
+
 /* The identity where either side is NULL, for not stated. Fails with a message that the caller should give a place. */
 bool find_conversion(struct context *ctx, const char *from, const char *to, struct conversion *conversion);
 

@@ -4,7 +4,7 @@
 
 #include "model/preset.h"
 
-enum { MOST_ASKED = 16 }; /* fields of one file, for their attributes */
+enum { MOST_ASKED = 16 }; /* fields of one file, for attributes other than the standard name */
 
 static bool has_attribute(struct context *ctx, const struct array *array, const char *name, const char *pattern) {
   const char *text = text_attribute(ctx, array, name);
@@ -13,8 +13,10 @@ static bool has_attribute(struct context *ctx, const struct array *array, const 
 
 static bool shows(struct context *ctx, const struct dataset *dataset, const char *name, const char *pattern) {
   if (!pattern) return find_any_array(dataset, name) || has_dimension(dataset, name);
+  bool asks_all = same_text(name, "standard_name");
   for (int64_t a = 0; a < dataset->array_count; a++)
-    if ((a < MOST_ASKED || dataset->arrays[a]->rank < 2) && has_attribute(ctx, dataset->arrays[a], name, pattern))
+    if ((asks_all || a < MOST_ASKED || dataset->arrays[a]->rank < 2) &&
+        has_attribute(ctx, dataset->arrays[a], name, pattern))
       return true;
   return has_attribute(ctx, &dataset->globals, name, pattern);
 }
@@ -40,10 +42,17 @@ static const char *model_of(struct context *ctx, const struct ensemble *ensemble
   return recognize_model(ctx, any_shows, &distinct);
 }
 
+/* Standard names do not say what the levels are, so the files choose the vertical coordinate, and not the preset. */
+static bool set_model(struct context *ctx, kairos_parameters *settings, const char *model) {
+  if (!library_ok(ctx, kairos_parameters_set(settings, "Ensemble/Model", model))) return false;
+  if (!is_one_of(model, "Atmosphere|Ocean")) return true;
+  kairos_parameters **defaults = new_settings(ctx);
+  return library_ok(ctx, kairos_parameters_parse("Localization: {Vertical Coordinate: Auto}", defaults)) &&
+         library_ok(ctx, kairos_parameters_complete(settings, *defaults));
+}
+
 bool adopt_model(struct context *ctx, kairos_parameters *settings, struct ensemble *ensemble) {
-  const char *key = "Ensemble/Model";
-  if (!setting_text(ctx, settings, key) &&
-      !library_ok(ctx, kairos_parameters_set(settings, key, model_of(ctx, ensemble))))
+  if (!setting_text(ctx, settings, "Ensemble/Model") && !set_model(ctx, settings, model_of(ctx, ensemble)))
     return false;
   return apply_preset(ctx, settings, &ensemble->preset);
 }

@@ -50,7 +50,10 @@ static bool read_flags(struct context *ctx, const struct reader *reader, const c
                                                  flags);
 }
 
-static bool is_good(char flag) { return flag == '1' || flag == '2'; }
+/* Argo's flags are 1 for good, 2 for probably good, 5 for corrected and 8 for estimated. An estimated date is off by
+ * hours at most, but a position that was estimated under ice can be off by a hundred kilometres. */
+static bool is_good(char flag) { return flag == '1' || flag == '2' || flag == '5'; }
+static bool is_good_date(char flag) { return is_good(flag) || flag == '8'; }
 
 struct profile {
   double pressures[MOST_LEVELS], values[MOST_LEVELS], errors[MOST_LEVELS];
@@ -94,8 +97,8 @@ static bool take_profile(struct context *ctx, const struct reader *reader, const
     if (isnan(profile->values[k]) && isnan(profile->pressures[k]) && unflagged) continue; /* below the profile's end */
     numbers[OBS_PRESSURE] = profile->pressures[k], numbers[OBS_VALUE] = profile->values[k];
     numbers[OBS_ERROR] = profile->errors[k] > 0 ? profile->errors[k] : parameter->accuracy;
-    bool good = is_good(profile->position_flag) && is_good(profile->time_flag) && is_good(profile->pressure_flags[k]) &&
-                is_good(profile->value_flags[k]);
+    bool good = is_good(profile->position_flag) && is_good_date(profile->time_flag) &&
+                is_good(profile->pressure_flags[k]) && is_good(profile->value_flags[k]);
     observation.flag = good ? KAIROS_FLAG_USED : FLAG_QC;
     if (!add_observation(ctx, table, &observation, NULL)) return false;
   }
@@ -106,7 +109,7 @@ static bool read_parameter(struct context *ctx, const struct reader *reader, con
                            struct table *table) {
   struct source *source = begin_source(ctx, table, ARGO, "profile");
   source->name = parameter->name;
-  source->has_vertical[PRESSURE] = source->has_times = source->has_sensor_errors = true;
+  source->has_vertical[PRESSURE] = source->has_times = source->has_sensor_errors = source->has_profiles = true;
   struct kind kind = {.type = parameter->name, .standard_name = parameter->standard_name};
   kind.units[OBS_PRESSURE] = "dbar", kind.units[OBS_VALUE] = parameter->units;
   struct profile *profile = allocate(ctx, 1, sizeof *profile);

@@ -7,8 +7,6 @@
 #include "support/calendar.h"
 #include "support/ranks.h"
 
-static bool is_absent(const char *text) { return !*text || is_one_of(text, "NA|N/A|#N/A|NaN|NaT|null|None"); }
-
 static void note(struct evidence *evidence, int64_t line, const char *text) {
   if (evidence->line) return;
   evidence->line = line;
@@ -48,11 +46,28 @@ static double take_count(const struct cells *cells, int64_t column) {
   return !cells->mark && (mark == ',') != (cells->delimiter == ';') && could_group_thousands(text) ? INFINITY : number;
 }
 
+static bool take_time_from_parts(struct context *ctx, const struct cells *cells, bool needed, double *time) {
+  static const double least[DATE_PARTS] = {1000, 1, 1, 0, 0, 0};
+  static const double greatest[DATE_PARTS] = {9999, 12, 31, 24, 60, 61};
+  double parts[DATE_PARTS] = {0};
+  for (int p = 0; p < cells->header->date_part_count; p++) {
+    int64_t column = cells->header->year_column + p;
+    parts[p] = take_count(cells, column);
+    if (isnan(parts[p])) return true;
+    if (parts[p] < least[p] || parts[p] > greatest[p])
+      return !needed || fail(ctx, "'%s' in the column %s must be from %g to %g", cells->row.items[column],
+                             cells->header->titles.items[column], least[p], greatest[p]);
+  }
+  *time = time_of_date(parts[0], parts[1], parts[2], parts[3] * HOUR + parts[4] * 60 + parts[5]);
+  return true;
+}
+
 bool take_time(struct context *ctx, struct cells *cells, bool needed, double *time) {
   const struct header *header = cells->header;
   int64_t column = header->columns[OBS_TIME], date = header->columns[DATE];
   const char *units = header->units[OBS_TIME], *text = column < 0 ? "" : cells->row.items[column];
   *time = NAN;
+  if (header->date_part_count) return take_time_from_parts(ctx, cells, needed, time);
   if ((column < 0 && date < 0) || (column >= 0 && is_absent(text))) return true;
   if (units && strcasestr(units, " since ")) {
     *time = decode_time(take_count(cells, column), units, NULL);

@@ -99,6 +99,9 @@ static bool take_location(struct context *ctx, const struct obs_seq_record *reco
     case MODEL_LEVEL: return numbers[OBS_LEVEL] = level, kind->units[OBS_LEVEL] = "1", true;
     case IN_PASCALS: return numbers[OBS_PRESSURE] = level, kind->units[OBS_PRESSURE] = "Pa", true;
     case SURFACE:
+      numbers[OBS_ELEVATION] = level;
+      kind->units[OBS_ELEVATION] = "m";
+      return true;
     case IN_METRES: return numbers[OBS_HEIGHT] = level, kind->units[OBS_HEIGHT] = "m", true;
     case SCALE_HEIGHT: return numbers[OBS_LEVEL] = level, kind->units[OBS_LEVEL] = "scale height", true;
     default: return fail(ctx, "%.0f is no kind of vertical coordinate", record->location[3]);
@@ -157,7 +160,8 @@ static bool read_first(struct context *ctx, struct reader *reader, bool *any) {
   source->geographic = source->has_vertical[ON_LEVELS] = source->has_vertical[PRESSURE] = reader->form == LOC_3D;
   source->has_vertical[HEIGHT] = reader->form != LOC_1D;
   source->axes = reader->form == LOC_1D ? 1 : 2;
-  source->has_times = true;
+  source->has_elevation = reader->form == LOC_3D;
+  source->has_times = source->mixes_verticals = source->has_depths_as_heights = true;
   return true;
 }
 
@@ -219,6 +223,27 @@ static void flag_deleted(struct context *ctx, const struct reader *reader) {
   release(reader->links);
 }
 
+/* The files state no units. Most of DART's converters write a salinity in kg/kg, but some in psu, under the same types.
+ * No sea has more than 0.1 kg/kg, and none less than 0.1 psu, so each type gets the units that most of its values suit.
+ */
+static void label_salinities(struct context *ctx, struct table *table) {
+  const double dividing_value = 0.1;
+  int32_t count = table->kind_count - table->first_kind;
+  int64_t *lead_of_psu = allocate(ctx, count, sizeof *lead_of_psu);
+  for (int64_t i = table->first_observation; i < table->count; i++) {
+    double value = table->observations[i].numbers[OBS_VALUE];
+    if (value > 0) lead_of_psu[table->observations[i].kind - table->first_kind] += value > dividing_value ? 1 : -1;
+  }
+  sum_over_ranks(ctx, lead_of_psu, count);
+
+  for (int32_t k = 0; k < count; k++) {
+    struct kind *kind = &table->kinds[table->first_kind + k];
+    if (strstr(kind->type, "SALINITY") || same_text(kind->type, "SATELLITE_SSS"))
+      kind->units[OBS_VALUE] = lead_of_psu[k] > 0 ? "psu" : "kg/kg";
+  }
+  release(lead_of_psu);
+}
+
 bool read_dart(struct context *ctx, FILE *file, struct table *table) {
   struct reader *reader = allocate(ctx, 1, sizeof *reader);
   struct obs_seq *sequence = &reader->sequence;
@@ -242,5 +267,6 @@ bool read_dart(struct context *ctx, FILE *file, struct table *table) {
                                            : fail(ctx, "%s: there are more observations than the %lld of num_obs",
                                                   source->path, (long long)sequence->count);
   flag_deleted(ctx, reader);
+  label_salinities(ctx, table);
   return true;
 }

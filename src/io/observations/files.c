@@ -9,8 +9,23 @@
 #include "io/paths.h"
 #include "support/ranks.h"
 
-bool holds_observations(struct context *ctx, const kairos_parameters *settings, const struct dataset *dataset) {
-  return is_ioda(ctx, dataset) || is_argo(dataset) || is_gridded_product(ctx, settings, dataset);
+const char *sign_of_observations(struct context *ctx, const kairos_parameters *settings,
+                                 const struct dataset *dataset) {
+  if (is_ioda(ctx, dataset)) return "it has IODA's group ObsValue, or is empty";
+  if (is_argo(dataset)) return "it has Argo's JULD and N_PROF";
+  return sign_of_product(ctx, settings, dataset);
+}
+
+static const char *sign_of_old_ioda(const struct dataset *dataset) {
+  if (!find_array(dataset, "longitude@MetaData")) return NULL;
+  return "it is in IODA's first layout, with names such as longitude@MetaData; JEDI's ioda-upgrade tools convert it";
+}
+
+const char *sign_of_unreadable_observations(struct context *ctx, const struct dataset *dataset) {
+  if (sign_of_old_ioda(dataset)) return sign_of_old_ioda(dataset);
+  const char *sign = sign_of_measurements(ctx, dataset);
+  if (!sign) return NULL;
+  return format(ctx, "%s, but it has no field that Kairos knows as observed; name one under Observation Types", sign);
 }
 
 bool find_observation_files(struct context *ctx, const kairos_parameters *settings, struct names *paths) {
@@ -56,6 +71,7 @@ bool read_observation_file(struct context *ctx, const char *path, struct table *
   if (!dataset) return agree(ctx, with_open_file(ctx, path, read_stream, table));
   if (is_ioda(ctx, dataset)) return read_ioda(ctx, dataset, table);
   if (is_argo(dataset)) return read_argo(ctx, dataset, table);
+  if (sign_of_old_ioda(dataset)) return fail(ctx, "%s: %s", path, sign_of_old_ioda(dataset));
   if (gridded_fields(ctx, table->settings, dataset).count) return read_gridded(ctx, dataset, table);
   return fail(ctx,
               "%s: a NetCDF file of observations must be IODA, with variables in a group ObsValue; Argo's profiles; or "

@@ -5,7 +5,10 @@
 #include "io/dataset.h"
 #include "io/observations/table.h"
 
-bool holds_observations(struct context *ctx, const kairos_parameters *settings, const struct dataset *dataset);
+/* In words, what shows that a data set holds observations which can be read; or NULL. */
+const char *sign_of_observations(struct context *ctx, const kairos_parameters *settings, const struct dataset *dataset);
+/* For any other data set: what shows that it holds observations all the same, and what to do about it; or NULL. */
+const char *sign_of_unreadable_observations(struct context *ctx, const struct dataset *dataset);
 
 /* `Observations/Files`, and those of `Optional Files` that are there and not empty. */
 bool find_observation_files(struct context *ctx, const kairos_parameters *settings, struct names *paths);

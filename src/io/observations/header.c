@@ -1,3 +1,4 @@
+/* Finds what the columns of a table hold, and their units, from its titles. */
 #include "io/observations/header.h"
 
 #include <ctype.h>
@@ -16,8 +17,9 @@ static const struct column_names names[COLUMNS] = {
     [OBS_Y] = {"Y", "y", "y"},
     [OBS_LEVEL] = {"Level", "level", "lev"},
     [OBS_PRESSURE] = {"Pressure", "pressure", "pres|airpressure"},
-    [OBS_HEIGHT] = {"Height", "height", "altitude"},
+    [OBS_HEIGHT] = {"Height", "height", "altitude|geopotentialheight"},
     [OBS_DEPTH] = {"Depth", "depth", "depth"},
+    [OBS_ELEVATION] = {"Elevation", "elevation", "elev|stationelevation"},
     [OBS_VALUE] = {"Value", "value", "val|obs|observation|obsvalue"},
     [OBS_ERROR] = {"Error", "error", "err|sigma|sd|std|stdev|stddev|obserror"},
     [OBS_TIME] = {"Time", "time", "datetime|timestamp|validtime|obstime|timeutc|datetimeutc"},
@@ -31,6 +33,11 @@ static const struct column_names names[COLUMNS] = {
 static const struct column_names geographic_names[] = {
     [OBS_X] = {"Longitude", "longitude", "lon|long|lng"}, [OBS_Y] = {"Latitude", "latitude", "lat"}};
 
+/* NDBC writes MM, and airports' reports M. In lower case those are units. */
+bool is_absent(const char *text) {
+  return !*text || is_one_of(text, "NA|N/A|#N/A|NaN|NaT|null|None") || same_text(text, "MM") || same_text(text, "M");
+}
+
 static const char *key_of(struct context *ctx, const struct column_names *column) {
   return format(ctx, "Observations/Columns/%s", column->setting);
 }
@@ -41,10 +48,20 @@ static size_t units_start(const char *title) {
   return start > 0 && start < length && title[length - 1] == (title[start] == '(' ? ')' : ']') ? start : length;
 }
 
+/* Of a title such as "pressure_hPa", or NULL. Few units count here, since most such endings mean something else. */
+static const char *units_at_end(const char *title) {
+  static const char *const endings[] = {"K",  "C",  "F",   "degC", "degF", "Pa",   "hPa",   "mb",  "mbar", "dbar",  "m",
+                                        "km", "ft", "m/s", "knot", "%",    "g/kg", "kg/kg", "psu", "deg",  "degree"};
+  const char *mark = strrchr(title, '_');
+  for (int e = 0; mark && e < LENGTH(endings); e++)
+    if (same_text(mark + 1, endings[e])) return endings[e];
+  return NULL;
+}
+
 static const char *units_in(struct context *ctx, const char *title) {
   size_t start = units_start(title), length = strlen(title);
   const char *units = start < length ? trim(format(ctx, "%.*s", (int)(length - start - 2), title + start + 1)) : "";
-  return *units ? units : NULL;
+  return *units ? units : units_at_end(title);
 }
 
 /* "# Level_Units" becomes "levelunits". */
@@ -66,19 +83,30 @@ struct matches {
   bool by_setting;
 };
 
+/* The ways in which a title can stand for a column, the surest first. */
+enum tier { AS_SET, LIKE_SET, USUAL, OTHER, BEFORE_UNITS, TIERS };
+
+static bool is_name_before_units(struct context *ctx, const char *title, const struct column_names *column) {
+  if (!units_at_end(title)) return false;
+  const char *name = format(ctx, "%.*s", (int)(strrchr(title, '_') - title), title);
+  const char *bare = bare_names(ctx, (struct names){1, &name}).items[0];
+  return is_one_of(bare, column->usual) || is_one_of(bare, column->others);
+}
+
 static struct matches match(struct context *ctx, const struct table *table, struct names row, struct names bare,
                             const struct column_names *column) {
   const char *mapped = setting_text(ctx, table->settings, key_of(ctx, column));
   const char *bare_mapped = mapped ? bare_names(ctx, (struct names){1, &mapped}).items[0] : NULL;
   struct matches found = {0};
-  for (int tier = mapped ? 0 : 2; tier < 4 && !found.count; tier++)
+  for (enum tier tier = mapped ? AS_SET : USUAL; tier < TIERS && !found.count; tier++)
     for (int64_t c = 0; c < bare.count && found.count < 2; c++) {
-      bool matched = tier == 0   ? same_text(row.items[c], mapped)
-                     : tier == 1 ? same_text(bare.items[c], bare_mapped)
-                                 : is_one_of(bare.items[c], tier == 2 ? column->usual : column->others);
+      bool matched = tier == AS_SET         ? same_text(row.items[c], mapped)
+                     : tier == LIKE_SET     ? same_text(bare.items[c], bare_mapped)
+                     : tier == BEFORE_UNITS ? is_name_before_units(ctx, row.items[c], column)
+                                            : is_one_of(bare.items[c], tier == USUAL ? column->usual : column->others);
       if (!matched) continue;
       found.columns[found.count++] = c;
-      found.by_setting = tier < 2;
+      found.by_setting = tier < USUAL;
     }
   return found;
 }
@@ -143,6 +171,23 @@ static bool is_optional(struct context *ctx, const struct table *table, int colu
          !setting_text(ctx, table->settings, key_of(ctx, &names[column]));
 }
 
+/* Neighbouring columns from the year to the day, and perhaps on to the second. Only their order tells MM from mm. */
+static bool find_date_parts(struct names bare, struct header *header) {
+  static const char *const parts[DATE_PARTS] = {"year|yyyy|yy|yr", "month|mm|mo|mon",  "day|dd|dy",
+                                                "hour|hh|hr",      "minute|mm|mn|min", "second|ss|sec"};
+  enum { UP_TO_THE_DAY = 3 };
+  for (int64_t first = 0; first < bare.count; first++) {
+    int count = 0;
+    while (count < DATE_PARTS && first + count < bare.count && is_one_of(bare.items[first + count], parts[count]))
+      count++;
+    if (count < UP_TO_THE_DAY) continue;
+    header->year_column = first;
+    header->date_part_count = count;
+    return true;
+  }
+  return false;
+}
+
 bool read_header(struct context *ctx, struct table *table, struct names row, struct source *source,
                  struct header *header) {
   *header = (struct header){0};
@@ -161,12 +206,59 @@ bool read_header(struct context *ctx, struct table *table, struct names row, str
     if (c < NUMBERS && header->columns[c] >= 0) header->units[c] = units_in(ctx, row.items[header->columns[c]]);
   }
   source->axes = header->columns[OBS_Y] < 0 ? 1 : 2;
-  static const int yielding[] = {OBS_PRESSURE, OBS_HEIGHT, OBS_DEPTH, DATE, OBS_TIME};
+  static const int yielding[] = {OBS_PRESSURE, OBS_HEIGHT, OBS_DEPTH, OBS_ELEVATION, DATE, OBS_TIME};
   for (int y = 0; y < LENGTH(yielding); y++) /* Observations/Columns may have given it another meaning */
     for (int other = 0, c = yielding[y]; other < COLUMNS; other++)
       if (other != c && header->columns[other] == header->columns[c]) header->columns[c] = -1;
   for (int v = 0; v < VERTICALS; v++) source->has_vertical[v] = header->columns[OBS_LEVEL + v] >= 0;
-  source->has_times = header->columns[OBS_TIME] >= 0 || header->columns[DATE] >= 0;
+  source->has_elevation = header->columns[OBS_ELEVATION] >= 0;
+  source->has_named_columns = true;
+  source->has_times = header->columns[OBS_TIME] >= 0 || header->columns[DATE] >= 0 || find_date_parts(bare, header);
   source->has_variables = header->columns[VARIABLE] >= 0;
   return find_predictions(ctx, bare, header) && expect_predictions(ctx, table, header->prediction_count);
+}
+
+/* ---- A row of units ---- */
+
+/* Without any brackets around them. NULL for a cell that states none. */
+static const char *units_in_cell(struct context *ctx, struct names row, int64_t column) {
+  if (column < 0 || column >= row.count) return NULL;
+  char *units = format(ctx, "%s", row.items[column] + strspn(row.items[column], "# "));
+  size_t length = strlen(units);
+  if (length > 1 && strchr("([", units[0]) && strchr(")]", units[length - 1])) {
+    units[length - 1] = '\0';
+    units = trim(units + 1);
+  }
+  return *units && !is_absent(units) ? stated_units(units) : NULL;
+}
+
+bool is_row_of_units(struct context *ctx, const struct header *header, struct names row) {
+  bool has_units = false;
+  bool is_comment = row.items[0][0] == '#' && row.count != header->titles.count;
+  for (int q = 0; q < OBS_TIME && !is_comment; q++) {
+    const char *cell = units_in_cell(ctx, row, header->columns[q]);
+    double number;
+    if (!cell || (q >= OBS_VALUE && same_text(cell, "1"))) continue;
+    if (parse_number(cell, strchr(cell, ',') ? ',' : '.', &number) && !(q >= OBS_VALUE && is_salinity_unit(cell)))
+      return false;
+    has_units |= !isdigit((unsigned char)*cell) && are_known_units(ctx, cell);
+  }
+  return has_units;
+}
+
+bool take_row_of_units(struct context *ctx, struct names row, struct header *header) {
+  if (row.count < header->titles.count)
+    return fail(ctx, "this row of units has %lld fields, but the header has %lld", (long long)row.count,
+                (long long)header->titles.count);
+  for (int q = 0; q < NUMBERS; q++) {
+    const char *units = units_in_cell(ctx, row, header->columns[q]);
+    if (!units) continue;
+    if (q == OBS_TIME && strcasestr(units, "yy")) continue; /* only the form of a date, such as yyyy-mm-dd */
+    struct conversion conversion;
+    if (!find_conversion(ctx, header->units[q], units, &conversion) || conversion.scale != 1 || conversion.offset != 0)
+      return fail(ctx, "the column '%s' is in '%s' by this row of units, but in '%s' by its title",
+                  header->titles.items[header->columns[q]], units, header->units[q]);
+    header->units[q] = units;
+  }
+  return true;
 }

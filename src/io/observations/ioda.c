@@ -10,7 +10,9 @@
 #include "support/ranks.h"
 
 enum { SLAB_VALUES = 1 << 20, MAX_CHANNELS = 100000 };
-enum { QC = NUMBERS, PREDICTIONS }; /* the arrays of one variable, after its numbers */
+/* The arrays of one variable, after its numbers. */
+enum { REPORT_TYPE = NUMBERS, STATION_PRESSURE, QC, PREDICTIONS };
+enum { GREATEST_GOOD_MARKER = 3 }; /* of NCEP's quality markers */
 
 /* What JEDI writes for a missing real or integer, whatever the _FillValue. */
 static bool is_jedi_missing(double value) { return value < -1e38 || value == -2147483643.0 || value < -9.2e18; }
@@ -22,7 +24,13 @@ struct reader {
   const char *name;
   int64_t locations, channels, array_count;
   const struct array **arrays; /* NULL where absent */
+  bool *by_location;           /* for each of those: it has one value for all channels */
   double max_qc;
+  bool passes_unmarked; /* a missing quality flag says that nobody has objected */
+  bool has_channels;    /* each is a type of its own; otherwise a second dimension counts a profile's levels */
+  bool has_only_stations, has_only_sondes;
+  double metres[2];          /* see is_at_ground */
+  struct kind kind;          /* without channels, each observation's is this, or this at the surface */
   int32_t *kinds;            /* by channel */
   bool *errors_are_set;      /* likewise */
   const struct array *dates; /* as text, where there are no numbers for them */
@@ -41,16 +49,40 @@ static const struct array *find_first(struct context *ctx, const struct reader *
 
 #define CHOICES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
+/* Only stations report a pressure that is reduced to sea level. */
+static bool has_only_stations(const struct dataset *dataset) {
+  return find_array(dataset, "ObsValue/pressureReducedToMeanSeaLevel") ||
+         find_array(dataset, "ObsValue/altimeterSetting");
+}
+
+/* The converters from BUFR put the pressure and the height of a sonde or an aircraft among the observed values. A
+ * station's pressure there is a true observation. */
+static bool is_coordinate(const struct dataset *dataset, const char *name) {
+  if (same_text(name, "heightOfObservation")) return true;
+  bool is_observed = has_only_stations(dataset) || find_array(dataset, "hofx0_1/pressure");
+  return same_text(name, "pressure") && !is_observed && !find_array(dataset, "MetaData/pressure");
+}
+
 static void find_positions(struct context *ctx, struct reader *reader) {
   const char *const *metadata = CHOICES("MetaData");
+  const char *const *either = CHOICES("MetaData", "ObsValue");
   const struct array **arrays = reader->arrays;
+  reader->has_only_stations = has_only_stations(reader->dataset);
+  reader->has_only_sondes = find_any_array(reader->dataset, "MetaData/releaseTime") != NULL;
+
   arrays[OBS_X] = find_first(ctx, reader, metadata, CHOICES("longitude"));
   arrays[OBS_Y] = find_first(ctx, reader, metadata, CHOICES("latitude"));
   arrays[OBS_PRESSURE] = find_first(ctx, reader, metadata, CHOICES("pressure", "air_pressure"));
-  arrays[OBS_HEIGHT] = find_first(ctx, reader, metadata, CHOICES("height", "altitude"));
-  if (!arrays[OBS_HEIGHT])
-    arrays[OBS_HEIGHT] = find_first(ctx, reader, metadata, CHOICES("stationElevation", "station_elevation"));
+  if (!arrays[OBS_PRESSURE] && is_coordinate(reader->dataset, "pressure"))
+    arrays[OBS_PRESSURE] = find_array(reader->dataset, "ObsValue/pressure");
+  arrays[OBS_HEIGHT] = find_first(ctx, reader, metadata, CHOICES("height", "altitude", "geopotentialHeight"));
+  if (!arrays[OBS_HEIGHT]) arrays[OBS_HEIGHT] = find_first(ctx, reader, either, CHOICES("heightOfObservation"));
   arrays[OBS_DEPTH] = find_first(ctx, reader, metadata, CHOICES("depth", "depthBelowWaterSurface"));
+  arrays[OBS_ELEVATION] = find_first(ctx, reader, metadata, CHOICES("stationElevation", "station_elevation"));
+
+  arrays[REPORT_TYPE] = find_first(ctx, reader, CHOICES("ObsType"), CHOICES(reader->name));
+  if (!arrays[REPORT_TYPE]) arrays[REPORT_TYPE] = find_array(reader->dataset, "MetaData/prepbufrReportType");
+  arrays[STATION_PRESSURE] = find_array(reader->dataset, "ObsValue/stationPressure");
 }
 
 /* In the three forms that IODA has had, the newest first. */
@@ -81,7 +113,8 @@ static void find_qc(struct context *ctx, struct reader *reader) {
   bool asks_for_flags = setting_text(ctx, settings, "Observations/Max QC") != NULL;
   if (!setting_number(settings, key, asks_for_flags || !has_verdict)) return;
   reader->arrays[QC] = find_first(ctx, reader, CHOICES("PreQC", "QualityMarker"), name);
-  reader->max_qc = setting_number(settings, "Observations/Max QC", 0);
+  reader->passes_unmarked = !find_first(ctx, reader, CHOICES("PreQC"), name);
+  reader->max_qc = setting_number(settings, "Observations/Max QC", reader->passes_unmarked ? GREATEST_GOOD_MARKER : 0);
 }
 
 static bool find_arrays(struct context *ctx, struct reader *reader) {
@@ -104,11 +137,26 @@ static bool find_arrays(struct context *ctx, struct reader *reader) {
   return (arrays[OBS_X] && arrays[OBS_Y]) || fail(ctx, "there is no MetaData/longitude or no MetaData/latitude");
 }
 
+/* PrepBUFR keeps each change to a value as an event, the latest first. Only that one is read. */
+static bool is_by_location(const struct array *array) {
+  if (array->rank != 2) return array->rank == 1;
+  return array->lengths[1] == 1 || (array->lengths[1] > 1 && strstr(array->dimensions[1], "Event"));
+}
+
+static bool has_channels(const struct reader *reader) {
+  const struct array *values = reader->arrays[OBS_VALUE];
+  if (values->rank == 1) return false;
+  if (is_one_of(values->dimensions[1], "Channel|nchans")) return true;
+  for (int q = OBS_PRESSURE; q <= OBS_DEPTH; q++)
+    if (reader->arrays[q] && same_shape(reader->arrays[q], values)) return false;
+  return !is_by_location(values);
+}
+
 static bool check_shapes(struct context *ctx, struct reader *reader) {
   const struct array *values = reader->arrays[OBS_VALUE];
   if (values->rank < 1 || values->rank > 2 || !is_one_of(values->dimensions[0], "Location|nlocs"))
     return fail(ctx, "%s%s must lie along Location, and perhaps Channel", values->name, shape_text(ctx, values));
-  size_t channels = values->rank == 2 ? values->lengths[1] : 1;
+  size_t channels = is_by_location(values) ? 1 : values->lengths[1];
   if (channels > MAX_CHANNELS || (double)values->lengths[0] * (double)larger(1, (int64_t)channels) > MAX_OBSERVATIONS)
     return fail(ctx, "%s%s is beyond the limits of %d observations and %d channels", values->name,
                 shape_text(ctx, values), MAX_OBSERVATIONS, MAX_CHANNELS);
@@ -116,17 +164,22 @@ static bool check_shapes(struct context *ctx, struct reader *reader) {
   reader->channels = larger(1, (int64_t)channels);
   for (int64_t a = 0; a < reader->array_count; a++) {
     const struct array *array = reader->arrays[a];
-    bool fits = !array || same_shape(array, values) ||
-                ((a <= OBS_DEPTH || a == OBS_TIME) && array->rank == 1 && array->lengths[0] == values->lengths[0]);
-    if (a >= OBS_PRESSURE && a <= OBS_DEPTH) {
-      reader->arrays[a] = fits ? array : NULL; /* that of a profile which the observation sums, say */
-      reader->source->has_vertical[a - OBS_LEVEL] = reader->arrays[a] != NULL;
-    } else if (a == OBS_TIME) {
-      reader->arrays[a] = fits ? array : NULL;
-    } else if (!fits)
+    bool may_serve_all_channels = a < QC && a != OBS_VALUE && a != OBS_ERROR;
+    if (!array || same_shape(array, values)) continue;
+    if ((may_serve_all_channels || channels == 1) && is_by_location(array) && array->lengths[0] == values->lengths[0])
+      continue;
+    if (!may_serve_all_channels || a <= OBS_Y)
       return fail(ctx, "%s%s does not fit %s%s", array->name, shape_text(ctx, array), values->name,
                   shape_text(ctx, values));
+    reader->arrays[a] = NULL; /* the levels of a profile that the observation sums, say */
   }
+
+  reader->by_location = allocate(ctx, reader->array_count, sizeof(bool));
+  for (int64_t a = 0; a < reader->array_count; a++)
+    reader->by_location[a] = reader->arrays[a] && is_by_location(reader->arrays[a]);
+  reader->has_channels = has_channels(reader);
+  for (int v = PRESSURE; v < VERTICALS; v++) reader->source->has_vertical[v] = reader->arrays[OBS_LEVEL + v] != NULL;
+  reader->source->has_elevation = reader->arrays[OBS_ELEVATION] != NULL;
   if (reader->dates && reader->dates->lengths[0] != values->lengths[0]) reader->dates = NULL;
   reader->source->has_times = reader->dates || reader->arrays[OBS_TIME];
   reader->source->channels = reader->channels;
@@ -139,7 +192,11 @@ static bool find_kinds(struct context *ctx, struct reader *reader) {
   struct kind kind = {.type = reader->name, .has_predictions = reader->array_count > PREDICTIONS};
   for (int q = 0; q < OBS_TIME; q++)
     if (reader->arrays[q]) kind.units[q] = text_attribute(ctx, reader->arrays[q], "units");
-  const struct array *numbers = values->rank == 2 ? find_array(reader->dataset, values->dimensions[1]) : NULL;
+  if (reader->has_only_stations && same_text(reader->name, "pressure")) kind.standard_name = "surface_air_pressure";
+  reader->kind = kind;
+  find_metres(ctx, kind.units, reader->metres);
+
+  const struct array *numbers = reader->has_channels ? find_array(reader->dataset, values->dimensions[1]) : NULL;
   bool numbered = numbers && numbers->rank == 1 && numbers->lengths[0] == values->lengths[1];
   reader->kinds = allocate(ctx, reader->channels, sizeof *reader->kinds);
   reader->errors_are_set = allocate(ctx, reader->channels, sizeof(bool));
@@ -147,8 +204,10 @@ static bool find_kinds(struct context *ctx, struct reader *reader) {
   for (size_t c = 0; c < (size_t)reader->channels && reader->locations; c++) {
     double number = NAN;
     if (numbered && !read_values(ctx, numbers, &c, &(size_t){1}, &number)) return false;
-    if (values->rank == 2) kind.type = format(ctx, "%s_%.0f", reader->name, number > 0 ? number : (double)c + 1);
-    if (!find_kind(ctx, reader->table, &kind, &reader->kinds[c])) return false;
+    if (reader->has_channels) {
+      kind.type = format(ctx, "%s_%.0f", reader->name, number > 0 ? number : (double)c + 1);
+      if (!find_kind(ctx, reader->table, &kind, &reader->kinds[c])) return false;
+    }
     reader->errors_are_set[c] = setting_text(ctx, reader->table->settings, type_key(ctx, kind.type, "Error")) != NULL;
     if (!reader->arrays[OBS_ERROR] && !reader->errors_are_set[c] && !lacking++)
       warn(ctx, "%s: there is no ObsError/%s, so those observations are left out; set %s", reader->source->path,
@@ -177,7 +236,25 @@ static int8_t flag_of(const struct reader *reader, const double *row, bool has_e
   if (isnan(row[OBS_VALUE])) return KAIROS_FLAG_NO_VALUE;
   /* JEDI also rejects an observation by leaving out its error. */
   if (reader->arrays[OBS_ERROR] ? isnan(row[OBS_ERROR]) : !has_error) return FLAG_QC;
-  return reader->arrays[QC] && !passes_qc(row[QC], reader->max_qc) ? FLAG_QC : KAIROS_FLAG_USED;
+  if (!reader->arrays[QC] || (reader->passes_unmarked && isnan(row[QC]))) return KAIROS_FLAG_USED;
+  return passes_qc(row[QC], reader->max_qc) ? KAIROS_FLAG_USED : FLAG_QC;
+}
+
+/* NCEP's report types count from 100 for masses and from 200 for winds. In each hundred, those from 80 on are made at
+ * the surface. */
+static bool is_surface_report(const struct reader *reader, const double *row) {
+  enum { FIRST_TYPE = 100, END_OF_TYPES = 300, FIRST_AT_SURFACE = 80 };
+  if (row[REPORT_TYPE] >= FIRST_TYPE && row[REPORT_TYPE] < END_OF_TYPES)
+    return (int)row[REPORT_TYPE] % 100 >= FIRST_AT_SURFACE;
+  if (reader->has_only_sondes || !isnan(row[OBS_DEPTH])) return false;
+  return reader->has_only_stations || row[STATION_PRESSURE] == row[OBS_PRESSURE] ||
+         is_at_ground(reader->source, row, reader->metres);
+}
+
+static bool take_kind(struct context *ctx, struct reader *reader, const double *row, struct observation *observation) {
+  reader->kind.at_surface = is_surface_report(reader, row);
+  reader->kind.place = observation->place;
+  return find_kind(ctx, reader->table, &reader->kind, &observation->kind);
 }
 
 /* `slab` has `room` values for each array. */
@@ -188,7 +265,7 @@ static bool take_slab(struct context *ctx, struct reader *reader, int64_t first,
     int64_t location = i / reader->channels, channel = i % reader->channels;
     struct observation observation = {.place = first + location, .kind = reader->kinds[channel]};
     for (int64_t a = 0; a < reader->array_count; a++) {
-      row[a] = !reader->arrays[a] ? NAN : slab[a * room + (reader->arrays[a]->rank == 1 ? location : i)];
+      row[a] = !reader->arrays[a] ? NAN : slab[a * room + (reader->by_location[a] ? location : i)];
       if (is_jedi_missing(row[a])) row[a] = NAN;
       if (a < NUMBERS) observation.numbers[a] = row[a];
     }
@@ -197,6 +274,7 @@ static bool take_slab(struct context *ctx, struct reader *reader, int64_t first,
       return place_failure(ctx, observation.place), false;
     observation.numbers[OBS_TIME] = time;
     observation.flag = flag_of(reader, row, reader->errors_are_set[channel]);
+    if (!reader->has_channels && !take_kind(ctx, reader, row, &observation)) return false;
     if (!add_observation(ctx, reader->table, &observation, row + PREDICTIONS)) return false;
   }
   return true;
@@ -221,8 +299,9 @@ static bool read_locations(struct context *ctx, struct reader *reader) {
   for (int64_t first = share.begin; ok && first < share.end; first += step) {
     int64_t count = smaller(step, share.end - first);
     for (int64_t a = 0; ok && a < reader->array_count; a++)
-      ok = !reader->arrays[a] || read_values(ctx, reader->arrays[a], (size_t[2]){first, 0},
-                                             (size_t[2]){count, reader->channels}, slab + a * room);
+      ok = !reader->arrays[a] ||
+           read_values(ctx, reader->arrays[a], (size_t[2]){first, 0},
+                       (size_t[2]){count, reader->by_location[a] ? 1 : reader->channels}, slab + a * room);
     ok = ok && check_positions(ctx, reader, slab, count) && take_slab(ctx, reader, first, count, slab, room, row);
   }
   release(slab);
@@ -249,6 +328,7 @@ bool is_ioda(struct context *ctx, const struct dataset *dataset) {
 bool read_ioda(struct context *ctx, const struct dataset *dataset, struct table *table) {
   struct names names = variables_in(ctx, dataset);
   for (int64_t v = 0; v < names.count; v++) {
+    if (is_coordinate(dataset, names.items[v])) continue;
     struct reader reader = {dataset, table, begin_source(ctx, table, IODA, "location"), names.items[v]};
     const struct array *values = find_first(ctx, &reader, CHOICES("DerivedObsValue", "ObsValue"), CHOICES(reader.name));
     reader.source->name = reader.name;
@@ -277,7 +357,8 @@ bool read_ioda_modulated(struct context *ctx, const struct source *source, int64
   if (!array || !same_shape(array, plain))
     return fail(ctx, "%s has no %s that is like %s", source->path, modulated_name(ctx, source, mode, member),
                 plain->name);
-  if (!read_values(ctx, array, (size_t[2]){0, 0}, array->lengths, values)) return false;
+  size_t counts[2] = {array->lengths[0], (size_t)source->channels};
+  if (!read_values(ctx, array, (size_t[2]){0, 0}, counts, values)) return false;
   for (int64_t i = 0; i < source->count; i++) values[i] = is_jedi_missing(values[i]) ? NAN : values[i];
   return true;
 }

@@ -24,8 +24,10 @@ bool read_argo(struct context *ctx, const struct dataset *dataset, struct table 
 
 /* The fields that are observed in a gridded product, if the data set is one. */
 struct names gridded_fields(struct context *ctx, const kairos_parameters *settings, const struct dataset *dataset);
-/* Whether it looks like one rather than like a model's file. */
-bool is_gridded_product(struct context *ctx, const kairos_parameters *settings, const struct dataset *dataset);
+/* In words: what shows that a data set holds measurements of any kind, and what shows that it is a product which can be
+ * read, rather than a model's file. NULL if nothing does. */
+const char *sign_of_measurements(struct context *ctx, const struct dataset *dataset);
+const char *sign_of_product(struct context *ctx, const kairos_parameters *settings, const struct dataset *dataset);
 bool read_gridded(struct context *ctx, const struct dataset *dataset, struct table *table);
 
 #endif

@@ -46,8 +46,24 @@ const char *flag_name(int flag) {
                                            [FLAG_THINNED] = "thinned",
                                            [FLAG_MERGED] = "merged",
                                            [FLAG_NO_ERROR] = "no usable error",
-                                           [FLAG_IMPOSSIBLE] = "impossible value"};
+                                           [FLAG_IMPOSSIBLE] = "impossible value",
+                                           [FLAG_FAR_FROM_GROUND] = "far from the ground"};
   return names[flag];
+}
+
+const char *format_name(const struct source *source) {
+  static const char *const names[] = {[CSV] = "CSV",
+                                      [IODA] = "IODA",
+                                      [DART] = "DART obs_seq",
+                                      [ARGO] = "Argo profiles",
+                                      [GRIDDED] = "a gridded product"};
+  return names[source->format];
+}
+
+bool has_number(const struct kind *kind, enum number number) {
+  const struct source *source = kind->source;
+  bool in_file = number == OBS_ELEVATION ? source->has_elevation : source->has_vertical[number - OBS_LEVEL];
+  return in_file && (!source->mixes_verticals || kind->units[number]);
 }
 
 struct range share_of(struct context *ctx, int64_t count) {
@@ -65,6 +81,34 @@ bool expect_predictions(struct context *ctx, struct table *table, int64_t count)
 }
 
 bool passes_qc(double qc, double most) { return qc >= 0 && qc <= most; }
+
+/* ---- Reports from the ground ---- */
+
+/* In metres: a standard wind mast, and the rounding of an elevation. */
+#define TALLEST_MAST 10.5
+
+void find_metres(struct context *ctx, const char *const units[NUMBERS], double metres[2]) {
+  const char *const own[] = {units[OBS_HEIGHT], units[OBS_ELEVATION]};
+  for (int i = 0; i < LENGTH(own); i++) {
+    struct conversion conversion;
+    metres[i] = find_conversion(ctx, stated_units(own[i]), "m", &conversion) ? conversion.scale : NAN;
+  }
+}
+
+bool is_at_ground(const struct source *source, const double *numbers, const double metres[2]) {
+  if (!source->has_elevation || isnan(metres[1])) return false;
+  bool has_any_vertical = false;
+  for (int v = 0; v < VERTICALS; v++) has_any_vertical |= source->has_vertical[v];
+  if (!has_any_vertical) return true;
+  if (!isnan(numbers[OBS_LEVEL]) || !isnan(numbers[OBS_DEPTH])) return false;
+
+  double height = numbers[OBS_HEIGHT] * metres[0];
+  double mast = height - numbers[OBS_ELEVATION] * metres[1];
+  if (mast < 0 && height > 0) mast = height; /* so the height is counted from the ground */
+
+  /* Some files give an aircraft's altitude as its elevation too, but then also its pressure. */
+  return mast <= TALLEST_MAST && (mast > 0 || (mast == 0 && isnan(numbers[OBS_PRESSURE])));
+}
 
 /* ---- Kinds ---- */
 

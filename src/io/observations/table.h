@@ -28,11 +28,24 @@ enum {
   FLAG_MERGED,
   FLAG_NO_ERROR,
   FLAG_IMPOSSIBLE,
+  FLAG_FAR_FROM_GROUND,
   FLAGS
 };
 
-/* The four after the position are in the order of `enum vertical`. The time is as in calendar.h. */
-enum number { OBS_X, OBS_Y, OBS_LEVEL, OBS_PRESSURE, OBS_HEIGHT, OBS_DEPTH, OBS_VALUE, OBS_ERROR, OBS_TIME, NUMBERS };
+/* The four after the position are in the order of `enum vertical`. */
+enum number {
+  OBS_X,
+  OBS_Y,
+  OBS_LEVEL,
+  OBS_PRESSURE,
+  OBS_HEIGHT,
+  OBS_DEPTH,
+  OBS_ELEVATION, /* of the station's ground above sea level, wherever its instrument is */
+  OBS_VALUE,
+  OBS_ERROR,
+  OBS_TIME, /* as in calendar.h */
+  NUMBERS
+};
 /* Once an observation has its level, two numbers are free for other uses. */
 enum {
   OBS_SITE_LEVEL = OBS_PRESSURE, /* on the localization's vertical coordinate */
@@ -66,9 +79,13 @@ struct source {
   int64_t channels;       /* consecutive observations that belong to one place */
   bool geographic;        /* it has longitude and latitude, not x and y */
   int axes;
-  bool has_vertical[VERTICALS], has_variables, has_times;
-  bool has_sensor_errors; /* the format states no more than these */
-  bool has_pixels;        /* it is a gridded product, whose neighbouring values share their errors */
+  bool has_vertical[VERTICALS], has_elevation, has_variables, has_times;
+  bool mixes_verticals;       /* each kind has only the vertical number whose units it states, and may have none */
+  bool has_depths_as_heights; /* in an ocean, a height of either sign is a depth */
+  bool has_named_columns;     /* people write it, so it may lack units, and Observations/Columns can name its parts */
+  bool has_profiles;          /* its observations cannot be of a variable without levels */
+  bool has_sensor_errors;     /* the format states no more than these */
+  bool has_pixels;            /* it is a satellite's product, whose neighbouring values share their errors */
 };
 
 struct kind {
@@ -76,7 +93,7 @@ struct kind {
   const char *type, *variable, *units[NUMBERS]; /* NULL where the file does not say */
   const char *standard_name;                    /* that it observes, unless the settings say otherwise */
   int64_t place;                                /* of its first observation */
-  bool at_surface;                              /* the file says so */
+  bool at_surface;                              /* these are reports from the ground or from the sea's surface */
   bool has_predictions;
   int64_t external; /* the number of predictions that DART's external_FO holds */
   /* Once it is matched with the ensemble: */
@@ -125,6 +142,11 @@ struct table new_table(struct context *ctx, const kairos_parameters *settings, b
  */
 bool fail_at(struct context *ctx, const struct source *source, int64_t place);
 const char *flag_name(int flag);
+/* For people, as in "Argo profiles". */
+const char *format_name(const struct source *source);
+
+/* Whether a kind's file has a place for its level, pressure, height, depth or elevation. */
+bool has_number(const struct kind *kind, enum number number);
 
 /* The value that the predictions are compared with. */
 static inline double corrected_value(const struct table *table, const struct observation *observation) {
@@ -150,6 +172,11 @@ bool expect_predictions(struct context *ctx, struct table *table, int64_t count)
 /* Copies the kind's strings if it is new. */
 bool find_kind(struct context *ctx, struct table *table, const struct kind *kind, int32_t *index);
 bool passes_qc(double qc, double most);
+/* For a format that does not say so: whether an observation's elevation, height and other levels show that it was made
+ * at the ground. `metres` are those in one unit of its height and in one of its elevation. */
+bool is_at_ground(const struct source *source, const double *numbers, const double metres[2]);
+/* Those factors for a kind. One is NaN if its units are no length. */
+void find_metres(struct context *ctx, const char *const units[NUMBERS], double metres[2]);
 /* With all numbers missing. */
 struct observation blank_observation(int64_t place, int32_t kind);
 bool add_observation(struct context *ctx, struct table *table, const struct observation *observation,

@@ -113,6 +113,7 @@ static int dart_flag(const struct outcome *outcome) {
     case KAIROS_FLAG_MONITORED: return 1 + lacks_posterior;
     case KAIROS_FLAG_NO_PREDICTION:
     case FLAG_OUTSIDE:
+    case FLAG_FAR_FROM_GROUND:
     case FLAG_OUTSIDE_TIMES:
     case FLAG_NO_POSITION: return 4;
     case KAIROS_FLAG_NO_VALUE:

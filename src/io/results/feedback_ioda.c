@@ -22,6 +22,7 @@ static int jedi_flag(int flag) {
     case FLAG_QC: return 11;
     case FLAG_IMPOSSIBLE: return 12;
     case FLAG_OUTSIDE:
+    case FLAG_FAR_FROM_GROUND:
     case FLAG_OUTSIDE_WINDOW:
     case FLAG_OUTSIDE_TIMES: return 13;
     case FLAG_DUPLICATE:

@@ -38,6 +38,7 @@ Quantities:
     Recognized By: [sea_surface_height*, sea_surface_elevation*, absoluteDynamicTopography, seaSurfaceHeight*]
     Units: m
     Largest Event: 15
+    Minimum Error: 0.1
     Bias: Mean
   temperature:
     Recognized By: [air_temperature*, air_potential_temperature, virtual_temperature, surface_temperature,

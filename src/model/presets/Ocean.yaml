@@ -4,6 +4,8 @@ Ensemble:
 Localization:
   Vertical Coordinate: Depth
 Proposal:
+  Recognized By: [standard_name=sea_water_*temperature, standard_name=sea_water_*salinity,
+                  standard_name=sea_surface_height_above_geoid, standard_name=*sea_water_*velocity]
   Vertical Cutoff: 300
 Vectors:
   current: {X: sea_water_x_velocity, Y: sea_water_y_velocity}
@@ -22,7 +24,7 @@ Derived:
   sea_water_practical_salinity:
     Formula: [sea_water_practical_salinity, sea_water_salinity, sea_water_absolute_salinity * 35 / 35.16504]
     Units: psu
-    Observed As: salinity
+    Observed As: [salinity, SALINITY, "*_SALINITY"]
   sea_water_temperature:  # in situ; salinity hardly matters to it
     Formula:
       - in_situ_temperature(sea_water_potential_temperature, sea_water_practical_salinity, pressure_at_depth(depth, latitude))
@@ -30,20 +32,15 @@ Derived:
     Units: degC
     Observed As: [waterTemperature, ARGO_TEMPERATURE, FLOAT_TEMPERATURE, DRIFTER_TEMPERATURE, GLIDER_TEMPERATURE,
                   MOORING_TEMPERATURE, BOTTLE_TEMPERATURE, "*CTD_TEMPERATURE", STD_TEMPERATURE, "?BT_TEMPERATURE",
-                  APB_TEMPERATURE]
-  salinity_in_kg_per_kg:  # as DART's converters write it
-    Formula: sea_water_practical_salinity / 1000
-    Units: kg/kg
-    Observed As: [ARGO_SALINITY, FLOAT_SALINITY, DRIFTER_SALINITY, GLIDER_SALINITY, MOORING_SALINITY, BOTTLE_SALINITY,
-                  "*CTD_SALINITY", STD_SALINITY, APB_SALINITY]
+                  APB_TEMPERATURE, ADCP_TEMPERATURE, FERRYBOX_TEMPERATURE]
   sea_surface_temperature:
     Formula: [top(sea_water_potential_temperature), sea_surface_temperature]
     Units: degC
-    Observed As: [seaSurfaceTemperature, SATELLITE_*_SST]
+    Observed As: [seaSurfaceTemperature, SATELLITE_*_SST, OI_SEA_SURFACE_TEMPERATURE]
   sea_surface_salinity:
     Formula: [top(sea_water_practical_salinity), sea_surface_salinity]
     Units: psu
-    Observed As: seaSurfaceSalinity
+    Observed As: [seaSurfaceSalinity, SATELLITE_SSS]
   sea_surface_height_above_geoid:
     Formula: sea_surface_height_above_geoid
     Units: m
@@ -51,8 +48,8 @@ Derived:
   eastward_sea_water_velocity:
     Formula: [eastward_sea_water_velocity, current_east]
     Units: m/s
-    Observed As: [waterZonalVelocity, "*_U_CURRENT_COMPONENT"]
+    Observed As: [waterZonalVelocity, U_CURRENT_COMPONENT, "*_U_CURRENT_COMPONENT"]
   northward_sea_water_velocity:
     Formula: [northward_sea_water_velocity, current_north]
     Units: m/s
-    Observed As: [waterMeridionalVelocity, "*_V_CURRENT_COMPONENT"]
+    Observed As: [waterMeridionalVelocity, V_CURRENT_COMPONENT, "*_V_CURRENT_COMPONENT"]
