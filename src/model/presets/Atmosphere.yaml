@@ -7,8 +7,9 @@ Localization:
 Observations:
   Max Elevation Difference: 400
 Proposal:
-  Recognized By: ["standard_name=air_*temperature", standard_name=*ward_wind, standard_name=?_wind,
+  Recognized By: [standard_name=air_*temperature, standard_name=*ward_wind, "standard_name=?_wind",
                   standard_name=specific_humidity, standard_name=surface_air_pressure]
+  RTPS: 0.9
   Vertical Cutoff: 1
 Vectors:
   wind: {X: x_wind, Y: y_wind}

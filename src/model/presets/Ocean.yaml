@@ -6,6 +6,7 @@ Localization:
 Proposal:
   Recognized By: [standard_name=sea_water_*temperature, standard_name=sea_water_*salinity,
                   standard_name=sea_surface_height_above_geoid, standard_name=*sea_water_*velocity]
+  RTPS: 0.9
   Vertical Cutoff: 300
 Vectors:
   current: {X: sea_water_x_velocity, Y: sea_water_y_velocity}
