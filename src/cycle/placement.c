@@ -162,7 +162,10 @@ static bool fail_without_way(struct context *ctx, const struct planning *plan) {
   if (source->has_vertical[ON_LEVELS])
     return fail(ctx, "the level's units, '%s', suit no vertical coordinate of %s", plan->kind->units[OBS_LEVEL],
                 plan->host->name);
-  return fail(ctx, "%s has levels, but the observations have none%s", plan->host->name,
+  const struct storage *storage = variable ? variable->storage : NULL;
+  int dimension = storage ? storage->layout.place[LEVEL] : -1;
+  return fail(ctx, "%s has levels%s, but the observations have none%s", plan->host->name,
+              dimension >= 0 ? format(ctx, " along %s", storage->array->dimensions[dimension]) : "",
               source->has_named_columns ? "; name their column in Observations/Columns/Level" : "");
 }
 

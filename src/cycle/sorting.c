@@ -59,7 +59,7 @@ static bool open_all(struct context *ctx, struct names paths, struct ensemble *e
         sign = sign_of_observations(ctx, ensemble->settings, file.dataset);
         if (!has_members(ctx, ensemble, file.dataset)) obstacle = sign_of_unreadable_observations(ctx, file.dataset);
       } else if (file.path == origin && !is_side_file(ctx, paths, origin)) {
-        sign = "it is not NetCDF, and reads as such";
+        sign = "it is not NetCDF, and has the header of that format";
       }
 
       if (sign) {

@@ -98,3 +98,15 @@ def fortran_records(data, order="<"):
         records.append(data[at + 4 : at + 4 + length])
         at += length + 8
     return records
+
+
+def obs_seq_of(records):
+    """Each record is a type, a longitude, a latitude, the vertical position and its kind, a value and an error."""
+    types, count = sorted({record[0] for record in records}), len(records)
+    lines = [" obs_sequence", "obs_type_definitions", len(types), *(f"{n + 1} {name}" for n, name in enumerate(types))]
+    lines += ["num_copies: 1 num_qc: 0", f"num_obs: {count} max_num_obs: {count}", "observation"]
+    lines += [f"first: 1 last: {count}"]
+    for n, (name, lon, lat, vertical, value, error) in enumerate(records):
+        lines += [f" OBS {n + 1}", value, f"{n or -1} {n + 2 if n + 1 < count else -1} -1", "obdef", "loc3d"]
+        lines += [f"{np.radians(lon)} {np.radians(lat)} {vertical}", "kind", types.index(name) + 1, "0 153005", error**2]
+    return "".join(f"{line}\n" for line in lines)
