@@ -54,7 +54,7 @@ static const char *units_at_end(const char *title) {
                                         "km", "ft", "m/s", "knot", "%",    "g/kg", "kg/kg", "psu", "deg",  "degree"};
   const char *mark = strrchr(title, '_');
   for (int e = 0; mark && e < LENGTH(endings); e++)
-    if (same_text(mark + 1, endings[e])) return endings[e];
+    if (is_one_of(mark + 1, endings[e])) return endings[e];
   return NULL;
 }
 

@@ -11,6 +11,7 @@ Derived:
   surface_height: {Formula: PHIS / 9.80616}
   air_temperature: {Formula: T}
   specific_humidity: {Formula: Q}
+  specific_humidity_at_2m: {Formula: [QREFHT, bottom(specific_humidity)]}
   eastward_wind: {Formula: [U, US]}
   northward_wind: {Formula: [V, VS]}
   air_temperature_at_2m: {Formula: [TREFHT, bottom(air_temperature)]}

@@ -18,6 +18,7 @@ Derived:
   surface_height: {Formula: phis / 9.80665}
   air_temperature: {Formula: T}
   specific_humidity: {Formula: sphum}
+  specific_humidity_at_2m: {Formula: [q2m, bottom(specific_humidity)]}
   eastward_wind: {Formula: [ua, wind_east]}
   northward_wind: {Formula: [va, wind_north]}
 Variables:

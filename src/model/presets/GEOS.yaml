@@ -9,6 +9,10 @@ Derived:
   height: {Formula: [ZL, H, ZLE], Units: m}
   surface_pressure: {Formula: [PS, last(PLE), 1 + column_sum(DELP)]}
   surface_height: {Formula: PHIS / 9.80665}
+  air_temperature_at_2m: {Formula: [T2M, bottom(air_temperature)]}
+  specific_humidity_at_2m: {Formula: [QV2M, bottom(specific_humidity)]}
+  eastward_wind_at_10m: {Formula: [U10M, bottom(eastward_wind)]}
+  northward_wind_at_10m: {Formula: [V10M, bottom(northward_wind)]}
   air_temperature: {Formula: T}
   specific_humidity: {Formula: [QV, Q]}
   eastward_wind: {Formula: U}
