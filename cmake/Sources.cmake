@@ -39,6 +39,9 @@ kairos_glob_filter(KAIROS_C_SOURCES core/isa.c localization/*.c localization/sea
                                     solver/eigen/*.c solver/rational/*.c solver/rational/cpu/*.c)
 kairos_glob_filter(KAIROS_KERNEL_SOURCES solver/rational/cpu/kernels/*.c solver/eigen/kernels/*.c
                                          localization/search/cpu/kernels/*.c)
+# These are compiled in single precision too. The state's rows are always in double precision.
+kairos_glob_filter(KAIROS_SINGLE_SOURCES solver/rational/cpu/kernels/*.c)
+list(FILTER KAIROS_SINGLE_SOURCES EXCLUDE REGEX "/(tile|rows|interpolated)[.]c$")
 if(KAIROS_CUDA)
   kairos_glob_filter(KAIROS_GPU_SOURCES core/gpu.cu solver/rational/cuda/*.cu localization/search/cuda/*.cu)
 else()

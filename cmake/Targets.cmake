@@ -1,7 +1,7 @@
 # The targets and flags that the standalone build and TriBITS share.
 include(${CMAKE_CURRENT_LIST_DIR}/Sources.cmake)
 
-# The tuned kernels are compiled once per instruction set, and chosen at run time.
+# The tuned kernels are compiled once per instruction set and precision, and chosen at run time.
 set(KAIROS_ISAS portable)
 set(KAIROS_FLAGS_avx2 -mavx2 -mfma)
 set(KAIROS_FLAGS_avx512 -mavx512f -mavx512dq -mavx512vl -mfma)
@@ -34,9 +34,13 @@ function(kairos_add_objects)
   set(targets kairos_plain)
   foreach(isa IN LISTS KAIROS_ISAS)
     add_library(kairos_${isa} OBJECT ${KAIROS_KERNEL_SOURCES})
-    target_compile_definitions(kairos_${isa} PRIVATE KAIROS_ISA=${isa})
-    target_compile_options(kairos_${isa} PRIVATE -ffp-contract=fast ${KAIROS_FLAGS_${isa}})
-    list(APPEND targets kairos_${isa})
+    add_library(kairos_${isa}_single OBJECT ${KAIROS_SINGLE_SOURCES})
+    target_compile_definitions(kairos_${isa}_single PRIVATE KAIROS_SINGLE)
+    foreach(target IN ITEMS kairos_${isa} kairos_${isa}_single)
+      target_compile_definitions(${target} PRIVATE KAIROS_ISA=${isa})
+      target_compile_options(${target} PRIVATE -ffp-contract=fast ${KAIROS_FLAGS_${isa}})
+      list(APPEND targets ${target})
+    endforeach()
   endforeach()
   # Q has the same bits everywhere only without fused multiply-adds; see taper.h.
   kairos_glob(exact src/filter/localization/search/cpu/kernels/*.c)

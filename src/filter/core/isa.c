@@ -1,3 +1,4 @@
+/* Asks the processor which instruction sets it has. */
 #include "core/isa.h"
 
 kairos_isa kairos_best_isa(void) {

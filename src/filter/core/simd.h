@@ -1,5 +1,8 @@
-/* Vectors of doubles for the instruction set KAIROS_ISA, and the only intrinsics. Without the matching compiler flags
- * the same widths run on generic vectors, so any of them can be checked on any processor. */
+/* Vectors for the instruction set KAIROS_ISA, and the only intrinsics in Kairos.
+ *
+ * A `vec` holds LANES numbers of the type `real`. That type is float in a file that is compiled with KAIROS_SINGLE, and
+ * double in any other. Without the matching compiler flags the same widths run on generic vectors, so any of them can
+ * be checked on any processor. */
 #ifndef KAIROS_SIMD_H
 #define KAIROS_SIMD_H
 
@@ -13,17 +16,40 @@
 
 #define PASTE(a, b, c) a##b##c
 #define EXPAND_AND_PASTE(a, b, c) PASTE(a, b, c)
+
+#define VECTOR_BYTES_portable 16
+#define VECTOR_BYTES_avx2 32
+#define VECTOR_BYTES_avx512 64
+#define VECTOR_BYTES EXPAND_AND_PASTE(VECTOR_BYTES_, KAIROS_ISA, )
+#define VECTOR_REGISTERS (VECTOR_BYTES == 64 ? 32 : 16)
+#define DOUBLE_LANES (VECTOR_BYTES / 8)
+
+/* ISA_NAME is the linker's name for a function that is compiled once for each instruction set, and KERNEL_NAME for one
+ * that is also compiled once for each precision. */
 #define ISA_NAME(name) EXPAND_AND_PASTE(kairos_, KAIROS_ISA, _##name)
 
-#define LANES_portable 2
-#define LANES_avx2 4
-#define LANES_avx512 8
-#define LANES EXPAND_AND_PASTE(LANES_, KAIROS_ISA, )
+#ifdef KAIROS_SINGLE
+typedef float real;
+typedef int32_t real_bits;
+#define IS_SINGLE 1
+#define LANES (VECTOR_BYTES / 4)
+#define SIGN_BIT INT32_MIN
+#define INTRINSIC_SUFFIX _ps
+#define KERNEL_NAME(name) EXPAND_AND_PASTE(kairos_, KAIROS_ISA, _single_##name)
+#else
+typedef double real;
+typedef int64_t real_bits;
+#define IS_SINGLE 0
+#define LANES DOUBLE_LANES
+#define SIGN_BIT INT64_MIN
+#define INTRINSIC_SUFFIX _pd
+#define KERNEL_NAME(name) EXPAND_AND_PASTE(kairos_, KAIROS_ISA, _double_##name)
+#endif
 
-#if LANES == 8 && defined(__AVX512F__)
-#define INTRINSIC(name) _mm512_##name##_pd
-#elif LANES == 4 && defined(__AVX2__) && defined(__FMA__)
-#define INTRINSIC(name) _mm256_##name##_pd
+#if VECTOR_BYTES == 64 && defined(__AVX512F__)
+#define INTRINSIC(name) EXPAND_AND_PASTE(_mm512_, name, INTRINSIC_SUFFIX)
+#elif VECTOR_BYTES == 32 && defined(__AVX2__) && defined(__FMA__)
+#define INTRINSIC(name) EXPAND_AND_PASTE(_mm256_, name, INTRINSIC_SUFFIX)
 #endif
 
 /* A kernel is inlined with constant sizes, so that its UNROLLED loops vanish and its arrays become registers. */
@@ -34,7 +60,8 @@
 #define UNROLLED _Pragma("GCC unroll 32")
 #endif
 
-/* Runs the statement with `name` a constant equal to `value`, which lies between 1 and `most`, itself at most 32. */
+/* WITH_CONSTANT runs the statement with `name` a constant equal to `value`. The value lies between 1 and `most`, which
+ * is at most 32. */
 #define CONSTANT_CASE(name, value, most, statement) \
   case value: {                                     \
     const int(name) = smaller(value, most);         \
@@ -59,34 +86,49 @@
     default: break;                                 \
   }
 
-typedef double vec __attribute__((vector_size(8 * LANES)));
-typedef int64_t mask __attribute__((vector_size(8 * LANES))); /* all ones or all zeros in each lane */
+typedef real vec __attribute__((vector_size(VECTOR_BYTES)));
+typedef real_bits mask __attribute__((vector_size(VECTOR_BYTES))); /* Each lane is all ones or all zeros. */
 
 #if LANES == 2
 #define EACH_LANE(f) f(0), f(1)
 #elif LANES == 4
 #define EACH_LANE(f) f(0), f(1), f(2), f(3)
-#else
+#elif LANES == 8
 #define EACH_LANE(f) f(0), f(1), f(2), f(3), f(4), f(5), f(6), f(7)
+#else
+#define EACH_LANE(f) \
+  f(0), f(1), f(2), f(3), f(4), f(5), f(6), f(7), f(8), f(9), f(10), f(11), f(12), f(13), f(14), f(15)
 #endif
+
+/* Sizes. */
 
 INLINE int smaller(int a, int b) { return a < b ? a : b; }
 INLINE int larger(int a, int b) { return a > b ? a : b; }
 INLINE int vectors_for(int count) { return (count + LANES - 1) / LANES; }
 
-/* The next piece of `left` items, of at most `most`; the last two are evened out, so that neither is tiny. */
+/* Returns the size of the next piece of `left` items, which is at most `most`. The last two pieces are evened out, so
+ * that neither is tiny. */
 INLINE int next_piece(int left, int most) {
   if (left <= most) return left;
   return left >= 2 * most - 1 ? most : (left + 1) / 2;
 }
 
-INLINE vec splat(double value) { return value - (vec){0}; }
+/* Arithmetic. */
+
+INLINE vec splat(real value) { return value - (vec){0}; }
 INLINE vec choose(mask where, vec yes, vec no) { return (vec)((where & (mask)yes) | (~where & (mask)no)); }
 
-INLINE vec load_unaligned(const double *from) {
+INLINE vec load_unaligned(const real *from) {
   vec value;
   memcpy(&value, from, sizeof value);
   return value;
+}
+
+/* Loads LANES doubles, and rounds them to the working precision. */
+INLINE vec load_doubles(const double *from) {
+  double __attribute__((vector_size(8 * LANES))) values;
+  memcpy(&values, from, sizeof values);
+  return __builtin_convertvector(values, vec);
 }
 
 #ifdef INTRINSIC
@@ -105,7 +147,7 @@ INLINE vec add_product(vec sum, vec a, vec b) { return sum + a * b; }
 INLINE vec subtract_product(vec sum, vec a, vec b) { return sum - a * b; }
 INLINE vec in_register(vec x) { return x; }
 INLINE vec square_root(vec x) {
-  for (int lane = 0; lane < LANES; lane++) x[lane] = sqrt(x[lane]);
+  for (int lane = 0; lane < LANES; lane++) x[lane] = (real)sqrt((double)x[lane]);
   return x;
 }
 INLINE vec least(vec a, vec b) { return choose((mask)(a < b), a, b); }
@@ -113,17 +155,20 @@ INLINE vec greatest(vec a, vec b) { return choose((mask)(a > b), a, b); }
 #endif
 
 /* Makes the compiler address an array's entries by constant offsets, not by a register each. */
-INLINE const double *as_base(const double *array) {
+INLINE const real *as_base(const real *array) {
   __asm__("" : "+r"(array));
   return array;
 }
 
 INLINE vec clamp(vec x, vec lower, vec upper) { return least(upper, greatest(lower, x)); }
-INLINE vec magnitude(vec x) { return (vec)((mask)x & INT64_MAX); }
+INLINE vec magnitude(vec x) { return (vec)((mask)x & ~SIGN_BIT); }
 
+/* Returns the lanes of a mask as bits. */
 INLINE unsigned lane_bits(mask where) {
-#if defined(INTRINSIC) && LANES == 4
-  return (unsigned)_mm256_movemask_pd((__m256d)where);
+#if defined(INTRINSIC) && VECTOR_BYTES == 32
+  return (unsigned)INTRINSIC(movemask)((vec)where);
+#elif defined(INTRINSIC) && IS_SINGLE
+  return _mm512_movepi32_mask((__m512i)where);
 #elif defined(INTRINSIC)
   return _mm512_movepi64_mask((__m512i)where);
 #else
@@ -133,8 +178,117 @@ INLINE unsigned lane_bits(mask where) {
 #endif
 }
 
-/* The lanes where a < b, or a ≤ b, as bits; and the values of some lanes, stored side by side. The store may write a
- * whole vector. */
+/* Turns numbers below the normal range into zeros, or stops doing so. Each costs an x86 processor a hundred cycles. */
+INLINE void flush_underflows(int flush) {
+#ifdef __SSE2__
+  const unsigned flags = _MM_FLUSH_ZERO_ON | _MM_DENORMALS_ZERO_ON;
+  _mm_setcsr(flush ? _mm_getcsr() | flags : _mm_getcsr() & ~flags);
+#else
+  (void)flush;
+#endif
+}
+
+/* Movements between lanes. */
+
+#ifdef __clang__
+#define SHUFFLE(a, b, index) __builtin_shufflevector(a, b, EACH_LANE(index))
+#else
+#define SHUFFLE(a, b, index) __builtin_shuffle(a, b, (mask){EACH_LANE(index)})
+#endif
+
+/* Lane j gets the value of lane j + `step`, counted round the end. */
+INLINE vec rotated(vec x, const int step) {
+#if defined(INTRINSIC) && VECTOR_BYTES == 64
+  /* This instruction needs no register for the order of the lanes, but its step must be a literal. */
+#define ROTATION_BY(literal) \
+  if (step == (literal)) return (vec)_mm512_alignr_epi32((__m512i)x, (__m512i)x, (literal) * sizeof(real) / 4)
+  ROTATION_BY(1);
+  ROTATION_BY(2);
+  ROTATION_BY(5);
+#endif
+#define ROTATED_LANE(lane) x[((lane) + step) % LANES]
+  return (vec){EACH_LANE(ROTATED_LANE)};
+}
+
+/* Returns the sum of the lanes. */
+INLINE real sum_of_lanes(vec x) {
+  UNROLLED for (int step = LANES / 2; step > 0; step /= 2) x += rotated(x, step);
+  return x[0];
+}
+
+/* SWAP_BLOCKS is one stage of a transposition. It swaps the off-diagonal blocks of side SIDE in each square of twice
+ * that side. */
+#define FIRST_OF_PAIR(lane) ((lane)&SIDE ? LANES + (lane)-SIDE : (lane))
+#define SECOND_OF_PAIR(lane) ((lane)&SIDE ? LANES + (lane) : (lane) + SIDE)
+#define SWAP_BLOCKS(rows, count, side)                \
+  UNROLLED for (int i = 0; i < (count); i++) {        \
+    enum { SIDE = (side) };                           \
+    if (i & SIDE) continue;                           \
+    const vec a = (rows)[i];                          \
+    const vec b = (rows)[i + SIDE];                   \
+    (rows)[i] = SHUFFLE(a, b, FIRST_OF_PAIR);         \
+    (rows)[i + SIDE] = SHUFFLE(a, b, SECOND_OF_PAIR); \
+  }
+
+/* Transposes each square of 16 bytes' width in these rows. Floats are interleaved, since every processor has one
+ * instruction for that. */
+INLINE void transpose_small_squares(vec *rows) {
+#if IS_SINGLE
+#define LOW_HALVES(lane) ((lane) / 4 * 4 + (lane) % 4 / 2 + (lane) % 2 * LANES)
+#define HIGH_HALVES(lane) (LOW_HALVES(lane) + 2)
+  const vec even_low = SHUFFLE(rows[0], rows[2], LOW_HALVES);
+  const vec even_high = SHUFFLE(rows[0], rows[2], HIGH_HALVES);
+  const vec odd_low = SHUFFLE(rows[1], rows[3], LOW_HALVES);
+  const vec odd_high = SHUFFLE(rows[1], rows[3], HIGH_HALVES);
+  rows[0] = SHUFFLE(even_low, odd_low, LOW_HALVES);
+  rows[1] = SHUFFLE(even_low, odd_low, HIGH_HALVES);
+  rows[2] = SHUFFLE(even_high, odd_high, LOW_HALVES);
+  rows[3] = SHUFFLE(even_high, odd_high, HIGH_HALVES);
+#else
+  SWAP_BLOCKS(rows, 2, 1);
+#endif
+}
+
+enum { SMALL_SQUARE = 16 / sizeof(real) };
+
+INLINE void transpose(vec rows[LANES]) {
+  UNROLLED for (int first = 0; first < LANES; first += SMALL_SQUARE) transpose_small_squares(rows + first);
+#if VECTOR_BYTES > 16
+  SWAP_BLOCKS(rows, LANES, SMALL_SQUARE);
+#endif
+#if VECTOR_BYTES > 32
+  SWAP_BLOCKS(rows, LANES, 2 * SMALL_SQUARE);
+#endif
+}
+
+/* Returns the sum of the lanes of row j in lane j, and overwrites the rows. It is a transposition that adds as it goes,
+ * so each stage has half the rows of the one before. */
+INLINE vec sums_of_rows(vec rows[LANES]) {
+  vec sums[LANES / SMALL_SQUARE];
+  UNROLLED for (int i = 0; i < LANES / SMALL_SQUARE; i++) {
+    vec *square = rows + i * SMALL_SQUARE;
+    transpose_small_squares(square);
+    sums[i] = square[0];
+    UNROLLED for (int j = 1; j < SMALL_SQUARE; j++) sums[i] += square[j];
+  }
+#if VECTOR_BYTES > 16
+  UNROLLED for (int i = 0; i < LANES / SMALL_SQUARE; i += 2) {
+    enum { SIDE = SMALL_SQUARE };
+    sums[i] = SHUFFLE(sums[i], sums[i + 1], FIRST_OF_PAIR) + SHUFFLE(sums[i], sums[i + 1], SECOND_OF_PAIR);
+  }
+#endif
+#if VECTOR_BYTES > 32
+  enum { SIDE = 2 * SMALL_SQUARE };
+  sums[0] = SHUFFLE(sums[0], sums[2], FIRST_OF_PAIR) + SHUFFLE(sums[0], sums[2], SECOND_OF_PAIR);
+#endif
+  return sums[0];
+}
+
+/* The rest serves the search and the state's rows, which are always in double precision. */
+#if !IS_SINGLE
+
+/* lanes_below and lanes_at_most return the lanes where a < b or a ≤ b, as bits. store_lanes stores the values of some
+ * lanes side by side, and may write a whole vector. */
 #if defined(INTRINSIC) && LANES == 8
 INLINE unsigned lanes_below(vec a, vec b) { return _mm512_cmp_pd_mask(a, b, _CMP_LT_OQ); }
 INLINE unsigned lanes_at_most(vec a, vec b) { return _mm512_cmp_pd_mask(a, b, _CMP_LE_OQ); }
@@ -146,7 +300,7 @@ INLINE unsigned lanes_below(vec a, vec b) { return lane_bits((mask)(a < b)); }
 INLINE unsigned lanes_at_most(vec a, vec b) { return lane_bits((mask)(a <= b)); }
 #ifdef INTRINSIC
 INLINE void store_lanes(double *to, unsigned lanes, vec x) {
-  /* For each set of lanes, the halves of the doubles in them, as octal digits from the right. */
+  /* For each set of lanes, this lists the halves of the doubles in them, as octal digits from the right. */
   static const uint32_t halves[16] = {0,   010,   032,   03210,   054,   05410,   05432,   0543210,
                                       076, 07610, 07632, 0763210, 07654, 0765410, 0765432, 076543210};
   const __m256i order =
@@ -155,50 +309,37 @@ INLINE void store_lanes(double *to, unsigned lanes, vec x) {
 }
 #else
 INLINE void store_lanes(double *to, unsigned lanes, vec x) {
-  UNROLLED for (int lane = 0; lane < LANES; lane++) *to = x[lane], to += lanes >> lane & 1;
-}
-#endif
-#endif
-
-#ifdef __clang__
-#define SHUFFLE(a, b, index) __builtin_shufflevector(a, b, EACH_LANE(index))
-#else
-#define SHUFFLE(a, b, index) __builtin_shuffle(a, b, (mask){EACH_LANE(index)})
-#endif
-
-/* Lane j gets the value of lane j + `step`, round the end. */
-INLINE vec rotated(vec x, const int step) {
-#define ROTATED_LANE(lane) x[((lane) + step) % LANES]
-  return (vec){EACH_LANE(ROTATED_LANE)};
-}
-
-/* One stage of a transposition: swaps the off-diagonal blocks of side SIDE in each square of twice that side. */
-#define FIRST_OF_PAIR(lane) ((lane)&SIDE ? LANES + (lane)-SIDE : (lane))
-#define SECOND_OF_PAIR(lane) ((lane)&SIDE ? LANES + (lane) : (lane) + SIDE)
-#define SWAP_BLOCKS(rows, count, side)                                                          \
-  UNROLLED for (int i = 0; i < (count); i++) {                                                  \
-    enum { SIDE = (side) };                                                                     \
-    if (i & SIDE) continue;                                                                     \
-    const vec a = (rows)[i], b = (rows)[i + SIDE];                                              \
-    (rows)[i] = SHUFFLE(a, b, FIRST_OF_PAIR), (rows)[i + SIDE] = SHUFFLE(a, b, SECOND_OF_PAIR); \
+  UNROLLED for (int lane = 0; lane < LANES; lane++) {
+    *to = x[lane];
+    to += lanes >> lane & 1;
   }
-
-INLINE void transpose_pairs(vec rows[2]) { SWAP_BLOCKS(rows, 2, 1); }
-
-INLINE void transpose(vec rows[LANES]) {
-  SWAP_BLOCKS(rows, LANES, 1);
-#if LANES > 2
-  SWAP_BLOCKS(rows, LANES, 2);
+}
 #endif
-#if LANES > 4
-  SWAP_BLOCKS(rows, LANES, 4);
+#endif
+
+/* load_floats and store_floats move LANES floats. GCC would convert each half of a generic vector by itself. */
+typedef float float_vec __attribute__((vector_size(4 * LANES)));
+
+INLINE vec load_floats(const float *from) {
+  float_vec values;
+  memcpy(&values, from, sizeof values);
+#ifdef INTRINSIC
+  return INTRINSIC(cvtps)(values);
+#else
+  return __builtin_convertvector(values, vec);
 #endif
 }
 
-/* Two neighbouring doubles at base + offset[2i], for each pair i of lanes. */
+INLINE void store_floats(float *to, vec x) {
+  const float_vec rounded = __builtin_convertvector(x, float_vec);
+  memcpy(to, &rounded, sizeof rounded);
+}
+
+/* load_pairs and store_pairs move two neighbouring doubles at base + offset[2i], for each pair i of lanes. */
 #if defined(INTRINSIC) && LANES == 4
 INLINE vec load_pairs(const double *base, const int64_t *offset) {
-  const __m128d low = _mm_loadu_pd(base + offset[0]), high = _mm_loadu_pd(base + offset[2]);
+  const __m128d low = _mm_loadu_pd(base + offset[0]);
+  const __m128d high = _mm_loadu_pd(base + offset[2]);
   return _mm256_insertf128_pd(_mm256_castpd128_pd256(low), high, 1);
 }
 #elif defined(INTRINSIC)
@@ -224,13 +365,6 @@ INLINE void store_pairs(double *base, const int64_t *offset, vec pairs) {
   UNROLLED for (int i = 0; i < LANES / 2; i++) memcpy(base + offset[2 * i], &parts.pair[i], sizeof parts.pair[i]);
 }
 
-/* Results below 10⁻³⁰⁸ cost x86 processors a hundred cycles each. */
-INLINE void flush_underflows(int flush) {
-#ifdef __SSE2__
-  _MM_SET_FLUSH_ZERO_MODE(flush ? _MM_FLUSH_ZERO_ON : _MM_FLUSH_ZERO_OFF);
-#else
-  (void)flush;
 #endif
-}
 
 #endif

@@ -28,11 +28,19 @@ enum {
   KAIROS_MAX_CORNERS = 16
 };
 
+/* The arithmetic that a batch allows. Only the CPU's Rational solver has single precision, and it gives double
+ * precision to every point that is too ill-conditioned for the error that is stated here. */
+typedef enum {
+  KAIROS_DOUBLE_ONLY,
+  KAIROS_SINGLE_IF_ACCURATE, /* The error stays below 10⁻⁴ of the spread. */
+  KAIROS_SINGLE_IF_USABLE    /* The error stays below 10⁻² of the spread. */
+} kairos_precision;
+
 /* State rows. Strides count elements and are not negative; no two entries share an address. */
 typedef struct {
   void *data;    /* member 0 of dof 0 of the batch's first point */
   void *control; /* the control member, with the same point and dof strides; NULL unless there are two innovations */
-  int is_float;  /* elements are float, not double; the arithmetic is double either way */
+  int is_float;  /* elements are float, not double; that does not decide the arithmetic */
   int64_t dofs, point_stride, dof_stride, member_stride;
   double missing;      /* masks a row, as NaN and infinity do; NaN if there is none */
   double lower, upper; /* infinite if there are none; representable in the element type */
@@ -63,7 +71,8 @@ typedef struct {
   int64_t dofs;    /* at most, summed over a batch's fields */
   int64_t longest_row;
   int64_t observations; /* kairos_normalized's count */
-  int gain; /* T^(−1/2) gives way to √ρ·2/(x^(1/2) + x) of x = ρT, from which the gain form is made */
+  int gain;          /* T^(−1/2) gives way to √ρ·2/(x^(1/2) + x) of x = ρT, from which the gain form is made */
+  int may_be_single; /* some batch may have another precision than KAIROS_DOUBLE_ONLY */
 } kairos_shape;
 
 /* Points whose transforms are weighted means of some references'. Each is m rows of m + 1 numbers, as a
@@ -99,14 +108,14 @@ typedef struct {
   const kairos_interpolation *interpolation;
 
   const double *inflation; /* [points] ρ > 0 */
-  const double *trace;     /* [points] trace SᵀS; only the CUDA solvers read it */
+  const double *trace;     /* [points] trace SᵀS; only the CUDA solvers and single precision read it */
   const int32_t *used; /* [points] 0 if no used observation has q > 0; the Q row may hold others, which add nothing */
 
   double *signal; /* out, or NULL: [points] degrees of freedom for signal, m − trace(T⁻¹)/ρ */
 
-  /* For the solver that stages host batches to a GPU: */
-  kairos_residence residence;
-  int same_observations; /* as in the batch before, with no `reserve` since */
+  kairos_residence residence; /* for the solver that stages host batches to a GPU */
+  int same_observations;      /* as in the batch before, with no `reserve` since; a solver may keep a copy of them */
+  kairos_precision precision;
 } kairos_batch;
 
 typedef struct {

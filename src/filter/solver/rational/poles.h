@@ -21,6 +21,9 @@ typedef struct {
 /* With `gain` the sum is 2/(x^(1/2) + x), which is twice the divided difference of −x^(−1/2) between 1 and x. */
 void kairos_poles_fill(kairos_poles *poles, int gain);
 
+/* The same to the rounding level of single precision, which takes about half as many poles. */
+void kairos_poles_fill_single(kairos_poles *poles, int gain);
+
 /* The narrowest range that holds [1, bound], for a bound from 1 to KAIROS_CONDITION_LIMIT. */
 KAIROS_INLINE int kairos_pole_range(double bound) {
   const int range = ilogb(bound);

@@ -1,18 +1,22 @@
+/* Gathers the rows of S for a group on the dual path, and takes the products with them; dual.h has the layout. */
 #include "solver/rational/cpu/kernels/dual.h"
 
 #include "solver/rational/cpu/kernels/product.h"
 
-/* Row k of S and of δ in every lane; zero in a lane that has no more observations. */
+/* Gathers row k of S and of δ in every lane. They are zero in a lane that has no more observations. */
 static void gather_observation(workspace *work, const point_group *group, int k) {
   const kairos_batch *batch = work->batch;
-  const double *rows[LANES];
-  vec weight = {0};
+  const real *rows[LANES];
+  double weights[LANES];
   UNROLLED for (int lane = 0; lane < LANES; lane++) {
-    const size_t entry = batch->offsets[group->point[lane]] + k, end = batch->offsets[group->point[lane] + 1];
-    rows[lane] = observation_row(batch, entry < end ? entry : end - 1);
-    weight[lane] = entry < end ? batch->weights[entry] : 0;
+    const size_t entry = batch->offsets[group->point[lane]] + k;
+    const size_t end = batch->offsets[group->point[lane] + 1];
+    rows[lane] = observation_row(work, batch->columns[entry < end ? entry : end - 1]);
+    weights[lane] = entry < end ? batch->weights[entry] : 0;
   }
-  const vec scale = work->root_inflation * square_root(weight);
+#define WEIGHT_OF(lane) (real) weights[lane]
+  const vec scale = load_doubles(work->root_inflation) * square_root((vec){EACH_LANE(WEIGHT_OF)});
+
   const int m = work->members;
   vec *s = work->observed + k * work->pitch;
   for (int j = 0; j < m; j += LANES) {
@@ -22,19 +26,17 @@ static void gather_observation(workspace *work, const point_group *group, int k)
     UNROLLED for (int i = 0; i < LANES; i++) s[j + i] = scale * square[i];
   }
   for (int i = 0; i < work->innovations; i++) {
-    vec innovation = {0};
-    UNROLLED for (int lane = 0; lane < LANES; lane++) innovation[lane] = rows[lane][m + i];
-    work->mean_weights[i * work->pitch + k] = scale * innovation;
+#define INNOVATION_OF(lane) rows[lane][m + i]
+    work->mean_weights[i * work->pitch + k] = scale * (vec){EACH_LANE(INNOVATION_OF)};
   }
 }
 
-/* An observation of little spread may have a huge innovation, whose rounding the reflections would spread over all
- * the others. So the part δ′ of δ from such observations goes round them: (I + G)⁻¹δ′ = δ′ − (I + G)⁻¹Gδ′. */
 static void separate_weak_innovations(const workspace *work, vec *innovations, vec *weak) {
   const int order = work->order;
   for (int k = 0; k < order; k++) {
     const vec *row = work->matrix + triangle_offset(k);
-    const vec own = weak[k] = choose((mask)(row[k] < 1), innovations[k], splat(0));
+    const vec own = choose((mask)(row[k] < 1), innovations[k], splat(0));
+    weak[k] = own;
     vec rest = subtract_product(innovations[k] - own, row[k], own);
     for (int j = 0; j < k; j++) {
       rest = subtract_product(rest, row[j], weak[j]);
@@ -57,31 +59,32 @@ static lane_product products_with_observations(const workspace *work, const vec 
 }
 
 void form_dual_gram(workspace *work, const point_group *group) {
-  const int order = work->order = (int)row_length(work->batch, group->point[LANES - 1]);
-  const int step = smaller(LANE_PRODUCT_ROWS, LANES);
+  int order = 0;
+  for (int lane = 0; lane < group->count; lane++)
+    order = larger(order, (int)row_length(work->batch, group->point[lane]));
+  work->order = order;
   for (int k = 0; k < order; k++) gather_observation(work, group, k);
+
+  const int step = smaller(LANE_PRODUCT_ROWS, LANES);
   for (int k = 0; k < order; k += step) {
     lane_product product = products_with_observations(work, work->observed + k * work->pitch, smaller(step, order - k));
     product.columns = k + product.rows;
-    product.out = work->matrix + triangle_offset(k), product.out_pitch = triangle_offset(k + 1) - triangle_offset(k);
+    product.out = work->matrix + triangle_offset(k);
+    product.out_pitch = triangle_offset(k + 1) - triangle_offset(k);
     multiply_lanes(&product);
   }
-  for (int i = 0; i < work->innovations; i++) {
+
+  for (int i = 0; i < work->innovations; i++)
     separate_weak_innovations(work, work->mean_weights + i * work->pitch, work->weak_innovations + i * work->pitch);
-  }
 }
 
-void project_rows(workspace *work, const vec *anomalies, int count) {
+void project_rows(const workspace *work, const vec *anomalies, int count) {
   lane_product product = products_with_observations(work, anomalies, count);
   product.out = work->projected;
   multiply_lanes(&product);
-  product.left = work->projected, product.depth = work->order;
-  product.right = work->weak_innovations, product.columns = work->innovations;
-  product.out = work->analysis + work->members;
-  multiply_lanes(&product);
 }
 
-void expand_rows(workspace *work, const vec *anomalies, int count) {
+void expand_rows(const workspace *work, const vec *anomalies, int count) {
   multiply_lanes(&(lane_product){.rows = count,
                                  .columns = work->members,
                                  .depth = work->order,

@@ -1,75 +1,180 @@
-/* Each point's product is vectorised over its members, as strips.h lays it out, since points do not share their
- * observations. Transposing each square of the sums then leaves a point in each lane. Nothing is packed: a strip scales
- * one vector of an observation by q, and multiplies it by that observation's own numbers. */
+/* Computes SᵀS and Sᵀδ in the layout that gram.h describes.
+ *
+ * A point's observations are taken a chunk at a time. Their rows are scaled by √q and packed into panels. Packing waits
+ * for memory, so Sᵀδ and the squares on the diagonal are summed on the way, and cost little. The symmetric product of
+ * the panels gives the rest, and meanwhile fetches the rows of the next chunk into the cache. */
 #include "solver/rational/cpu/kernels/gram.h"
 
-#include "solver/rational/cpu/kernels/strips.h"
+#include <stdlib.h>
 
 enum {
-  STRIP_VECTORS = LANES == 8 ? 26 : 13, /* fill the registers */
-  PREFETCH_VECTORS = 128,               /* sums by sites have long left the cache */
-  CHUNK = 256                           /* observations that stay in the cache for all strips */
+  /* This many whole panels are packed in one pass over a chunk. Their sums fill the registers. */
+  PACK_WIDTH = (VECTOR_REGISTERS == 32 ? 24 : 12) / (DIAGONALS + 1),
+  /* With fewer observations in a chunk, loading and storing the sums would cost too much. */
+  SHALLOWEST_CHUNK = 48,
+  /* Rows that all lie within this many bytes are still in the cache from the neighbouring points. */
+  CACHED_BYTES = 1 << 20,
+  /* Sums by sites have long left the cache when they are transposed, and are fetched this far ahead. */
+  PREFETCH_VECTORS = 128
 };
 
 typedef struct {
-  int count, continued;
-  const double *weights;
-  const double *rows[CHUNK];
+  int count;
+  int is_first;
+  union {
+    real scale[DEEPEST_CHUNK]; /* This is √q. */
+    vec scale_vectors[DEEPEST_CHUNK / LANES];
+  };
+  /* The rows lie this many bytes into the observations. Those of the next entries of Q may follow. */
+  ptrdiff_t offsets[2 * DEEPEST_CHUNK];
 } chunk;
 
-INLINE void sum_strip(const int diagonals, const int count, const chunk *from, const strip *s, vec *const *slots) {
-  const ptrdiff_t column = s->column, row = s->row;
-  vec sum[STRIP_VECTORS];
-  UNROLLED for (int i = 0; i < count; i++) sum[i] = from->continued ? *slots[i] : splat(0);
-  for (int k = 0, end = from->count; k < end; k++) {
-    const double *scalars = as_base(from->rows[k] + row);
-    const vec own = load_unaligned(from->rows[k] + column), scaled = in_register(from->weights[k] * own);
-    UNROLLED for (int i = 0; i < count; i++) sum[i] =
-        add_product(sum[i], scaled, i < diagonals ? rotated(own, i) : splat(scalars[i - diagonals]));
-  }
-  UNROLLED for (int i = 0; i < count; i++) * slots[i] = sum[i];
-}
-
-INLINE vec *row_of(const workspace *work, int row) {
-  const int m = work->members;
-  return row < m ? work->matrix + triangle_offset(row) : work->mean_weights + (row - m) * work->pitch;
-}
-
-static void sum_chunk(const workspace *work, const chunk *from, int lane) {
-  for (strip s = {0}; next_strip(work, &s, STRIP_VECTORS);) {
-    vec *slots[STRIP_VECTORS];
-    for (int i = 0; i < s.count; i++) slots[i] = row_of(work, row_in_strip(&s, i)) + s.column + lane;
-    WITH_STRIP(&s, STRIP_VECTORS, sum_strip(diagonals, count, from, &s, slots));
-  }
-}
-
-static void sum_observations(const workspace *work, int64_t point, int lane) {
+/* Finds the offsets of `count` rows and the chunk's scales, from entry `first` of Q on. */
+static void find_observations(chunk *into, const workspace *work, size_t first, int count) {
   const kairos_batch *batch = work->batch;
-  const size_t begin = batch->offsets[point], end = batch->offsets[point + 1];
+  const int32_t *columns = batch->columns + first;
+  const uint32_t row_bytes = (uint32_t)(work->observation_stride * sizeof(real));
+  for (int k = 0; k < count; k++) into->offsets[k] = (ptrdiff_t)((uint64_t)(uint32_t)columns[k] * row_bytes);
+
+  const size_t left = batch->offsets[batch->points] - first;
+  const double *weights = batch->weights + first;
+  int k = 0;
+  for (; k < into->count && (size_t)k + LANES <= left; k += LANES)
+    into->scale_vectors[k / LANES] = square_root(load_doubles(weights + k));
+  for (; k < into->count; k++) into->scale[k] = square_root(splat((real)weights[k]))[0];
+}
+
+INLINE void add_to(vec *sum, vec term, int is_first) { *sum = is_first ? term : *sum + term; }
+
+/* Packs `whole` panels from `first` on, and then the last one if it is `partial`. */
+INLINE void pack_panels(const int whole, const int partial, const workspace *work, const chunk *from, int first,
+                        const point_sums *sums, lookahead *ahead) {
+  const char *observations = (const char *)(work->observations + first * LANES);
+  const ptrdiff_t to_innovation = work->members - first * LANES;
+  vec *packed = work->packed + (size_t)first * PACKED_PITCH;
+  vec right_side[PACK_WIDTH + 1];
+  vec diagonals[PACK_WIDTH][DIAGONALS];
+  UNROLLED for (int c = 0; c < whole + partial; c++) right_side[c] = splat(0);
+  UNROLLED for (int c = 0; c < whole; c++) { UNROLLED for (int d = 0; d < DIAGONALS; d++) diagonals[c][d] = splat(0); }
+
+  const ptrdiff_t count = from->count;
+  const uintptr_t address = first == 0 && ahead->lines > 0 ? ahead->address : 0;
+  if (address) next_line(ahead);
+  for (ptrdiff_t k = 0; k < count; k++) {
+    if (address) fetch_ahead(address, from->offsets[count + k]);
+    const real *row = as_base((const real *)(observations + from->offsets[k]));
+    const vec scale = in_register(splat(from->scale[k]));
+    const vec departure = scale * row[to_innovation];
+    UNROLLED for (int c = 0; c < whole + partial; c++) {
+      const vec s = in_register(scale * load_unaligned(row + c * LANES));
+      packed[c * PACKED_PITCH + k] = s;
+      right_side[c] = add_product(right_side[c], departure, s);
+      if (c == whole) continue;
+      UNROLLED for (int d = 0; d < DIAGONALS; d++) diagonals[c][d] = add_diagonal(diagonals[c][d], s, d);
+    }
+  }
+
+  const int is_first = from->is_first;
+  const size_t step = panel_step(&sums->matrix);
+  vec *side = sums->right_sides + first * step;
+  UNROLLED for (int c = 0; c < whole + partial; c++) add_to(side + c * step, right_side[c], is_first);
+  UNROLLED for (int c = 0; c < whole; c++) {
+    vec *square = square_at(&sums->matrix, first + c, first + c);
+    const size_t pitch = row_step(&sums->matrix, first + c);
+    UNROLLED for (int d = 0; d < DIAGONALS; d++) add_to(square + d * pitch, diagonals[c][d], is_first);
+  }
+}
+
+static void pack(const workspace *work, const chunk *from, const point_sums *sums, lookahead *ahead) {
+  const int whole = work->members / LANES;
+  if (whole == 0) pack_panels(0, 1, work, from, 0, sums, ahead);
+  for (int first = 0; first < whole;) {
+    const int width = next_piece(whole - first, PACK_WIDTH);
+    if (first + width == whole && work->members % LANES) {
+      WITH_CONSTANT(constant, width, PACK_WIDTH, pack_panels(constant, 1, work, from, first, sums, ahead));
+    } else {
+      WITH_CONSTANT(constant, width, PACK_WIDTH, pack_panels(constant, 0, work, from, first, sums, ahead));
+    }
+    first += width;
+  }
+}
+
+/* Sums the Sᵀδ of the control member from a packed chunk. */
+static void sum_second_innovation(const workspace *work, const chunk *from, const point_sums *sums) {
+  real departures[DEEPEST_CHUNK];
+  for (int k = 0; k < from->count; k++) {
+    const real *row = (const real *)((const char *)work->observations + from->offsets[k]);
+    departures[k] = from->scale[k] * row[work->members + 1];
+  }
+  multiply_strided(&(panel_product){.rows = 1,
+                                    .panel_count = vectors_for(work->members),
+                                    .depth = from->count,
+                                    .accumulates = !from->is_first,
+                                    .scalars = departures,
+                                    .panels = work->packed,
+                                    .out = sums->right_sides + sums->right_side_pitch,
+                                    .scalar_step = 1,
+                                    .panel_pitch = PACKED_PITCH,
+                                    .depth_step = 1,
+                                    .out_panel_step = panel_step(&sums->matrix)});
+}
+
+/* A small ensemble's chunks are short enough to stay in the first-level cache. A large one's could not be. */
+static int longest_chunk(int members) {
+  const int fitting = PANEL_BYTES / (vectors_for(members) * VECTOR_BYTES);
+  return fitting < SHALLOWEST_CHUNK ? DEEPEST_CHUNK : smaller(fitting, DEEPEST_CHUNK);
+}
+
+void sum_observations(const workspace *work, int64_t point, const point_sums *sums) {
+  const kairos_batch *batch = work->batch;
+  const size_t begin = batch->offsets[point];
+  const size_t end = batch->offsets[point + 1];
+  const int longest = longest_chunk(work->members);
+  const int lines = (int)(((work->members + work->innovations) * sizeof(real) - 1) / KAIROS_CACHE_LINE + 1);
+  const size_t span = (size_t)abs(batch->columns[end - 1] - batch->columns[begin]) + (end - begin);
+  const int is_cached = span * work->observation_stride * sizeof(real) < CACHED_BYTES;
+  symmetric_product product = {.order = work->members,
+                               .skips_whole_squares = 1,
+                               .panels = work->packed,
+                               .panel_pitch = PACKED_PITCH,
+                               .result = sums->matrix};
+
   chunk observations;
   for (size_t first = begin; first < end; first += observations.count) {
-    observations.count = next_piece((int)(end - first), CHUNK);
-    observations.continued = first > begin, observations.weights = batch->weights + first;
-    for (int k = 0; k < observations.count; k++) observations.rows[k] = observation_row(batch, first + k);
-    sum_chunk(work, &observations, lane);
+    const int count = next_piece((int)(end - first), longest);
+    const int looks_ahead = !is_cached && first + 2 * (size_t)count <= batch->offsets[batch->points];
+    observations.count = count;
+    observations.is_first = first == begin;
+    find_observations(&observations, work, first, looks_ahead ? 2 * count : count);
+
+    lookahead ahead = {observations.offsets + count, (uintptr_t)work->observations, looks_ahead ? lines : 0};
+    pack(work, &observations, sums, &ahead);
+    if (work->innovations > 1) sum_second_innovation(work, &observations, sums);
+
+    product.depth = count;
+    product.accumulates = !observations.is_first;
+    multiply_symmetric(&product, &ahead);
   }
 }
 
 static int have_equal_rows(const kairos_batch *batch, int64_t a, int64_t b) {
-  const size_t length = row_length(batch, a), first = batch->offsets[a], second = batch->offsets[b];
+  const size_t length = row_length(batch, a);
+  const size_t first = batch->offsets[a];
+  const size_t second = batch->offsets[b];
   return length == (size_t)row_length(batch, b) &&
          !memcmp(batch->weights + first, batch->weights + second, length * sizeof *batch->weights) &&
          !memcmp(batch->columns + first, batch->columns + second, length * sizeof *batch->columns);
 }
 
-/* Gives the lane that holds each point's sums. Levels without a vertical cutoff share theirs. */
+/* Finds the lane that holds each point's sums. The levels of a column share theirs if there is no vertical cutoff. */
 static void sum_group(const workspace *work, const point_group *group, int *lanes) {
   for (int lane = 0; lane < LANES; lane++) {
-    const int repeats =
-        lane >= group->count ||
-        (lane > 0 && !group->sums && have_equal_rows(work->batch, group->point[lane - 1], group->point[lane]));
+    const int64_t point = group->point[lane];
+    const int repeats = lane > 0 && (lane >= group->count ||
+                                     (!group->sums && have_equal_rows(work->batch, group->point[lane - 1], point)));
     lanes[lane] = repeats ? lanes[lane - 1] : lane;
-    if (!repeats && !group->sums) sum_observations(work, group->point[lane], lane);
+    if (repeats || group->sums) continue;
+    sum_observations(work, point, &(point_sums){{work->matrix + lane, 0}, work->mean_weights + lane, work->pitch});
   }
 }
 
@@ -82,19 +187,28 @@ INLINE void transpose_square(vec *to, const vec *from, const int *lanes, vec sca
 
 static void unwrap_diagonals(vec *square, const vec *sums, size_t pitch, const int *lanes, vec scale) {
   vec diagonals[DIAGONALS][LANES];
-  UNROLLED for (int d = 0; d < DIAGONALS; d++) transpose_square(diagonals[d], sums + d * pitch, lanes, scale);
+  for (int d = 0; d < DIAGONALS; d++) transpose_square(diagonals[d], sums + d * pitch, lanes, scale);
   UNROLLED for (int i = 0; i < LANES; i++) {
-    UNROLLED for (int j = 0; j <= i; j++) {
-      square[i * pitch + j] = i - j < DIAGONALS ? diagonals[i - j][j] : diagonals[LANES - (i - j)][i];
+    UNROLLED for (int j = 0; j < LANES; j++) {
+      if (j <= i) square[i * pitch + j] = diagonals[diagonal_of(i, j)][lane_in_diagonal(i, j)];
     }
   }
 }
 
+/* The innovations' rows count as further rows of the matrix. */
+INLINE vec *row_of(const workspace *work, int row) {
+  const int m = work->members;
+  return row < m ? work->matrix + triangle_offset(row) : work->mean_weights + (row - m) * work->pitch;
+}
+
 void form_gram(workspace *work, const point_group *group) {
-  const int m = work->order = work->members, wrapped = m / LANES * LANES;
-  const vec inflation = work->root_inflation * work->root_inflation;
+  const int m = work->members;
+  const int wrapped = m / LANES * LANES;
+  const vec inflation = work->inflation;
   int lanes[LANES] = {0};
+  work->order = m;
   sum_group(work, group, lanes);
+
   for (int i = 0; i < m + work->innovations; i++) {
     vec *row = row_of(work, i);
     const vec *sums = group->sums ? group->sums + sums_offset(work, i) : row;
@@ -103,17 +217,21 @@ void form_gram(workspace *work, const point_group *group) {
       UNROLLED for (int lane = 0; lane < LANES; lane++) __builtin_prefetch(sums + j + lane + PREFETCH_VECTORS);
       transpose_square(row + j, sums + j, lanes, inflation);
     }
-    if (i >= wrapped || i % LANES < LANES - 1) continue;
-    const ptrdiff_t pitch = i + 1, square = end - (LANES - 1) * pitch;
+
+    const int ends_square = i < wrapped && i % LANES == LANES - 1;
+    if (!ends_square) continue;
+    const ptrdiff_t pitch = i + 1;
+    const ptrdiff_t square = end - (LANES - 1) * pitch;
     unwrap_diagonals(row + square, sums + square, pitch, lanes, inflation);
   }
 }
 
 void copy_gram(workspace *work) {
-  const int m = work->order = work->members;
-  const vec inflation = work->root_inflation * work->root_inflation;
+  const int m = work->members;
+  work->order = m;
   for (int i = 0; i < m + work->innovations; i++) {
-    vec *row = i < m ? work->matrix + triangle_offset(i) : work->mean_weights + (i - m) * work->pitch;
-    for (int j = 0; j <= smaller(i, m - 1); j++) row[j] = inflation * work->batch->gram[(size_t)i * m + j];
+    vec *row = row_of(work, i);
+    const double *given = work->batch->gram + (size_t)i * m;
+    for (int j = 0; j <= smaller(i, m - 1); j++) row[j] = work->inflation * (real)given[j];
   }
 }

@@ -1,14 +1,13 @@
-/* A reflection I − τvvᵀ on both sides of a symmetric A is the update A −= vwᵀ + wvᵀ, with p = Av and
- * w = τp − (τ²/2)(p·v)v. Each update is put off until the next reflection, u, needs its own product, so that one pass
+/* Applies reflections to both sides of the triangles of a group, in which each entry is a vector of points.
+ *
+ * A reflection I − τvvᵀ on both sides of a symmetric A is the update A −= vwᵀ + wvᵀ, with p = Av and
+ * w = τp − (τ²/2)(p·v)v. Each update is put off until the next reflection, u, needs its own product, so that one sweep
  * over memory serves both. */
 #include "solver/rational/cpu/kernels/householder.h"
 
 #include "solver/rational/cpu/kernels/reflections.h"
 
-enum { SWEEP_ROWS = LANES == 8 ? 4 : 2 };
-
-/* A row's squared norm below which it is not reflected: it is nothing beside I, and τ might overflow. */
-static const double negligible = 1e-40;
+enum { SWEEP_ROWS = VECTOR_REGISTERS == 32 ? 4 : 3 };
 
 typedef struct {
   vec *triangle;
@@ -20,40 +19,61 @@ INLINE vec updated(vec entry, vec v_row, vec w_row, vec v_column, vec w_column) 
   return subtract_product(subtract_product(entry, v_row, w_column), w_row, v_column);
 }
 
-/* Returns `form` plus these rows' share of u·Au. */
+/* Sweeps `count` rows from `first` on. Returns `form` plus their share of u·Au. */
 INLINE vec sweep_rows(const int parts, const int count, const sweep *s, int first, vec form) {
-  const vec *v = s->v, *w = s->w, *u = s->u;
-  vec *p = s->p, *row[SWEEP_ROWS], v_row[SWEEP_ROWS], w_row[SWEEP_ROWS], u_row[SWEEP_ROWS], sum[SWEEP_ROWS];
+  const vec *v = s->v;
+  const vec *w = s->w;
+  const vec *u = s->u;
+  vec *p = s->p;
+  vec *row[SWEEP_ROWS];
+  vec v_row[SWEEP_ROWS], w_row[SWEEP_ROWS], u_row[SWEEP_ROWS], sum[SWEEP_ROWS];
   UNROLLED for (int r = 0; r < count; r++) {
     row[r] = s->triangle + triangle_offset(first + r);
-    v_row[r] = v[first + r], w_row[r] = w[first + r], u_row[r] = u[first + r], sum[r] = splat(0);
+    v_row[r] = v[first + r];
+    w_row[r] = w[first + r];
+    u_row[r] = u[first + r];
+    sum[r] = splat(0);
   }
+
+  /* These are the columns that all the rows have. */
   for (ptrdiff_t j = 0; j < first; j++) {
-    const vec v_column = v[j], w_column = w[j], u_column = u[j];
+    const vec v_column = v[j];
+    const vec w_column = w[j];
+    const vec u_column = u[j];
     vec p_column = p[j];
     UNROLLED for (int r = 0; r < count; r++) {
-      vec entry = parts & UPDATE ? row[r][j] : in_register(row[r][j]);
-      if (parts & UPDATE) row[r][j] = entry = updated(entry, v_row[r], w_row[r], v_column, w_column);
+      const vec entry =
+          parts & UPDATE ? updated(row[r][j], v_row[r], w_row[r], v_column, w_column) : in_register(row[r][j]);
+      if (parts & UPDATE) row[r][j] = entry;
       sum[r] = add_product(sum[r], entry, u_column);
       p_column = add_product(p_column, entry, u_row[r]);
     }
     if (parts & PRODUCT) p[j] = p_column;
   }
   UNROLLED for (int r = 0; r < count; r++) form = add_product(form, sum[r], u_row[r]);
+
+  /* This is the small triangle on the diagonal. */
   UNROLLED for (int r = 0; r < count; r++) {
     UNROLLED for (int c = 0; c <= r; c++) {
       vec entry = row[r][first + c];
-      if (parts & UPDATE) row[r][first + c] = entry = updated(entry, v_row[r], w_row[r], v_row[c], w_row[c]);
+      if (parts & UPDATE) {
+        entry = updated(entry, v_row[r], w_row[r], v_row[c], w_row[c]);
+        row[r][first + c] = entry;
+      }
       sum[r] = add_product(sum[r], entry, u_row[c]);
       if (c < r) sum[c] = add_product(sum[c], entry, u_row[r]);
     }
   }
+
   if (!(parts & PRODUCT)) return form;
-  UNROLLED for (int r = 0; r < count; r++) p[first + r] = sum[r], form = add_product(form, sum[r], u_row[r]);
+  UNROLLED for (int r = 0; r < count; r++) {
+    p[first + r] = sum[r];
+    form = add_product(form, sum[r], u_row[r]);
+  }
   return form;
 }
 
-/* A −= vwᵀ + wvᵀ, then p = Au, on the leading rows. Returns u·p. */
+/* Makes the update A −= vwᵀ + wvᵀ and then the product p = Au, on the leading rows. Returns u·p. */
 INLINE vec sweep_triangle(const int parts, const sweep *s, int rows) {
   int first = rows % SWEEP_ROWS;
   vec form = {0};
@@ -62,64 +82,102 @@ INLINE vec sweep_triangle(const int parts, const sweep *s, int rows) {
   return form;
 }
 
-/* Takes the next reflection, which becomes v. Returns the multiple of it in w. */
+/* Sweeps with the next reflection, which then becomes v. Returns the multiple of it that w lacks. */
 INLINE vec sweep_with(sweep *s, const vec *u, vec tau, int rows) {
-  s->u = u;
   const int is_first = s->v == NULL;
+  s->u = u;
   if (is_first) s->v = u;
   const vec form = is_first ? sweep_triangle(PRODUCT, s, rows) : sweep_triangle(UPDATE | PRODUCT, s, rows);
   s->v = u;
-  return 0.5 * tau * tau * form;
+  return ((real)0.5 * tau) * (tau * form);
 }
 
-/* Finds w and updates row i, the last that v reaches. Returns the squared norm of that row left of its diagonal. */
-INLINE vec update_last_row(const sweep *s, vec tau, vec along, int i) {
-  const vec *v = s->v, *p = s->p, v_row = v[i], w_row = subtract_product(tau * p[i], along, v_row);
-  vec *row = s->triangle + triangle_offset(i), *w = s->w, squares = {0};
+/* What the next reflection needs to know of its row, left of the diagonal. */
+typedef struct {
+  vec squares;
+  vec with_side; /* This is the row's product with the right side. */
+} row_sums;
+
+/* Finds w and updates row i, the last that v reaches. The loop waits for its sums, so it has the time to take `amount`
+ * times v from the right side as well. */
+INLINE row_sums update_last_row(const sweep *s, vec tau, vec along, int i, vec *side, vec amount) {
+  const vec *v = s->v;
+  const vec *p = s->p;
+  const vec v_row = v[i];
+  const vec w_row = subtract_product(tau * p[i], along, v_row);
+  vec *row = s->triangle + triangle_offset(i);
+  vec *w = s->w;
+  row_sums sums = {{0}, {0}};
   for (ptrdiff_t j = 0; j < i; j++) {
-    const vec v_column = v[j], w_column = subtract_product(tau * p[j], along, v_column);
+    const vec v_column = v[j];
+    const vec w_column = subtract_product(tau * p[j], along, v_column);
     const vec entry = updated(row[j], v_row, w_row, v_column, w_column);
-    w[j] = w_column, row[j] = entry;
-    squares = add_product(squares, entry, entry);
+    const vec reflected = subtract_product(side[j], amount, v_column);
+    w[j] = w_column;
+    row[j] = entry;
+    side[j] = reflected;
+    sums.squares = add_product(sums.squares, entry, entry);
+    sums.with_side = add_product(sums.with_side, entry, reflected);
   }
   row[i] = updated(row[i], v_row, w_row, v_row, w_row);
-  return squares;
+  side[i] = subtract_product(side[i], amount, v_row);
+  return sums;
 }
 
-/* Turns row i into its reflection's vector, followed by a zero. */
-INLINE void make_reflection(workspace *work, vec *row, int i, vec squares) {
-  const vec last = row[i - 1], norm = (vec)((mask)square_root(squares) | ((mask)last & INT64_MIN));
-  const mask skip = (mask)(squares < negligible);
+/* Turns row i into its reflection's vector, followed by a zero. Returns what it added to the row's last entry. */
+INLINE vec make_reflection(workspace *work, vec *row, int i, vec squares) {
+  const vec last = row[i - 1];
+  const vec norm = (vec)((mask)square_root(squares) | ((mask)last & SIGN_BIT));
+  const mask skip = (mask)(squares < NEGLIGIBLE_SQUARES);
   work->diagonal[i] = row[i];
   work->off_diagonal[i - 1] = choose(skip, last, -norm);
   work->tau[i] = choose(skip, splat(0), 1 / add_product(squares, last, norm));
-  row[i - 1] = last + norm, row[i] = splat(0);
+  row[i - 1] = last + norm;
+  row[i] = splat(0);
+  return norm;
 }
 
 void tridiagonalize(workspace *work) {
   const int last = work->order - 1;
-  vec *matrix = work->matrix, *row = matrix + triangle_offset(last), squares = {0};
+  vec *matrix = work->matrix;
+  vec *side = work->mean_weights;
+  vec *row = matrix + triangle_offset(last);
+  row_sums sums = {{0}, {0}};
+  for (int j = 0; j < last; j++) {
+    sums.squares = add_product(sums.squares, row[j], row[j]);
+    sums.with_side = add_product(sums.with_side, row[j], side[j]);
+  }
+
   sweep s = {.triangle = matrix, .w = work->scratch, .p = work->scratch + work->pitch};
-  for (int j = 0; j < last; j++) squares = add_product(squares, row[j], row[j]);
   for (int i = last; i >= 2; i--) {
     row = matrix + triangle_offset(i);
-    make_reflection(work, row, i, squares);
-    const vec along = sweep_with(&s, row, work->tau[i], i);
-    squares = update_last_row(&s, work->tau[i], along, i - 1);
+    const vec added = make_reflection(work, row, i, sums.squares);
+    const vec tau = work->tau[i];
+    const vec amount = tau * add_product(sums.with_side, added, side[i - 1]);
+    const vec along = sweep_with(&s, row, tau, i);
+    sums = update_last_row(&s, tau, along, i - 1, side, amount);
   }
+
   work->diagonal[0] = last >= 2 ? updated(matrix[0], s.v[0], s.w[0], s.v[0], s.w[0]) : matrix[0];
-  if (last >= 1) work->off_diagonal[0] = matrix[triangle_offset(1)], work->diagonal[1] = matrix[triangle_offset(1) + 1];
+  if (last >= 1) {
+    work->off_diagonal[0] = matrix[triangle_offset(1)];
+    work->diagonal[1] = matrix[triangle_offset(1) + 1];
+  }
   work->off_diagonal[last] = splat(0);
+
   pair_reflections(work);
+  reflect_forward(work, side + work->pitch, work->innovations - 1);
 }
 
 void reflect_both_sides(const workspace *work, vec *triangle) {
   const int last = work->order - 1;
   if (last < 2) return;
   reflect_triangle_rows(work, triangle);
+
   sweep s = {.triangle = triangle, .w = work->scratch, .p = work->scratch + work->pitch};
   for (int i = 2; i <= last; i++) {
-    const vec tau = work->tau[i], along = sweep_with(&s, work->matrix + triangle_offset(i), tau, i);
+    const vec tau = work->tau[i];
+    const vec along = sweep_with(&s, work->matrix + triangle_offset(i), tau, i);
     for (int j = 0; j < i; j++) s.w[j] = subtract_product(tau * s.p[j], along, s.v[j]);
     s.w[i] = splat(0);
   }

@@ -6,11 +6,11 @@
 
 /* Leaves the group's transforms in `root`, and its `mean_weights`, as if ρ were 1. On the dense path `root` is a
  * triangle; on the other it has whole rows. */
-#define interpolate_weights ISA_NAME(interpolate_weights)
+#define interpolate_weights KERNEL_NAME(interpolate_weights)
 void interpolate_weights(workspace *work, const point_group *group);
 
 /* `analysis` for `count` rows of anomalies, from those whole rows. */
-#define multiply_by_weights ISA_NAME(multiply_by_weights)
+#define multiply_by_weights KERNEL_NAME(multiply_by_weights)
 void multiply_by_weights(workspace *work, const vec *anomalies, int count);
 
 #endif

@@ -1,8 +1,10 @@
-/* Stores bound the speed of a reflection, so they are applied in pairs: an even i with i + 1. One pass over a row
+/* Multiplies rows by U or its transpose, a reflection at a time, in the layout of reflections.h.
+ *
+ * Stores bound the speed of a reflection, so they are applied in pairs: an even i with i + 1. One pass over a row
  * makes one pair's update and takes the row's products with the next pair. */
 #include "solver/rational/cpu/kernels/reflections.h"
 
-enum { ROWS = LANES == 8 ? 4 : 3 }; /* as many as have their sums and amounts in registers */
+enum { ROWS = VECTOR_REGISTERS == 32 ? 4 : 3 }; /* The sums and amounts of this many rows fit in the registers. */
 
 INLINE vec dot(const vec *a, const vec *b, int length) {
   vec sum[4] = {{0}};
@@ -30,18 +32,22 @@ void pair_reflections(workspace *work) {
 typedef struct {
   vec *x;
   size_t pitch;
-  const vec *v[2], *u[2]; /* the pair of the update, and that of the products */
+  const vec *v[2], *u[2]; /* The update is by the pair v, and the products are with the pair u. */
   vec amount[ROWS][2], sum[ROWS][2];
 } pass;
 
 INLINE void reflect_column(const int parts, const int count, pass *p, ptrdiff_t j) {
   vec v[2], u[2];
-  UNROLLED for (int h = 0; h < 2; h++) v[h] = parts & UPDATE ? p->v[h][j] : splat(0),
-                                       u[h] = parts & PRODUCT ? p->u[h][j] : splat(0);
+  UNROLLED for (int h = 0; h < 2; h++) {
+    v[h] = parts & UPDATE ? p->v[h][j] : splat(0);
+    u[h] = parts & PRODUCT ? p->u[h][j] : splat(0);
+  }
   UNROLLED for (int r = 0; r < count; r++) {
-    vec *x = p->x + r * p->pitch + j, entry = *x;
+    vec *x = p->x + r * p->pitch + j;
+    vec entry = *x;
     if (parts & UPDATE) {
-      *x = entry = subtract_product(subtract_product(entry, p->amount[r][0], v[0]), p->amount[r][1], v[1]);
+      entry = subtract_product(subtract_product(entry, p->amount[r][0], v[0]), p->amount[r][1], v[1]);
+      *x = entry;
     }
     if (parts & PRODUCT) {
       UNROLLED for (int h = 0; h < 2; h++) p->sum[r][h] = add_product(p->sum[r][h], entry, u[h]);
@@ -62,12 +68,15 @@ INLINE void begin_pair(const int count, pass *p, const workspace *work, int i) {
 
 /* The products were both taken before either update; the overlap corrects that of the reflection that acts second. */
 INLINE void end_pair(const int ascending, const int count, pass *p, const workspace *work, int i) {
-  const int first = !ascending, second = ascending;
+  const int first = !ascending;
+  const int second = ascending;
   UNROLLED for (int r = 0; r < count; r++) {
-    const vec amount = p->amount[r][first] = work->tau[i + first] * p->sum[r][first];
+    const vec amount = work->tau[i + first] * p->sum[r][first];
+    p->amount[r][first] = amount;
     p->amount[r][second] = work->tau[i + second] * subtract_product(p->sum[r][second], amount, work->overlap[i]);
   }
-  p->v[0] = p->u[0], p->v[1] = p->u[1];
+  p->v[0] = p->u[0];
+  p->v[1] = p->u[1];
 }
 
 /* Pair i reaches the columns up to i. */
@@ -89,9 +98,10 @@ INLINE void reflect_block(const int ascending, const int count, const workspace 
 }
 
 INLINE void reflect_rows(const int ascending, const workspace *work, vec *rows, size_t pitch, int count, int top) {
-  for (int block; count > 0 && top >= 2; count -= block, rows += block * pitch) {
-    block = next_piece(count, ROWS);
-    WITH_CONSTANT(constant, block, ROWS, reflect_block(ascending, constant, work, rows, pitch, top));
+  for (int first = 0; first < count && top >= 2;) {
+    const int block = next_piece(count - first, ROWS);
+    WITH_CONSTANT(constant, block, ROWS, reflect_block(ascending, constant, work, rows + first * pitch, pitch, top));
+    first += block;
   }
 }
 
@@ -112,10 +122,12 @@ void reflect_back(const workspace *work, vec *rows, int count) {
 /* Rows i − 1 and i share the pairs below an even i, and row i takes half of the next pair. */
 void reflect_triangle_rows(const workspace *work, vec *triangle) {
   for (int i = 2; i <= work->order; i += 2) {
-    vec *above = triangle + triangle_offset(i - 1), *row = triangle + triangle_offset(i);
+    vec *above = triangle + triangle_offset(i - 1);
+    vec *row = triangle + triangle_offset(i);
     reflect_ascending(work, above, row - above, i < work->order ? 2 : 1, i - 2);
     if (i == work->order) break;
-    const vec *v = work->matrix + triangle_offset(i), amount = work->tau[i] * dot(row, v, i);
+    const vec *v = work->matrix + triangle_offset(i);
+    const vec amount = work->tau[i] * dot(row, v, i);
     for (int j = 0; j < i; j++) row[j] = subtract_product(row[j], amount, v[j]);
   }
 }

@@ -1,18 +1,29 @@
-/* Threads claim windows of consecutive points. Each point takes its cheapest path, and a window's points are grouped
- * with others of the same path and a similar size. */
+/* The entry to the kernels of one instruction set and precision. Each point of a window takes its cheapest path, and is
+ * grouped with others that have the same path and a similar size. */
 #include "solver/rational/cpu/kernels/paths.h"
+#include "solver/rational/cpu/kernels/precision.h"
 #include "solver/rational/cpu/kernels/sites.h"
 
-enum { PATHS = PATH_DENSE + 1, TYPICAL_POLES = 12 };
+enum {
+  TYPICAL_POLES = IS_SINGLE ? 6 : 12,
+  /* Beyond this size, a group on the dual path would wait for memory. */
+  DUAL_BYTES = 800 << 10,
+  LENGTH_CLASSES = 64,
+  MOST_GROUPS = KAIROS_WINDOW / LANES + PATHS
+};
 
-/* Costs are in multiply-adds of a matrix product; reflections and solves weigh more, as they store more. */
+/* The points of a window that take one path. */
+typedef struct {
+  int count;
+  int64_t points[KAIROS_WINDOW];
+} point_list;
+
+/* Costs are in multiply-adds of a matrix product. Reflections and solves weigh more, because they store more. */
 static double reduction_cost(double order) { return 0.9 * order * order * order; }
 static double row_cost(double order) { return order * (2.6 * order + 6 * TYPICAL_POLES); }
 
-static solution_path choose_path(const workspace *work, int64_t point) {
-  const kairos_batch *batch = work->batch;
-  if (batch->used[point] == 0 || batch->gram || row_length(batch, point) == 0) return PATH_UNOBSERVED;
-  const double m = work->members, n = (double)row_length(batch, point), dofs = (double)work->dofs;
+/* Returns the cheapest of the paths for groups. */
+static solution_path cheapest_path(double m, double n, double dofs) {
   const double gram = n * m * m / 2 + reduction_cost(m);
   const double primal = gram + dofs * row_cost(m);
   const double dense = gram + m * m * (1.4 * m + 3 * TYPICAL_POLES + dofs + LANES);
@@ -21,118 +32,183 @@ static solution_path choose_path(const workspace *work, int64_t point) {
   return dense < primal ? PATH_DENSE : PATH_PRIMAL;
 }
 
-static void sort_by_row_length(const kairos_batch *batch, int64_t *points, int count) {
-  int64_t keys[WINDOW];
-  for (int i = 0; i < count; i++) {
-    const int64_t point = points[i], key = row_length(batch, point);
-    int place = i;
-    for (; place > 0 && keys[place - 1] > key; place--)
-      keys[place] = keys[place - 1], points[place] = points[place - 1];
-    keys[place] = key, points[place] = point;
+/* Returns whether a group's matrices would be so large that the point is solved faster by itself. */
+static int outgrows_cache(const workspace *work, int64_t point, solution_path path) {
+  const double m = work->members;
+  const double dofs = (double)work->dofs;
+  if (path == PATH_DUAL) {
+    /* A blocked path has a row in each lane, so it wastes most of them if there are few rows. */
+    const double n = (double)row_length(work->batch, point);
+    return n * (m + n / 2) * VECTOR_BYTES > (dofs >= LANES ? DUAL_BYTES : 3 * DUAL_BYTES);
   }
+
+  /* It never forms the transform, which would cost less for many rows. Nor does it share the sums of sites. */
+  const double excess = m * m / (LARGE_ORDER * LARGE_ORDER);
+  return excess >= 1 && dofs <= m * fmin(excess, 4) && !sums_by_sites(work, point);
+}
+
+static solution_path choose_path(const workspace *work, int64_t point) {
+  const kairos_batch *batch = work->batch;
+  if (batch->used[point] == 0 || batch->gram || row_length(batch, point) == 0) return PATH_UNOBSERVED;
+  const double m = work->members;
+  const double n = (double)row_length(batch, point);
+  const double dofs = (double)work->dofs;
+  const solution_path path = cheapest_path(m, n, dofs);
+  return outgrows_cache(work, point, path) ? (path == PATH_DUAL ? PATH_BLOCKED_DUAL : PATH_BLOCKED) : path;
+}
+
+INLINE int length_class(const workspace *work, int64_t point) {
+  const int length = (int)row_length(work->batch, point);
+  return work->members <= LENGTH_CLASSES ? length : length * LENGTH_CLASSES / work->members;
+}
+
+/* On the dual path a group costs as much as its longest row does, so rows of about the same length go together. */
+static void sort_by_row_length(const workspace *work, point_list *list) {
+  int64_t unsorted[KAIROS_WINDOW];
+  int classes[KAIROS_WINDOW];
+  int starts[LENGTH_CLASSES + 1] = {0};
+  const int count = list->count;
+  for (int i = 0; i < count; i++) {
+    unsorted[i] = list->points[i];
+    classes[i] = length_class(work, unsorted[i]);
+    starts[classes[i] + 1]++;
+  }
+  for (int c = 1; c < LENGTH_CLASSES; c++) starts[c] += starts[c - 1];
+  for (int i = 0; i < count; i++) list->points[starts[classes[i]]++] = unsorted[i];
+}
+
+static point_group group_of(solution_path path, const int64_t *points, int count) {
+  point_group group = {.path = path, .count = count};
+  for (int lane = 0; lane < LANES; lane++) group.point[lane] = points[smaller(lane, count - 1)];
+  return group;
 }
 
 /* Returns the number of groups. */
-static int form_groups(solution_path path, const int64_t *points, int count, point_group *groups) {
-  for (int first = 0; first < count; first += LANES, groups++) {
-    groups->path = path, groups->sums = NULL, groups->count = smaller(LANES, count - first);
-    for (int lane = 0; lane < LANES; lane++) groups->point[lane] = points[smaller(first + lane, count - 1)];
-  }
-  return vectors_for(count);
+static int form_groups(solution_path path, const point_list *list, point_group *groups) {
+  for (int first = 0; first < list->count; first += LANES)
+    groups[first / LANES] = group_of(path, list->points + first, smaller(LANES, list->count - first));
+  return vectors_for(list->count);
 }
 
+/* The groups are in the order of their paths. */
 static void analyze_groups(workspace *work, const point_group *groups, int count) {
-  int by_lanes = 0;
-  while (by_lanes < count && groups[by_lanes].path != PATH_DENSE) by_lanes++;
-  analyze_by_lanes(work, groups, by_lanes);
-  for (int g = by_lanes; g < count; g++) analyze_densely(work, &groups[g]);
+  int across_points = 0;
+  while (across_points < count && groups[across_points].path < PATH_DENSE) across_points++;
+  analyze_across_points(work, groups, across_points);
+  for (int g = across_points; g < count; g++) analyze_across_rows(work, &groups[g]);
 }
 
-/* Points are listed by their path, and apart from those if they are summed by sites. */
-static void analyze_window(workspace *work, int64_t first, int count) {
-  int64_t points[2][PATHS][WINDOW] = {{{0}}};
-  int counts[2][PATHS] = {{0}};
-  for (int64_t point = first; point < first + count; point++) {
+/* There is a list for each of the paths for groups. */
+static void analyze_lists(workspace *work, const point_list *lists, int by_sites) {
+  point_group groups[MOST_GROUPS];
+  int total = 0;
+  for (solution_path path = 0; path < PATH_BLOCKED; path++) total += form_groups(path, &lists[path], groups + total);
+  for (int done = 0; done < total;) {
+    const int ready = by_sites ? sum_sites(work, groups + done, total - done) : total;
+    analyze_groups(work, groups + done, ready);
+    done += ready;
+  }
+}
+
+/* Points without observations are left to double precision, which scales them exactly. */
+static void analyze_points(workspace *work, const int64_t *points, int count) {
+  point_list lists[2][PATH_BLOCKED];
+  for (solution_path path = 0; path < PATH_BLOCKED; path++) {
+    lists[0][path].count = 0;
+    lists[1][path].count = 0;
+  }
+
+  for (int i = 0; i < count; i++) {
+    const int64_t point = points[i];
     const solution_path path = choose_path(work, point);
-    const int by_sites = path >= PATH_PRIMAL && sums_by_sites(work, point);
-    points[by_sites][path][counts[by_sites][path]++] = point;
-  }
-  sort_by_row_length(work->batch, points[0][PATH_DUAL], counts[0][PATH_DUAL]);
-  for (int by_sites = 0; by_sites < 2; by_sites++) {
-    point_group groups[WINDOW / LANES + PATHS];
-    int total = 0;
-    for (solution_path path = 0; path <= PATH_DENSE; path++) {
-      total += form_groups(path, points[by_sites][path], counts[by_sites][path], groups + total);
-    }
-    for (int done = 0, ready; done < total; done += ready) {
-      ready = by_sites ? sum_sites(work, groups + done, total - done) : total;
-      analyze_groups(work, groups + done, ready);
+    if (IS_SINGLE && (path == PATH_UNOBSERVED || !is_worth_trying(work, point))) {
+      decline(work, point);
+    } else if (is_blocked(path)) {
+      const point_group alone = group_of(path, &point, 1);
+      analyze_across_rows(work, &alone);
+    } else {
+      point_list *list = &lists[path >= PATH_PRIMAL && sums_by_sites(work, point)][path];
+      list->points[list->count++] = point;
     }
   }
+
+  sort_by_row_length(work, &lists[0][PATH_DUAL]);
+  analyze_lists(work, lists[0], 0);
+  analyze_lists(work, lists[1], 1);
 }
 
-/* `first` and `count` are of the interpolation's list. */
-static void interpolate_window(workspace *work, int64_t first, int count) {
+/* The places are in the interpolation's list. */
+static void interpolate_points(workspace *work, const int64_t *places, int count) {
   const kairos_batch *batch = work->batch;
   const solution_path path = work->dofs < 4 * LANES ? PATH_INTERPOLATED : PATH_DENSE;
-  int64_t points[2][WINDOW] = {{0}}, listed[WINDOW] = {0};
-  int counts[2] = {0};
-  for (int64_t i = first; i < first + count; i++) {
-    const int64_t point = batch->interpolation->points[i] - batch->interpolation->first;
+  point_list lists[2] = {{0}};
+  int64_t listed[KAIROS_WINDOW] = {0};
+  for (int i = 0; i < count; i++) {
+    const int64_t point = batch->interpolation->points[places[i]] - batch->interpolation->first;
     if (point < 0 || point >= batch->points) continue;
     const int observed = batch->used[point] > 0;
-    if (observed) listed[counts[1]] = i;
-    points[observed][counts[observed]++] = point;
+    if (observed) listed[lists[1].count] = places[i];
+    lists[observed].points[lists[observed].count++] = point;
   }
-  point_group groups[WINDOW / LANES + 1] = {{0}};
-  const int unobserved = form_groups(PATH_UNOBSERVED, points[0], counts[0], groups);
-  const int total = unobserved + form_groups(path, points[1], counts[1], groups + unobserved);
-  for (int i = 0; i < counts[1]; i++) groups[unobserved + i / LANES].listed[i % LANES] = listed[i];
+
+  point_group groups[MOST_GROUPS] = {{0}};
+  const int unobserved = form_groups(PATH_UNOBSERVED, &lists[0], groups);
+  const int total = unobserved + form_groups(path, &lists[1], groups + unobserved);
+  for (int i = 0; i < lists[1].count; i++) groups[unobserved + i / LANES].listed[i % LANES] = listed[i];
   analyze_groups(work, groups, total);
 }
 
-/* With a ready Gram matrix. Returns what analyze_globally last did. */
-static int64_t analyze_runs(workspace *work, int64_t first, int count, int64_t formed) {
-  for (int run; count > 0; first += run, count -= run) {
-    for (run = 1; run < count && share_transform(work->batch, first, first + run);) run++;
-    if (work->batch->used[first] > 0) {
-      formed = analyze_globally(work, first, run, formed);
+/* With a ready Gram matrix, the points are consecutive, and runs of them share a transform. */
+static void analyze_runs(workspace *work, const int64_t *points, int count) {
+  for (int first = 0; first < count;) {
+    int run = 1;
+    while (first + run < count && share_transform(work->batch, points[first], points[first + run])) run++;
+    if (work->batch->used[points[first]] > 0) {
+      analyze_globally(work, points[first], run);
     } else {
-      analyze_window(work, first, run);
+      analyze_points(work, points + first, run);
     }
+    first += run;
   }
-  return formed;
 }
 
-/* Windows shrink towards the end of the batch, so that the threads finish together. Returns the window's size. */
-static int claim_window(kairos_cpu_job *job, int64_t *first) {
-  int64_t size = 0;
-  *first = atomic_load(&job->claimed);
-  do {
-    const int64_t left = (job->batch->interpolation ? job->batch->interpolation->count : job->batch->points) - *first;
-    const int64_t share = job->threads == 1 ? WINDOW : (left / (2 * job->threads * LANES) + 1) * LANES;
-    size = share < WINDOW ? share : WINDOW;
-    if (size > left) size = left;
-  } while (size > 0 && !atomic_compare_exchange_weak(&job->claimed, first, *first + size));
-  return (int)size;
+static void take_job(workspace *work, const kairos_cpu_job *job) {
+  const kairos_batch *batch = job->batch;
+  work->batch = batch;
+  work->tile.batch = batch;
+#if IS_SINGLE
+  work->poles = job->single_poles;
+  work->observations = job->single_copy->rows;
+  work->observation_stride = job->single_copy->stride;
+  work->wild_sizes = job->single_copy->has_wild ? job->single_copy->wild_sizes : NULL;
+#else
+  work->poles = job->poles;
+  work->observations = batch->observations.rows;
+  work->observation_stride = batch->observations.stride;
+#endif
+  if (batch->interpolation) work->tile.weight_scale = 1;
+  for (int f = 0; f < batch->field_count; f++) work->dofs += batch->fields[f].dofs;
 }
 
-static int64_t work_through(kairos_cpu_job *job, void *memory) {
-  workspace work = {.batch = job->batch, .poles = job->poles};
+static void analyze_window(const kairos_cpu_job *job, kairos_cpu_window *window, void *memory) {
+  workspace work = {.window = window};
   lay_out_workspace(&work, job->shape, memory);
-  if (job->batch->interpolation) work.weight_scale = 1;
-  for (int f = 0; f < job->batch->field_count; f++) work.dofs += job->batch->fields[f].dofs;
-  int64_t first = 0, formed = -1;
-  for (int count; (count = claim_window(job, &first)) > 0;) {
-    if (job->batch->gram) {
-      formed = analyze_runs(&work, first, count, formed);
-    } else if (job->batch->interpolation) {
-      interpolate_window(&work, first, count);
-    } else {
-      analyze_window(&work, first, count);
-    }
+  take_job(&work, job);
+
+  /* The window starts again empty, and takes back the points that are declined. */
+  int64_t points[KAIROS_WINDOW];
+  const int count = window->count;
+  memcpy(points, window->points, count * sizeof *points);
+  window->count = 0;
+
+  if (job->batch->gram) {
+    analyze_runs(&work, points, count);
+  } else if (job->batch->interpolation) {
+    interpolate_points(&work, points, count);
+  } else {
+    analyze_points(&work, points, count);
   }
-  return work.masked_rows;
+  window->masked_rows += work.tile.masked_rows;
 }
 
 static size_t workspace_bytes(const kairos_shape *shape) {
@@ -140,4 +216,4 @@ static size_t workspace_bytes(const kairos_shape *shape) {
   return lay_out_workspace(&work, shape, NULL);
 }
 
-const kairos_cpu_kernels ISA_NAME(kernels) = {workspace_bytes, work_through};
+const kairos_cpu_kernels KERNEL_NAME(kernels) = {LANES, LARGE_ORDER, workspace_bytes, analyze_window};

@@ -1,6 +1,10 @@
+/* Factors the shifted tridiagonal systems of shifted.h as LDLᵀ, and applies their inverses.
+ *
+ * Each recurrence along a system waits for its last step. So the systems are kept in blocks of POLE_BLOCK, as
+ * [row][system], and a block's recurrences run side by side. */
 #include "solver/rational/cpu/kernels/shifted.h"
 
-/* Entry i of an inverse's diagonal, from 1/D[i] and entry i + 1. */
+/* Returns entry i of an inverse's diagonal, from 1/D[i] and entry i + 1. */
 INLINE vec inverse_diagonal(const factor_row *row, int slot, vec below) {
   return add_product(row->diagonal[slot], row->multiplier[slot] * row->multiplier[slot], below);
 }
@@ -9,14 +13,19 @@ INLINE void factor_block(const int count, const workspace *work, const vec *shif
   factor_row *rows = block->rows;
   vec fill[POLE_BLOCK];
   UNROLLED for (int p = 0; p < count; p++) fill[p] = shift[p];
-  for (int i = 0, order = work->order; i < order; i++) {
-    const vec diagonal = work->diagonal[i], off_diagonal = work->off_diagonal[i];
+  const int order = work->order;
+  for (int i = 0; i < order; i++) {
+    const vec diagonal = work->diagonal[i];
+    const vec off_diagonal = work->off_diagonal[i];
     UNROLLED for (int p = 0; p < count; p++) {
-      const vec inverse = 1 / (diagonal + fill[p]), multiplier = -off_diagonal * inverse;
-      rows[i].diagonal[p] = inverse, rows[i].multiplier[p] = multiplier;
+      const vec inverse = 1 / (diagonal + fill[p]);
+      const vec multiplier = -off_diagonal * inverse;
+      rows[i].diagonal[p] = inverse;
+      rows[i].multiplier[p] = multiplier;
       fill[p] = add_product(shift[p], multiplier, off_diagonal);
     }
   }
+
   vec below[POLE_BLOCK] = {{0}};
   for (int i = work->order - 1; i >= 0; i--) {
     UNROLLED for (int p = 0; p < count; p++) {
@@ -27,19 +36,24 @@ INLINE void factor_block(const int count, const workspace *work, const vec *shif
   }
 }
 
-/* Above the largest eigenvalue of J. Gershgorin's discs usually give far less than the trace, and so fewer poles. */
-static vec spectral_bound(const workspace *work) {
-  vec trace = {0}, discs = {0}, above = {0};
+/* Gershgorin's discs usually give far less than the trace, and so fewer poles. A NaN in the trace reaches the result.
+ */
+vec spectral_bound(const workspace *work) {
+  vec trace = {0};
+  vec discs = {0};
+  vec above = {0};
   for (int i = 0; i < work->order; i++) {
-    const vec below = (vec)((mask)work->off_diagonal[i] & INT64_MAX), reach = above + work->diagonal[i] + below;
-    trace += work->diagonal[i], discs = choose((mask)(reach > discs), reach, discs), above = below;
+    const vec below = magnitude(work->off_diagonal[i]);
+    const vec reach = above + work->diagonal[i] + below;
+    trace += work->diagonal[i];
+    discs = choose((mask)(reach > discs), reach, discs);
+    above = below;
   }
-  return choose((mask)(discs < trace), discs, trace);
+  return 1 + choose((mask)(discs < trace), discs, trace);
 }
 
 /* Returns the most poles that any lane needs. */
-static int choose_ranges(const workspace *work, int *range) {
-  const vec bound = 1 + spectral_bound(work);
+static int choose_ranges(const workspace *work, vec bound, int *range) {
   int most = 0;
   for (int lane = 0; lane < LANES; lane++) {
     range[lane] = kairos_pole_range(bound[lane]);
@@ -50,23 +64,24 @@ static int choose_ranges(const workspace *work, int *range) {
 
 INLINE vec look_up(const double (*table)[KAIROS_MAX_POLES], const int *range, int pole) {
   vec value = {0};
-  UNROLLED for (int lane = 0; lane < LANES; lane++) value[lane] = table[range[lane]][pole];
+  UNROLLED for (int lane = 0; lane < LANES; lane++) value[lane] = (real)table[range[lane]][pole];
   return value;
 }
 
-void factor_shifted(workspace *work, solution_path path) {
+void factor_shifted(workspace *work, solution_path path, vec bound) {
   int range[LANES];
-  const int poles = choose_ranges(work, range);
+  const int poles = choose_ranges(work, bound, range);
   work->pole_blocks = 0;
   for (int pole = 0; pole < poles;) {
     pole_block *block = &work->blocks[work->pole_blocks++];
     vec shift[POLE_BLOCK] = {splat(1)};
     block->first = pole == 0;
     block->end = next_piece(poles - pole + block->first, POLE_BLOCK);
-    for (int p = block->first; p < block->end; p++, pole++) {
+    for (int p = block->first; p < block->end; p++) {
       shift[p] = 1 + look_up(work->poles->shift, range, pole);
       block->weight[p] = look_up(work->poles->weight, range, pole);
-      if (path == PATH_DUAL) block->weight[p] /= -shift[p];
+      if (is_dual(path)) block->weight[p] /= -shift[p];
+      pole++;
     }
     WITH_CONSTANT(count, block->end, POLE_BLOCK, factor_block(count, work, shift, block));
   }
@@ -75,15 +90,21 @@ void factor_shifted(workspace *work, solution_path path) {
 void solve_unshifted(const workspace *work, vec *x) {
   const factor_row *rows = work->blocks[0].rows;
   vec carried = x[0];
-  for (int i = 1; i < work->order; i++) x[i] = carried = add_product(x[i], rows[i - 1].multiplier[0], carried);
+  for (int i = 1; i < work->order; i++) {
+    carried = add_product(x[i], rows[i - 1].multiplier[0], carried);
+    x[i] = carried;
+  }
+
   carried = splat(0);
   for (int i = work->order - 1; i >= 0; i--) {
-    x[i] = carried = add_product(rows[i].diagonal[0] * x[i], rows[i].multiplier[0], carried);
+    carried = add_product(rows[i].diagonal[0] * x[i], rows[i].multiplier[0], carried);
+    x[i] = carried;
   }
 }
 
 vec degrees_of_freedom(const workspace *work) {
-  vec diagonal = {0}, sum = {0};
+  vec diagonal = {0};
+  vec sum = {0};
   for (int i = work->order - 1; i >= 0; i--) {
     diagonal = inverse_diagonal(&work->blocks[0].rows[i], 0, diagonal);
     sum += 1 - diagonal;
@@ -96,12 +117,17 @@ vec degrees_of_freedom(const workspace *work) {
  */
 INLINE void apply_block(const int upper, const int rows, const int count, const workspace *work,
                         const pole_block *block, const vec *x, vec *out) {
-  const int order = work->order, first = block->first;
+  const int order = work->order;
+  const int first = block->first;
   const size_t pitch = work->pitch;
   const factor_row *factors = block->rows;
-  vec carried[ROOT_ROWS][POLE_BLOCK] = {{{0}}}, entry[ROOT_ROWS], sum[ROOT_ROWS];
+  vec carried[ROOT_ROWS][POLE_BLOCK] = {{{0}}};
   for (int i = upper ? order - 2 : 0; upper ? i >= 0 : i < order; i += upper ? -1 : 1) {
-    UNROLLED for (int r = 0; r < rows; r++) entry[r] = x[r * pitch + i + upper], sum[r] = out[r * pitch + i];
+    vec entry[ROOT_ROWS], sum[ROOT_ROWS];
+    UNROLLED for (int r = 0; r < rows; r++) {
+      entry[r] = x[r * pitch + i + upper];
+      sum[r] = out[r * pitch + i];
+    }
     UNROLLED for (int p = 0; p < count; p++) {
       const vec multiplier = in_register(factors[upper || i == 0 ? i : i - 1].multiplier[first + p]);
       const vec diagonal = in_register(factors[i + upper].diagonal[first + p]);
@@ -129,13 +155,17 @@ INLINE void apply_blocks(const int rows, const workspace *work, const vec *x, ve
 
 void apply_root(const workspace *work, vec *x, int count) {
   const size_t pitch = work->pitch;
-  for (int rows; count > 0; count -= rows, x += rows * pitch) {
-    rows = next_piece(count, ROOT_ROWS);
+  while (count > 0) {
+    const int rows = next_piece(count, ROOT_ROWS);
     for (int r = 0; r < rows; r++) {
-      for (int i = 0; i < work->order; i++)
-        work->scratch[r * pitch + i] = x[r * pitch + i], x[r * pitch + i] = splat(0);
+      for (int i = 0; i < work->order; i++) {
+        work->scratch[r * pitch + i] = x[r * pitch + i];
+        x[r * pitch + i] = splat(0);
+      }
     }
     WITH_CONSTANT(constant, rows, ROOT_ROWS, apply_blocks(constant, work, work->scratch, x));
+    count -= rows;
+    x += rows * pitch;
   }
 }
 

@@ -1,33 +1,37 @@
-/* How SᵀS and Sᵀδ of one point are laid out while they are summed, with its members across the lanes.
+/* Cuts one point's SᵀS and Sᵀδ, as gram.h lays them out, into strips that are summed together in registers.
  *
- * A column is LANES members wide. Its vectors are the rows from the diagonal down, the innovations included. A whole
- * square on the diagonal is symmetric, so its first DIAGONALS wrapped diagonals stand for its rows. A strip is some
- * consecutive vectors of a column, summed together in registers. */
+ * A panel's vectors are the wrapped diagonals of its square, and then its rows below the square, the innovations'
+ * included. A strip is some consecutive vectors of one panel. */
 #ifndef KAIROS_CPU_STRIPS_H
 #define KAIROS_CPU_STRIPS_H
 
-#include "solver/rational/cpu/kernels/workspace.h"
+#include "solver/rational/cpu/kernels/gram.h"
 
 typedef struct {
-  int column;    /* the first member */
-  int diagonals; /* DIAGONALS or 0; they come first */
-  int row;       /* of the vector after them */
-  int count;     /* of vectors; 0 before the first strip */
+  int column;    /* This is the panel's first member. */
+  int diagonals; /* The strip starts with this many diagonals, which is DIAGONALS or 0. */
+  int row;       /* This is the row of the vector after them. */
+  int count;     /* This counts the strip's vectors, and is 0 before the first strip. */
 } strip;
 
-/* Moves to the next strip, of at most `most` vectors and no fewer than DIAGONALS. Returns 0 if there is none. */
+/* Moves to the next strip, and returns whether there is one. It has at most `most` vectors, which is no less than
+ * DIAGONALS. */
 INLINE int next_strip(const workspace *work, strip *s, int most) {
-  const int m = work->members, end = m + work->innovations, is_first = s->count == 0;
-  s->row += s->count - s->diagonals, s->diagonals = 0;
+  const int m = work->members;
+  const int end = m + work->innovations;
+  const int is_first = s->count == 0;
+  s->row += s->count - s->diagonals;
+  s->diagonals = 0;
   if (is_first || s->row == end) {
-    s->row = s->column = is_first ? 0 : s->column + LANES;
-    if (s->column + LANES <= m) s->diagonals = DIAGONALS, s->row += LANES;
+    s->column = is_first ? 0 : s->column + LANES;
+    s->diagonals = s->column + LANES <= m ? DIAGONALS : 0;
+    s->row = s->diagonals ? s->column + LANES : s->column;
   }
   s->count = larger(next_piece(s->diagonals + end - s->row, most), s->diagonals);
   return s->column < m;
 }
 
-/* The row of a group's sums that holds vector i of a strip: at the strip's column plus the point's lane. */
+/* Returns the row of the sums that holds vector i of a strip. */
 INLINE int row_in_strip(const strip *s, int i) { return i < s->diagonals ? s->column + i : s->row + i - s->diagonals; }
 
 /* Runs the statement with the constants `diagonals` and `count` of a strip. */

@@ -1,17 +1,14 @@
-/* Members often lie a large power of two apart, where they compete for the same few cache lines. So all the panels
- * are walked for a few members at a time, and each line is done with before it is evicted. */
+/* Moves state rows between the fields and the tile, whose layout tile.h gives.
+ *
+ * Members often lie a large power of two apart, where they compete for the same few cache lines. So all the panels are
+ * walked for a few members at a time, and each line is done with before it is evicted. Loading and storing are the same
+ * walk, and the constant `store` tells them apart. */
 #include "solver/rational/cpu/kernels/tile.h"
 
 enum { MEMBER_BLOCK = 4, ALL_LANES = (1 << LANES) - 1 };
 
-typedef float float_vec __attribute__((vector_size(4 * LANES)));
-
 INLINE vec load_member(const int is_float, const int contiguous, const char *member, const int64_t *offset) {
-  if (contiguous && is_float) {
-    float_vec values;
-    memcpy(&values, (const float *)member + offset[0], sizeof values);
-    return __builtin_convertvector(values, vec);
-  }
+  if (contiguous && is_float) return load_floats((const float *)member + offset[0]);
   if (contiguous) return load_unaligned((const double *)member + offset[0]);
 #define LOAD_LANE(lane) kairos_load(member, is_float, offset[lane])
   return (vec){EACH_LANE(LOAD_LANE)};
@@ -20,8 +17,7 @@ INLINE vec load_member(const int is_float, const int contiguous, const char *mem
 INLINE void store_member(const int is_float, const int contiguous, char *member, const int64_t *offset, unsigned lanes,
                          vec values) {
   if (contiguous && is_float) {
-    const float_vec rounded = __builtin_convertvector(values, float_vec);
-    memcpy((float *)member + offset[0], &rounded, sizeof rounded);
+    store_floats((float *)member + offset[0], values);
   } else if (contiguous) {
     memcpy((double *)member + offset[0], &values, sizeof values);
   } else {
@@ -31,17 +27,18 @@ INLINE void store_member(const int is_float, const int contiguous, char *member,
   }
 }
 
-INLINE void move_as(const int store, const int is_float, const int contiguous, const row_panel *panel, unsigned lanes,
-                    void *data, int first, int count, vec *values) {
+INLINE void move_as(const int store, const int is_float, const row_panel *panel, unsigned lanes, void *data, int first,
+                    int count, vec *values) {
   const int64_t step = panel->field->member_stride * (int64_t)(is_float ? sizeof(float) : sizeof(double));
   char *member = (char *)data + first * step;
   int64_t offset[LANES];
   UNROLLED for (int lane = 0; lane < LANES; lane++) offset[lane] = panel->offset[lane];
-  for (int j = 0; j < count; j++, member += step) {
+
+  for (int j = 0; j < count; j++) {
     if (store) {
-      store_member(is_float, contiguous, member, offset, lanes, values[j]);
+      store_member(is_float, 0, member + j * step, offset, lanes, values[j]);
     } else {
-      values[j] = load_member(is_float, contiguous, member, offset);
+      values[j] = load_member(is_float, 0, member + j * step, offset);
     }
   }
 }
@@ -49,17 +46,15 @@ INLINE void move_as(const int store, const int is_float, const int contiguous, c
 INLINE void move_typed(const int store, const int is_float, const row_panel *panel, unsigned lanes, void *data,
                        int first, int count, vec *values) {
   if (lanes != ALL_LANES) {
-    move_as(store, is_float, 0, panel, lanes, data, first, count, values);
-  } else if (panel->contiguous) {
-    move_as(store, is_float, 1, panel, ALL_LANES, data, first, count, values);
+    move_as(store, is_float, panel, lanes, data, first, count, values);
   } else {
-    move_as(store, is_float, 0, panel, ALL_LANES, data, first, count, values);
+    move_as(store, is_float, panel, ALL_LANES, data, first, count, values);
   }
 }
 
-/* Moves `count` members of a panel's `lanes`, from member `first` of `data` on. */
-INLINE void move(const int store, const row_panel *panel, unsigned lanes, void *data, int first, int count,
-                 vec *values) {
+/* Moves `count` members of a panel, from member `first` of `data` on. */
+INLINE void move(const int store, const row_panel *panel, void *data, int first, int count, vec *values) {
+  const unsigned lanes = store ? panel->writable : ALL_LANES;
   if (lanes == 0) return;
   if (panel->field->is_float) {
     move_typed(store, 1, panel, lanes, data, first, count, values);
@@ -68,59 +63,102 @@ INLINE void move(const int store, const row_panel *panel, unsigned lanes, void *
   }
 }
 
-/* Two panels at once, with half the loads or stores. */
+/* Moves a paired panel and the next one, which takes half as many loads or stores as moving each alone. */
 INLINE void move_pair(const int store, const row_panel *panel, int first, int count, vec *values, size_t pitch) {
   const int64_t step = panel->field->member_stride;
-  double *member = (double *)panel->field->data + first * step;
+  double *members = (double *)panel->field->data + first * step;
   int64_t offset[LANES];
   UNROLLED for (int lane = 0; lane < LANES; lane++) offset[lane] = panel->offset[lane];
-  for (int j = 0; j < count; j++, member += step) {
+
+  for (int j = 0; j < count; j++) {
+    double *member = members + j * step;
     vec rows[2] = {store ? values[j] : load_pairs(member, offset),
                    store ? values[pitch + j] : load_pairs(member, offset + 1)};
-    transpose_pairs(rows);
+    transpose_small_squares(rows);
     if (store) {
-      store_pairs(member, offset, rows[0]), store_pairs(member, offset + 1, rows[1]);
+      store_pairs(member, offset, rows[0]);
+      store_pairs(member, offset + 1, rows[1]);
     } else {
-      values[j] = rows[0], values[pitch + j] = rows[1];
+      values[j] = rows[0];
+      values[pitch + j] = rows[1];
     }
   }
 }
 
-INLINE void move_members(const int store, const workspace *work, int panels, int first, int count) {
-  const size_t pitch = work->pitch;
-  vec *values = work->tile + first;
-  for (const row_panel *panel = work->panels, *end = panel + panels; panel < end; panel++, values += pitch) {
-    if (panel->paired && (!store || (panel[0].writable & panel[1].writable) == ALL_LANES)) {
+/* Moves some panels whose rows are all side by side, and all writable if they are stored. */
+INLINE void move_run(const int store, const int is_float, const row_panel *panel, int panels, int first, int count,
+                     vec *values, size_t pitch) {
+  const int64_t step = panel->field->member_stride * (int64_t)(is_float ? sizeof(float) : sizeof(double));
+  char *members = (char *)panel->field->data + first * step;
+  int64_t offset = panel->offset[0];
+  for (int i = 0; i < panels; i++) {
+    for (int j = 0; j < count; j++) {
+      if (store) {
+        store_member(is_float, 1, members + j * step, &offset, ALL_LANES, values[j]);
+      } else {
+        values[j] = load_member(is_float, 1, members + j * step, &offset);
+      }
+    }
+    offset += LANES;
+    values += pitch;
+  }
+}
+
+INLINE void move_members(const int store, const state_tile *tile, int panels, int first, int count) {
+  const size_t pitch = tile->pitch;
+  vec *values = (vec *)tile->values + first;
+  const row_panel *end = tile->panels + panels;
+  for (const row_panel *panel = tile->panels; panel < end;) {
+    int moved = panel->run;
+    if (moved > 0 && panel->field->is_float) {
+      move_run(store, 1, panel, moved, first, count, values, pitch);
+    } else if (moved > 0) {
+      move_run(store, 0, panel, moved, first, count, values, pitch);
+    } else if (panel->paired && (!store || (panel[0].writable & panel[1].writable) == ALL_LANES)) {
       move_pair(store, panel, first, count, values, pitch);
-      panel++, values += pitch;
+      moved = 2;
     } else {
-      move(store, panel, store ? panel->writable : ALL_LANES, panel->field->data, first, count, values);
+      move(store, panel, panel->field->data, first, count, values);
+      moved = 1;
     }
+    panel += moved;
+    values += moved * pitch;
   }
 }
 
-INLINE void move_tile(const int store, const workspace *work, int panels) {
-  const int m = work->members;
+static void find_runs(int store, row_panel *panels, int count) {
+  for (int i = count - 1; i >= 0; i--) {
+    row_panel *panel = &panels[i];
+    const int continues =
+        i + 1 < count && panel[1].field == panel->field && panel[1].offset[0] == panel->offset[0] + LANES;
+    const int starts = panel->contiguous && (!store || panel->writable == ALL_LANES);
+    panel->run = starts ? 1 + (continues ? panel[1].run : 0) : 0;
+  }
+}
+
+INLINE void move_tile(const int store, const state_tile *tile, int panels) {
+  find_runs(store, tile->panels, panels);
+  const int m = tile->members;
   int first = 0;
-  for (; first + MEMBER_BLOCK <= m; first += MEMBER_BLOCK) move_members(store, work, panels, first, MEMBER_BLOCK);
-  if (first < m) move_members(store, work, panels, first, m - first);
-  for (int i = 0; i < panels && work->innovations > 1; i++) {
-    const row_panel *panel = &work->panels[i];
-    if (!panel->field->control) continue;
-    vec *control = work->tile + i * work->pitch + m;
-    move(store, panel, store ? panel->writable : ALL_LANES, panel->field->control, 0, 1, control);
+  for (; first + MEMBER_BLOCK <= m; first += MEMBER_BLOCK) move_members(store, tile, panels, first, MEMBER_BLOCK);
+  if (first < m) move_members(store, tile, panels, first, m - first);
+
+  for (int i = 0; i < panels && tile->innovations > 1; i++) {
+    const row_panel *panel = &tile->panels[i];
+    if (panel->field->control) move(store, panel, panel->field->control, 0, 1, (vec *)values_of_panel(tile, i) + m);
   }
 }
 
-void load_tile(workspace *work, int count) {
-  for (row_panel *panel = work->panels, *last = panel + count - 1; panel <= last; panel++) {
+void load_tile(const state_tile *tile, int count) {
+  for (int i = 0; i < count; i++) {
+    row_panel *panel = &tile->panels[i];
     panel->contiguous = 1;
     for (int lane = 1; lane < LANES; lane++) panel->contiguous &= panel->offset[lane] == panel->offset[0] + lane;
-    panel->paired = panel < last && panel[1].field == panel->field && !panel->field->is_float;
+    panel->paired = i + 1 < count && panel[1].field == panel->field && !panel->field->is_float;
     for (int lane = 0; lane < LANES && panel->paired; lane++)
       panel->paired = panel[1].offset[lane] == panel->offset[lane] + 1;
   }
-  move_tile(0, work, count);
+  move_tile(0, tile, count);
 }
 
-void store_tile(const workspace *work, int count) { move_tile(1, work, count); }
+void store_tile(const state_tile *tile, int count) { move_tile(1, tile, count); }

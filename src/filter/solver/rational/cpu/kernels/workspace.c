@@ -1,11 +1,16 @@
+/* Sizes a thread's workspace for a shape, and divides it into the arrays of workspace.h. Each array starts on a cache
+ * line. Arrays that no path needs at the same time share their memory. */
 #include "solver/rational/cpu/kernels/workspace.h"
 
-#include "solver/rational/cpu/kernels/product.h"
+#include "solver/rational/cpu/kernels/blocked.h"
+#include "solver/rational/cpu/kernels/gram.h"
 #include "solver/rational/cpu/kernels/sites.h"
 
-enum { TILE_BYTES = 160 << 10 }; /* stays in the second-level cache beside a group's matrices */
-
-enum { SITE_SUMS_BYTES = 8 << 20 }; /* the more points share the sites' products the better */
+enum {
+  TILE_BYTES = 160 << 10,    /* The tile stays in the second-level cache beside a group's matrices. */
+  SITE_SUMS_BYTES = 8 << 20, /* The more points share the sites' products, the better. */
+  SITE_POINTS = 128          /* With more points than this, the products would outgrow the cache. */
+};
 
 typedef struct {
   char *memory;
@@ -20,19 +25,43 @@ static void *take(arena *from, size_t count, size_t size) {
 
 static vec *take_vectors(arena *from, size_t count) { return take(from, count, sizeof(vec)); }
 
+static int longest_row_up_to(const kairos_shape *shape, int most) {
+  return shape->longest_row < most ? (int)shape->longest_row : most;
+}
+
+static void lay_out_rows(workspace *work, arena *all) {
+  const size_t pitch = work->pitch;
+  const int block_panels = ROW_BLOCK * PANELS_PER_VECTOR;
+  const int blocks = (int)(TILE_BYTES / (pitch * sizeof(vec) * block_panels));
+  state_tile *tile = &work->tile;
+  tile->members = work->members;
+  tile->innovations = work->innovations;
+  tile->weight_scale = 1 / sqrt(work->members - 1);
+  tile->pitch = pitch;
+  tile->capacity = larger(blocks, 2) * block_panels;
+  tile->panels = take(all, tile->capacity, sizeof *tile->panels);
+  tile->values = take(all, tile->capacity * pitch, sizeof(vec));
+
+  work->anomalies = take_vectors(all, IS_SINGLE ? ROW_BLOCK * pitch : 0);
+  work->analysis = take_vectors(all, ROW_BLOCK * pitch);
+  work->projected = take_vectors(all, ROW_BLOCK * pitch);
+  work->scratch = take_vectors(all, ROOT_ROWS * pitch);
+}
+
 static void lay_out_sites(workspace *work, const kairos_shape *shape, arena *all) {
   site_table *table = &work->sites;
   const int m = shape->members;
-  const int longest = (int)(shape->longest_row < longest_sited_row(m) ? shape->longest_row : longest_sited_row(m));
-  table->sums_pitch = sums_offset(work, m + KAIROS_MAX_INNOVATIONS);
-  table->groups = smaller(WINDOW / LANES, 1 + (int)(SITE_SUMS_BYTES / (table->sums_pitch * sizeof(vec))));
+  const int longest = longest_row_up_to(shape, longest_sited_row(m));
+  table->sums_pitch = longest > 0 ? sums_offset(work, m + KAIROS_MAX_INNOVATIONS) : 1;
+  table->groups = smaller(SITE_POINTS / LANES, 1 + (int)(SITE_SUMS_BYTES / (table->sums_pitch * sizeof(vec))));
   table->capacity = LANES * smaller(table->groups * longest, longest_sited_row(m));
   table->term_capacity = larger(LANES * longest, table->groups * LANES * longest / 2);
+
   const size_t sites = table->capacity;
   table->sites = take(all, sites, sizeof *table->sites);
-  table->buckets = take(all, 2 * (size_t)table->capacity, sizeof *table->buckets);
+  table->buckets = take(all, 2 * sites, sizeof *table->buckets);
   table->sorted = take(all, sites, sizeof *table->sorted);
-  table->packed = take_vectors(all, vectors_for(m + KAIROS_MAX_INNOVATIONS) * site_panel_pitch(table->capacity));
+  table->packed = take_vectors(all, vectors_for(m + KAIROS_MAX_INNOVATIONS) * odd_pitch(table->capacity));
   table->terms = take(all, table->term_capacity, sizeof *table->terms);
   table->unmerged = take(all, (size_t)NEIGHBORS * longest, sizeof *table->unmerged);
   table->term_ends = take(all, (size_t)table->groups * LANES / NEIGHBORS, sizeof *table->term_ends);
@@ -40,34 +69,55 @@ static void lay_out_sites(workspace *work, const kairos_shape *shape, arena *all
   table->sums = take_vectors(all, table->groups * table->sums_pitch);
 }
 
+static void lay_out_groups(workspace *work, const kairos_shape *shape, arena *all) {
+  const int m = shape->members;
+  const size_t triangle = triangle_offset(vectors_for(m) * LANES);
+  const size_t observed = longest_row_up_to(shape, m) * work->pitch;
+  work->tau = take_vectors(all, m + 1);
+  work->overlap = take_vectors(all, m);
+  work->matrix = take_vectors(all, triangle);
+  work->transform = take_vectors(all, vectors_for(m + KAIROS_MAX_INNOVATIONS) * work->pitch);
+  work->root = take_vectors(all, triangle > observed ? triangle : observed);
+  work->observed = work->root;
+  lay_out_sites(work, shape, all);
+}
+
+static void lay_out_blocked(workspace *work, const kairos_shape *shape, arena *all) {
+  blocked_arrays *arrays = &work->blocked;
+  const int m = shape->members;
+  const size_t rows = padded_order(m);
+  const size_t pitch = blocked_pitch(m);
+  const size_t dual_rows = padded_order(longest_row_up_to(shape, m));
+  arrays->matrix = take_vectors(all, rows * pitch);
+  arrays->right_sides = take_vectors(all, KAIROS_MAX_INNOVATIONS * pitch);
+  arrays->product = take_vectors(all, pitch);
+  arrays->pending = take_vectors(all, pitch * 2 * REFLECTION_BLOCK);
+  arrays->swapped = take_vectors(all, (size_t)2 * REFLECTION_BLOCK);
+  arrays->tau = take(all, rows, sizeof(real));
+  arrays->overlaps = take(all, rows * REFLECTION_BLOCK, sizeof(real));
+  arrays->transposed = take(all, rows * REFLECTION_BLOCK, sizeof(real));
+  arrays->amounts = take_vectors(all, (size_t)ROW_BLOCK * REFLECTION_BLOCK);
+  arrays->observed_rows = take_vectors(all, dual_rows * pitch);
+  arrays->observed_panels = take_vectors(all, dual_rows / LANES * observed_panel_pitch(m));
+}
+
 size_t lay_out_workspace(workspace *work, const kairos_shape *shape, char *memory) {
   const int m = shape->members;
-  const size_t pitch = (size_t)vectors_for(m) * LANES + KAIROS_MAX_INNOVATIONS;
-  const size_t triangle = triangle_offset(vectors_for(m) * LANES);
-  const size_t dual_order = shape->longest_row < m ? shape->longest_row : m;
-  const int block_panels = larger(PRODUCT_PANELS, ROW_BLOCK);
-  const int tile_blocks = (int)(TILE_BYTES / (pitch * sizeof(vec) * ROW_BLOCK));
-  arena all = {memory, 0};
+  work->members = m;
+  work->innovations = shape->innovations;
+  work->pitch = (size_t)vectors_for(m) * LANES + KAIROS_MAX_INNOVATIONS;
 
-  work->members = m, work->innovations = shape->innovations, work->pitch = pitch;
-  work->weight_scale = 1 / sqrt(m - 1);
-  work->tile_panels = larger(tile_blocks, 2) * ROW_BLOCK;
-  work->tau = take_vectors(&all, m + 1);
-  work->overlap = take_vectors(&all, m);
+  arena all = {memory, 0};
   work->diagonal = take_vectors(&all, m);
   work->off_diagonal = take_vectors(&all, m);
-  work->mean_weights = take_vectors(&all, KAIROS_MAX_INNOVATIONS * pitch);
-  work->weak_innovations = take_vectors(&all, KAIROS_MAX_INNOVATIONS * pitch);
-  work->scratch = take_vectors(&all, ROOT_ROWS * pitch);
-  work->analysis = take_vectors(&all, block_panels * pitch);
-  work->projected = take_vectors(&all, ROW_BLOCK * pitch);
-  work->matrix = take_vectors(&all, triangle);
-  work->panels = take(&all, work->tile_panels, sizeof(row_panel));
-  work->tile = take_vectors(&all, work->tile_panels * pitch);
-  work->transform = take_vectors(&all, vectors_for(m + KAIROS_MAX_INNOVATIONS) * pitch);
-  work->root = work->observed = take_vectors(&all, triangle > dual_order * pitch ? triangle : dual_order * pitch);
-  lay_out_sites(work, shape, &all);
-
+  work->mean_weights = take_vectors(&all, KAIROS_MAX_INNOVATIONS * work->pitch);
+  work->weak_innovations = take_vectors(&all, KAIROS_MAX_INNOVATIONS * work->pitch);
+  work->packed = take_vectors(&all, (size_t)vectors_for(m) * PACKED_PITCH);
+  lay_out_rows(work, &all);
   for (int b = 0; b < MAX_POLE_BLOCKS; b++) work->blocks[b].rows = take(&all, m, sizeof(factor_row));
-  return all.used;
+
+  arena alone = all;
+  lay_out_groups(work, shape, &all);
+  lay_out_blocked(work, shape, &alone);
+  return all.used > alone.used ? all.used : alone.used;
 }

@@ -1,60 +1,72 @@
-/* One thread's state. Points are solved in groups, one point in each SIMD lane.
+/* One thread's state, and the layout of its arrays. The kernels are compiled for each instruction set and precision,
+ * and `real` and `vec` are those of core/simd.h.
  *
- * With S and δ scaled by √ρ, a group's matrix G is SᵀS, or SSᵀ on the dual path. Reflections reduce it to a
- * tridiagonal J = UᵀGU, and T^(−1/2) = √ρ·(I + SᵀS)^(−1/2) follows from solves with I + J + sⱼI.
+ * With S and δ scaled by √ρ, a point's matrix G is SᵀS, or SSᵀ on a dual path. Reflections reduce it to a tridiagonal
+ * J = UᵀGU, and T^(−1/2) = √ρ·(I + SᵀS)^(−1/2) follows from solves with I + J + sⱼI.
  *
- * No lane's bits depend on another lane: where a lane has fewer observations or poles than its group, it is padded
- * with terms that add exactly nothing, and no sum's order depends on the padding. */
+ * Most points are solved in groups, with one point in each SIMD lane, so that each entry of a matrix is a vector. No
+ * lane's bits depend on another lane. Where a lane has fewer observations or poles than its group, it is padded with
+ * terms that add exactly nothing, and no sum's order depends on the padding. A point of a large order is reduced by
+ * itself instead; blocked.h has that layout. */
 #ifndef KAIROS_CPU_WORKSPACE_H
 #define KAIROS_CPU_WORKSPACE_H
 
 #include "core/simd.h"
 #include "solver/rational/cpu/job.h"
+#include "solver/rational/cpu/kernels/tile.h"
 
 enum {
-  ROW_BLOCK = 6,                             /* panels of state rows that are transformed together */
-  POLE_BLOCK = 6,                            /* shifted systems that are solved together, to hide each one's latency */
-  ROOT_ROWS = LANES == 8 ? 3 : 2,            /* rows that share those solves */
-  WINDOW = 128,                              /* consecutive points that a thread claims and groups */
-  DIAGONALS = LANES / 2 + 1,                 /* see strips.h */
-  NEIGHBORS = LANES == 2 ? 2 : 4,            /* points that are summed over sites together */
-  SITE_VECTORS = LANES == 2 ? 4 : DIAGONALS, /* of each one's sums, at a time */
-  MAX_POLE_BLOCKS = KAIROS_MAX_POLES / POLE_BLOCK + 1
+  /* A vector of state rows is this many panels of the tile. */
+  PANELS_PER_VECTOR = LANES / DOUBLE_LANES,
+  /* This many vectors of state rows are transformed together. */
+  ROW_BLOCK = 6,
+  /* This many shifted systems are solved together, to hide each one's latency; and this many rows share the solves. */
+  POLE_BLOCK = 6,
+  ROOT_ROWS = VECTOR_REGISTERS == 32 ? 3 : 2,
+  MAX_POLE_BLOCKS = KAIROS_MAX_POLES / POLE_BLOCK + 1,
+  /* This many points are summed over sites together. */
+  NEIGHBORS = LANES == 2 ? 2 : 4,
+  /* From this order on, the triangle of a group outgrows a second-level cache of about a megabyte. */
+  LARGE_ORDER = VECTOR_BYTES == 64   ? 200
+                : VECTOR_BYTES == 32 ? 280
+                                     : 400,
+  /* The blocked paths gather this many reflections before they apply them. It is a multiple of LANES. */
+  REFLECTION_BLOCK = 16,
+  VECTORS_PER_LINE = KAIROS_CACHE_LINE / VECTOR_BYTES
 };
 
+/* The ways from a point to its analysed rows. On those before PATH_DENSE a lane of the rows is a point. On the others
+ * the lanes are rows of one point. */
 typedef enum {
-  PATH_UNOBSERVED,   /* only scale */
-  PATH_DUAL,         /* few observations: reduce SSᵀ */
-  PATH_PRIMAL,       /* reduce SᵀS, and take each row through the reflections */
-  PATH_INTERPOLATED, /* few rows, and a transform from the references' */
-  PATH_DENSE         /* many rows: reduce SᵀS, and form the transform once */
+  PATH_UNOBSERVED,   /* The rows are only scaled. */
+  PATH_DUAL,         /* There are few observations, so SSᵀ is reduced. */
+  PATH_PRIMAL,       /* SᵀS is reduced, and each row goes through the reflections. */
+  PATH_INTERPOLATED, /* There are few rows, and the transform comes from the references'. */
+  PATH_DENSE,        /* There are many rows, so SᵀS is reduced and the transform is formed once. */
+  PATH_BLOCKED,      /* This is the primal path for one point of a large order. */
+  PATH_BLOCKED_DUAL, /* This is the dual path for one point of a large order. */
+  PATHS
 } solution_path;
+
+INLINE int is_dual(solution_path path) { return path == PATH_DUAL || path == PATH_BLOCKED_DUAL; }
+INLINE int is_blocked(solution_path path) { return path >= PATH_BLOCKED; }
 
 typedef struct {
   solution_path path;
-  int count;             /* of points; the lanes beyond it repeat the last one */
-  const vec *sums;       /* from sites.h, or NULL */
-  int64_t point[LANES];  /* on the dual path, by ascending number of observations */
-  int64_t listed[LANES]; /* their places in the batch's interpolation, if it has one */
+  int count;             /* This counts the points. The lanes beyond them repeat the last one. */
+  const vec *sums;       /* These come from sites.h, unless they are NULL. */
+  int64_t point[LANES];  /* These are indices in the batch. */
+  int64_t listed[LANES]; /* These are the points' places in the batch's interpolation, if it has one. */
 } point_group;
-
-/* LANES state rows of one field. Sets of lanes are bits. */
-typedef struct {
-  const kairos_solver_field *field;
-  int64_t offset[LANES];      /* of each row in the field, in elements; lanes without a row repeat another's */
-  int contiguous;             /* the offsets are consecutive */
-  int paired;                 /* each row is of doubles, and directly followed by that of the next panel */
-  unsigned present, writable; /* lanes that hold a row; those of them that the analysis may change */
-} row_panel;
 
 /* Row i of the factors LDLᵀ of a block of shifted systems. */
 typedef struct {
-  vec multiplier[POLE_BLOCK]; /* −L[i+1][i] */
-  vec diagonal[POLE_BLOCK];   /* of the inverse, times the pole's weight; for I + J itself, 1/D[i] */
+  vec multiplier[POLE_BLOCK]; /* This is −L[i+1][i]. */
+  vec diagonal[POLE_BLOCK];   /* This is the inverse's diagonal times the pole's weight, or 1/D[i] for I + J itself. */
 } factor_row;
 
 typedef struct {
-  int first, end; /* the slots that hold poles; slot 0 of block 0 holds I + J itself */
+  int first, end; /* These slots hold poles. Slot 0 of block 0 holds I + J itself. */
   factor_row *rows;
   vec weight[POLE_BLOCK];
 } pole_block;
@@ -62,92 +74,114 @@ typedef struct {
 typedef struct {
   const int32_t *columns;
   int length;
-  int term; /* its place among some neighbours' terms, if it is there */
+  int term; /* This is the site's place among some neighbours' terms, if it is there. */
 } site;
 
 typedef struct {
-  double weights[NEIGHBORS];
+  real weights[NEIGHBORS];
   int site;
 } term;
 
 /* The distinct sites of some groups, and their points' terms qO; see sites.h. */
 typedef struct {
-  int capacity, term_capacity, groups; /* the most observations, terms and groups */
-  int count, observations;             /* of the sites in the table */
+  int capacity, term_capacity, groups; /* There is room for this many observations, terms and groups. */
+  int count, observations;             /* The table holds this many sites, with this many observations. */
   site *sites;
-  int *buckets; /* [2·capacity]: a hash table of the sites' indices plus one */
-  int *sorted;  /* the sites' indices in the order of `packed` */
-  vec *packed;  /* their observations: [member / LANES][site_panel_pitch] */
+  int *buckets; /* This hash table has 2·capacity places, each 0 or a site's index plus 1. */
+  int *sorted;  /* These are the sites' indices in the order of `packed`. */
+  vec *packed;  /* The sites' observations are [member / LANES][observation]. */
   term *terms, *unmerged;
-  int *term_ends; /* for each NEIGHBORS points */
-  vec *products;  /* [site][SITE_VECTORS] */
-  vec *sums;      /* per group, SᵀS and Sᵀδ before they are transposed; see strips.h */
+  int *term_ends; /* There is one for each NEIGHBORS points. */
+  vec *products;  /* A strip of each site's O is [site][vector]. */
+  vec *sums;      /* Each group's SᵀS and Sᵀδ are as gram.h has them before they are transposed. */
   size_t sums_pitch;
 } site_table;
 
+/* The arrays of the blocked paths, which blocked.h explains. */
+typedef struct {
+  size_t pitch;
+  vec *matrix;
+  vec *right_sides;     /* There is a row for each innovation. */
+  vec *product;         /* This one row takes G times a vector. */
+  vec *pending;         /* These are the rows v and −w of each reflection in the block, in turn. */
+  vec *swapped;         /* This takes one vector of each of those rows, with each pair swapped. */
+  real *tau;            /* Reflection i is I − τvvᵀ. */
+  real *overlaps;       /* For each reflection, these are the products of its v with each v of its block. */
+  vec *transposed;      /* A block's vectors v are [coordinate][reflection]. */
+  vec *amounts;         /* For each of ROW_BLOCK vectors of rows, these are the multiples of each v that it gets. */
+  vec *observed_rows;   /* On the dual path, S is [observation][member / LANES]. */
+  vec *observed_panels; /* It is also [observation / LANES][member]. */
+} blocked_arrays;
+
 typedef struct {
   pole_block blocks[MAX_POLE_BLOCKS];
-  vec root_inflation;
   int pole_blocks;
 
   const kairos_batch *batch;
   const kairos_poles *poles;
+  const real *observations; /* These are the batch's normalised rows, in the working precision. */
+  int64_t observation_stride;
+  const float *wild_sizes; /* These are as single_copy.h has them, or NULL if all are 0. */
   int members, innovations;
-  double weight_scale; /* 1/√(m−1), unless the weights include it */
-  int64_t dofs;        /* summed over the batch's fields */
-  int64_t masked_rows;
-  size_t pitch; /* vectors from one row to the next, in every array of rows below but the triangles */
+  int64_t dofs;              /* This is summed over the batch's fields. */
+  kairos_cpu_window *window; /* It takes the points that need a higher precision. */
 
-  int order;                    /* of G */
-  vec *matrix;                  /* the lower triangle of G; after the reduction, row i holds reflection i */
-  vec *tau;                     /* reflection i is I − τvvᵀ, on the coordinates below i */
-  vec *overlap;                 /* at even i, the product of the vectors of reflections i and i + 1 */
-  vec *diagonal, *off_diagonal; /* J[i][i] and J[i+1][i] */
-  vec *mean_weights; /* a row per innovation: Sᵀδ, or δ on the dual path; then (I + J)⁻¹Uᵀ times that */
+  /* The current group: each lane's ρ and √ρ, and the lanes whose points need a higher precision. */
+  vec inflation;
+  double root_inflation[LANES];
+  unsigned declined;
 
-  vec *observed;         /* dual path: the rows of S */
-  vec *weak_innovations; /* dual path: a row per innovation; see dual.c */
-  vec *root;             /* dense path: the lower triangle of (I + SᵀS)^(−1/2) */
-  vec *transform;        /* dense path: one point's root, then its mean weights; LANES of their rows to a row */
+  /* Every array of rows from here on has this many vectors from one row to the next, but for the triangles. */
+  size_t pitch;
+  int order;                    /* This is the order of G. */
+  vec *matrix;                  /* This is the lower triangle of G. After the reduction, row i holds reflection i. */
+  vec *tau;                     /* Reflection i is I − τvvᵀ, on the coordinates below i. */
+  vec *overlap;                 /* At an even i, this is the product of the vectors of reflections i and i + 1. */
+  vec *diagonal, *off_diagonal; /* These are J[i][i] and J[i+1][i]. */
+  vec *mean_weights; /* Each innovation's row is Sᵀδ, or δ on a dual path; later it is (I + J)⁻¹Uᵀ times that. */
 
+  vec *packed;           /* These are the observations that gram.c is summing. */
+  vec *observed;         /* On the dual path, these are the rows of S. */
+  vec *weak_innovations; /* On a dual path, there is a row for each innovation; see dual.h. */
+  vec *root;             /* On the dense path, this is the lower triangle of (I + SᵀS)^(−1/2). */
+  vec *transform;        /* On the dense path, this is one point's transform; see dense.h. */
   site_table sites;
+  blocked_arrays blocked;
 
-  int tile_panels;
-  row_panel *panels;
-  vec *tile;      /* a row per panel: its members, then the control member */
-  vec *analysis;  /* a row per panel of a block: transformed anomalies, then an increment per innovation */
-  vec *projected; /* ROW_BLOCK rows */
-  vec *scratch;   /* ROOT_ROWS rows */
+  state_tile tile;
+  vec *anomalies; /* In single precision, these ROW_BLOCK rows are the scaled anomalies of rows.h. */
+  vec *analysis;  /* These ROW_BLOCK rows are the transformed anomalies, then an increment for each innovation. */
+  vec *projected; /* On a dual path, these ROW_BLOCK rows are in the space of the observations. */
+  vec *scratch;   /* These are ROOT_ROWS rows. */
 } workspace;
 
-/* Rows of a triangle are padded to whole squares of LANES × LANES. */
+/* The rows of a triangle are padded to whole squares of LANES × LANES. */
 INLINE size_t triangle_offset(int row) {
   const size_t block = (unsigned)row / LANES;
   return (block + 1) * (block * (LANES * LANES / 2) + (size_t)((unsigned)row % LANES * LANES));
 }
 
-/* A group's sums are a triangle, then a row per innovation. */
+/* A group's sums are a triangle, and then a row for each innovation. */
 INLINE size_t sums_offset(const workspace *work, int row) {
   const int m = work->members;
   return row < m ? triangle_offset(row) : triangle_offset(m) + (row - m) * work->pitch;
 }
 
-/* An odd number of cache lines, so that the panels fall into different sets. */
-INLINE size_t site_panel_pitch(int observations) {
-  const size_t per_line = KAIROS_CACHE_LINE / sizeof(vec);
-  return ((observations + per_line - 1) / per_line | 1) * per_line;
+/* Rounds up to an odd number of cache lines. Rows with such a pitch fall into different sets of the cache. */
+INLINE size_t odd_pitch(int vectors) {
+  return (size_t)((vectors + VECTORS_PER_LINE - 1) / VECTORS_PER_LINE | 1) * VECTORS_PER_LINE;
 }
 
 INLINE int64_t row_length(const kairos_batch *batch, int64_t point) {
   return (int64_t)(batch->offsets[point + 1] - batch->offsets[point]);
 }
 
-INLINE const double *observation_row(const kairos_batch *batch, size_t entry) {
-  return batch->observations.rows + batch->columns[entry] * batch->observations.stride;
+INLINE const real *observation_row(const workspace *work, int32_t column) {
+  return work->observations + column * work->observation_stride;
 }
 
 /* Points the arrays into `memory`, unless that is NULL. Returns the bytes that they take. */
-#define lay_out_workspace ISA_NAME(lay_out_workspace)
+#define lay_out_workspace KERNEL_NAME(lay_out_workspace)
 size_t lay_out_workspace(workspace *work, const kairos_shape *shape, char *memory);
 
 #endif
