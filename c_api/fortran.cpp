@@ -61,14 +61,18 @@ KAIROS_EXPORT kairos_status kairos_fortran_check_transposer(const kairos_transpo
 }
 
 // The sizes that the module checks arrays against; −1 until they are set.
-KAIROS_EXPORT void kairos_fortran_sizes(const kairos_filter *filter, int64_t sizes[6]) {
-  std::fill_n(sizes, 6, -1);
+KAIROS_EXPORT void kairos_fortran_sizes(const kairos_filter *filter, int64_t sizes[7]) {
+  std::fill_n(sizes, 7, -1);
   if (!filter || !runtimeIsUp()) return;
   const Problem &problem = filter->problem();
-  if (problem.points().map)
-    sizes[0] = problem.points().count(), sizes[1] = problem.dofs(), sizes[2] = problem.points().axes;
+  if (problem.points().map) {
+    sizes[0] = problem.points().count();
+    sizes[1] = problem.dofs();
+    sizes[2] = problem.points().axes;
+  }
   if (problem.sites().map) sizes[3] = problem.sites().count();
   sizes[4] = std::max<int64_t>(int64_t(problem.labels().typeNames.size()), 1);
   if (filter->hasResults()) sizes[5] = filter->state().results->members.all;
+  sizes[6] = int64_t(problem.levels().size());
 }
 }

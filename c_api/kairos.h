@@ -166,7 +166,8 @@ KAIROS_EXPORT kairos_status kairos_add_operator(kairos_filter *filter, int64_t c
                                                 kairos_pointwise function, void *context);
 
 /* Fills predicted[member × count + k], in host memory, for this rank's `count` observations from `first` on. Returns 0
- * if all is well. It must send no message, and must not call Kairos. */
+ * if all is well. It must send no message, and must not call Kairos. In an analysis with augmented members whose
+ * predictions were not set, it also fills theirs, as further members. It may be asked for an observation again. */
 typedef int (*kairos_predictor)(void *context, int64_t first, int64_t count, double *predicted);
 
 /* Where `predicted` is NULL and there is no operator, the function makes the predictions a piece at a time, so that
@@ -187,6 +188,11 @@ KAIROS_EXPORT kairos_status kairos_set_point_cutoffs(kairos_filter *filter, cons
  * `layers` says which each is in, land too, counting from 0; otherwise it is NULL. */
 KAIROS_EXPORT kairos_status kairos_set_mesh(kairos_filter *filter, const int64_t *row_offsets, const int64_t *neighbors,
                                             const int32_t *layers);
+
+/* Says that the points are one piece of a larger state, whose analysis must not depend on where it is cut. The filter
+ * then derives nothing from the set of its points, and keeps only the observations that reach them (doc/coupling.md).
+ * `seed` decides the draws of `Inflation/Additive`: give all pieces of a cycle the same, and each cycle another. */
+KAIROS_EXPORT kairos_status kairos_set_piece(kairos_filter *filter, int64_t seed);
 
 /* The multiplicative inflation per point that the next analysis applies: the state of `Adaptive`. */
 KAIROS_EXPORT kairos_status kairos_get_inflation(const kairos_filter *filter, double *inflation);
@@ -240,8 +246,13 @@ KAIROS_EXPORT kairos_status kairos_recenter(const kairos_filter *filter, int64_t
 
 /* ---- What some methods need (doc/choosing.md), after the points and the sites ---- */
 
-/* For the gain form: the level of each of a point's dofs, through all fields. New points drop them. */
+/* For the gain form: the level of each of a point's dofs, through all fields. For a piece with `Weight Spacing`
+ * and a vertical cutoff: the levels that all columns share, if they do. New points drop them. */
 KAIROS_EXPORT kairos_status kairos_set_levels(kairos_filter *filter, int64_t count, const double *levels);
+
+/* Gives the number of the gain form's vertical modes, or 0 without the gain form. Unless `modes` is NULL, fills it as
+ * [level][count], for the levels that were set. With these a program can make the augmented members itself. */
+KAIROS_EXPORT kairos_status kairos_get_modes(kairos_filter *filter, int64_t *count, double *modes);
 
 /* For `Static/Weight` and `Inflation/Additive`: fields like the ensemble's; NULL removes them, as new points do. */
 KAIROS_EXPORT kairos_status kairos_set_static_ensemble(kairos_filter *filter, int64_t members,
@@ -249,7 +260,8 @@ KAIROS_EXPORT kairos_status kairos_set_static_ensemble(kairos_filter *filter, in
 
 /* The gain form and the hybrid need predictions of `count` further members, which the filter's operator makes by
  * itself. Without one, have any of them written into fields like the ensemble's, predict those, and set the predictions
- * of all before each analysis. */
+ * of all before each analysis; or leave them to the predictor. A field that no observation needs may be given no
+ * points. */
 KAIROS_EXPORT kairos_status kairos_get_augmented_count(kairos_filter *filter, int64_t members, int64_t *count);
 KAIROS_EXPORT kairos_status kairos_augment(kairos_filter *filter, int64_t members, const kairos_fields *ensemble,
                                            int64_t first, int64_t count, const kairos_fields *augmented);

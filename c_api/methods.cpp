@@ -8,8 +8,21 @@ using namespace Kairos::Details;
 kairos_status kairos_set_levels(kairos_filter *filter, int64_t count, const double *levels) {
   return withFilter(filter, [&](kairos_filter &self) {
     self.points();
-    self.filter.setLevels(
-        self.ranks.agree([&] { return requireLocalCount(count, "levels"), copyOf(levels, count, "levels"); }));
+    self.filter.setLevels(self.ranks.agree([&] {
+      requireLocalCount(count, "levels");
+      return copyOf(levels, count, "levels");
+    }));
+  });
+}
+
+kairos_status kairos_get_modes(kairos_filter *filter, int64_t *count, double *modes) {
+  return withFilter(filter, [&](kairos_filter &self) {
+    self.ranks.agree([&] {
+      require(count != nullptr, "the address of the count is NULL");
+      const std::vector<double> found = self.filter.modes();
+      *count = found.empty() ? 0 : int64_t(found.size() / self.problem().levels().size());
+      if (modes) std::copy(found.begin(), found.end(), modes);
+    });
   });
 }
 

@@ -187,6 +187,14 @@ kairos_status kairos_set_mesh(kairos_filter *filter, const int64_t *row_offsets,
   });
 }
 
+kairos_status kairos_set_piece(kairos_filter *filter, int64_t seed) {
+  return withFilter(filter, [&](kairos_filter &self) {
+    self.points();
+    self.ranks.requireSame({{Digest::of(seed), "the piece's seed"}});
+    self.filter.setPiece(seed);
+  });
+}
+
 kairos_status kairos_get_inflation(const kairos_filter *filter, double *inflation) {
   return withFilter(filter, [&](const kairos_filter &self) {
     const int64_t points = self.points().count();

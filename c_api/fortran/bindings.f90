@@ -5,7 +5,7 @@ module kairos_bindings
 
   ! What kairos_fortran_sizes tells of a filter.
   type, bind(C) :: filter_sizes
-    integer(c_int64_t) :: points, dofs, axes, sites, types, members
+    integer(c_int64_t) :: points, dofs, axes, sites, types, members, levels
   end type
 
   abstract interface

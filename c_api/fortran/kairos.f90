@@ -17,7 +17,8 @@ module kairos
   use kairos_analysis, only: kairos_analyze, kairos_analyze_fields, kairos_predict, kairos_transforms_create, &
     kairos_transforms_apply, kairos_transforms_destroy, kairos_mean_and_spread, kairos_recenter
   use kairos_methods, only: kairos_set_levels, kairos_set_static_ensemble, kairos_get_augmented_count, kairos_augment, &
-    kairos_set_augmented_predictions, kairos_get_cutoff, kairos_set_cutoff, kairos_impacts
+    kairos_set_augmented_predictions, kairos_get_cutoff, kairos_set_cutoff, kairos_impacts, kairos_set_piece, &
+    kairos_get_modes
   use kairos_results, only: kairos_get_count, kairos_get_flags, kairos_set_analysis_predictions, &
     kairos_get_observation_diagnostic, kairos_get_point_diagnostic, kairos_get_type_statistic, kairos_get_timings
   use kairos_transposing, only: kairos_transposer_create, kairos_transposer_to_ensemble, kairos_transposer_to_model, &

@@ -10,6 +10,16 @@ module kairos_methods
       integer(c_int64_t), value :: count
       real(c_double), intent(in) :: levels(*)
     end function
+    integer(c_int) function c_set_piece(filter, seed) bind(C, name="kairos_set_piece")
+      import
+      type(c_ptr), value :: filter
+      integer(c_int64_t), value :: seed
+    end function
+    integer(c_int) function c_get_modes(filter, count, modes) bind(C, name="kairos_get_modes")
+      import
+      type(c_ptr), value :: filter, modes
+      integer(c_int64_t), intent(inout) :: count
+    end function
     integer(c_int) function c_set_static(filter, members, ensemble) bind(C, name="kairos_set_static_ensemble")
       import
       type(c_ptr), value :: filter, ensemble
@@ -58,6 +68,25 @@ contains
     type(kairos_filter), intent(in) :: filter
     real(c_double), intent(in) :: levels(:)
     status = c_set_levels(filter%handle, size(levels, kind=c_int64_t), levels)
+  end function
+
+  integer function kairos_set_piece(filter, seed) result(status)
+    type(kairos_filter), intent(in) :: filter
+    integer, intent(in) :: seed
+    status = c_set_piece(filter%handle, wide(seed))
+  end function
+
+  ! Allocates modes(mode, level), for the levels that were set.
+  integer function kairos_get_modes(filter, modes) result(status)
+    type(kairos_filter), intent(in) :: filter
+    real(c_double), allocatable, target, intent(out) :: modes(:, :)
+    type(filter_sizes) :: sizes
+    integer(c_int64_t) :: count
+    count = 0
+    sizes = sizes_of(filter)
+    status = c_get_modes(filter%handle, count, c_null_ptr)
+    allocate(modes(count, sizes%levels))
+    if (status == KAIROS_OK .and. count > 0) status = c_get_modes(filter%handle, count, c_loc(modes))
   end function
 
   integer function kairos_set_static_ensemble(filter, ensemble) result(status)

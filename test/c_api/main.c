@@ -1,4 +1,5 @@
-/* c_api_test [KEY=VALUE...]: the C interface against dense calculations, with those settings in every filter. */
+/* c_api_test [KEY=VALUE...]: the C interface against dense calculations, with those settings in every filter.
+ * KAIROS_CASE, if it is set, chooses the cases that have it in their names. */
 #include "c_api/problem.h"
 
 int main(int argc, char **argv) {
@@ -14,15 +15,18 @@ int main(int argc, char **argv) {
   kairos_destroy(&filter);
   kairos_parameters_destroy(&parameters);
 
-  const test_case *suites[] = {
-      analysis_cases,  localization_cases, fault_cases,  misuse_cases,    observation_cases, ensemble_cases,
-      mesh_cases,      storage_cases,      cycle_cases,  weighting_cases, spacing_cases,     gain_cases,
-      transform_cases, tuning_cases,       impact_cases, robust_cases,    settings_cases,    NULL};
+  const test_case *suites[] = {analysis_cases, localization_cases, fault_cases,     misuse_cases, observation_cases,
+                               ensemble_cases, mesh_cases,         storage_cases,   cycle_cases,  weighting_cases,
+                               spacing_cases,  gain_cases,         transform_cases, tuning_cases, impact_cases,
+                               robust_cases,   settings_cases,     piece_cases,     NULL};
+  const char *only = getenv("KAIROS_CASE");
   int cases = 0;
   for (const test_case **suite = suites; available && *suite; suite++) {
-    for (const test_case *test = *suite; test->name; test++, cases++) {
+    for (const test_case *test = *suite; test->name; test++) {
+      if (only && !strstr(test->name, only)) continue;
       const int before = test_failures;
       test->run();
+      cases++;
       free_case_memory();
       if (test_failures > before) fprintf(stderr, "rank %d: %s failed\n", rank, test->name);
     }

@@ -36,7 +36,7 @@ static const char *solve_with_traps(kairos_solver *solver, const kairos_batch *b
 }
 
 static void keeps_the_floating_point_environment(kairos_solver *solver, const char *name) {
-  trapping_solver trapping = {{reserve_inner, solve_with_traps, NULL, KAIROS_OK}, solver};
+  trapping_solver trapping = {{reserve_inner, solve_with_traps, NULL, KAIROS_OK, solver->finds_mean_weights}, solver};
   solver_cases_run(&(solver_harness){.name = name, .solver = &trapping.interface, .same_bits = 1, .quick = 1});
 }
 

@@ -35,6 +35,7 @@ typedef struct {
   size_t elements[MAX_FIELDS];
   int field_count, observations, stride;
   double *rows, *gram, *weights, *inflation, *trace, *signal;
+  double *mean_weights; /* NULL unless the solver finds them */
   size_t *offsets;
   int32_t *columns, *used;
   int64_t masked_rows;
@@ -181,6 +182,7 @@ static problem make_problem(const recipe *r, int reversed) {
 static void free_problem(problem *p) {
   for (int f = 0; f < p->field_count; f++) free(p->fields[f].data);
   free(p->rows), free(p->gram), free(p->weights), free(p->inflation), free(p->trace), free(p->signal);
+  free(p->mean_weights);
   free(p->offsets), free(p->columns), free(p->used);
 }
 
@@ -225,6 +227,7 @@ static kairos_batch upload_batch(mirror *to, const problem *p, kairos_solver_fie
   batch.trace = upload(to, p->trace, points * sizeof *p->trace);
   batch.used = upload(to, p->used, points * sizeof *p->used);
   if (!r->no_signal) batch.signal = upload(to, p->signal, points * sizeof *p->signal);
+  if (p->mean_weights) batch.mean_weights = upload(to, p->mean_weights, points * (1 + r->control) * m * sizeof(double));
   for (int f = 0; f < p->field_count; f++) {
     fields[f] = p->fields[f];
     char *data = fields[f].data = upload(to, p->fields[f].data, field_bytes(p, f));
@@ -247,6 +250,9 @@ static void advance(kairos_batch *batch, kairos_solver_field *fields) {
 
 static problem solved(const solver_harness *harness, const recipe *r, int reversed, int batch_size, int threads) {
   problem p = make_problem(r, reversed);
+  const size_t weights_per_point = (size_t)(1 + r->control) * r->members;
+  if (harness->solver->finds_mean_weights && !r->gram && r->dofs[0] > 0)
+    p.mean_weights = test_allocate(r->points * weights_per_point, sizeof(double));
   mirror memory = {.harness = harness};
   kairos_solver_field fields[MAX_FIELDS];
   kairos_batch batch = upload_batch(&memory, &p, fields);
@@ -265,6 +271,7 @@ static problem solved(const solver_harness *harness, const recipe *r, int revers
     failure = harness->solver->solve(harness->solver, &batch, &outcome);
     CHECK(outcome.failed_point == -1, "%s, %s: point %d failed", harness->name, r->name, (int)outcome.failed_point);
     p.masked_rows += outcome.masked_rows;
+    if (batch.mean_weights) batch.mean_weights += batch.points * weights_per_point;
     done += (int)batch.points;
     if (done == r->points) break;
   }
@@ -330,12 +337,33 @@ static double settle_row(problem *forecast, const problem *analysis, const trans
   return worst;
 }
 
+/* The largest error of a point's mean weights, as a share of that allowed. A constant in them changes no analysis. */
+static double mean_weights_error(const problem *analysis, const transform *t, int point) {
+  const int m = analysis->recipe.members;
+  const int innovations = 1 + analysis->recipe.control;
+  double worst = 0;
+  for (int i = 0; i < innovations && analysis->mean_weights; i++) {
+    const double *found = analysis->mean_weights + ((size_t)point * innovations + i) * m;
+    double shift = 0;
+    double size = 1;
+    for (int j = 0; j < m; j++) {
+      shift += (found[j] - t->weights[i][j]) / m;
+      size = fmax(size, fabs(t->weights[i][j]));
+    }
+    for (int j = 0; j < m; j++) {
+      const double error = fabs(found[j] - shift - t->weights[i][j]) / (t->tolerance * size);
+      worst = isnan(error) ? INFINITY : fmax(worst, error);
+    }
+  }
+  return worst;
+}
+
 static void check_against_reference(const char *name, const problem *analysis) {
   const recipe *r = &analysis->recipe;
   problem forecast = make_problem(r, 0);
   for (int point = 0; point < r->points; point++) {
     transform t = expected_transform(&forecast, point);
-    double worst = 0;
+    double worst = mean_weights_error(analysis, &t, point);
     for (int f = 0; f < forecast.field_count; f++) {
       for (int dof = 0; dof < r->dofs[f]; dof++)
         worst = fmax(worst, settle_row(&forecast, analysis, &t, f, point, dof));

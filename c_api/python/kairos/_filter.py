@@ -67,7 +67,10 @@ class Filter:
         self._types = ["all"]
         self._functions: list[Any] = []  # that C may still call
         self._progress: Any = None
-        self._members = [0]  # of the call in hand, for a predictor
+        self._members = 0  # of the last analysis
+        self._columns = [0]  # that a predictor must give in the call in hand
+        self._levels = 0
+        self._has_predictor = self._has_augmented_predictions = False
         with self._ranks.agreeing():
             parameters = parameters_from(settings)
         check(lib.kairos_python_create(self._ranks.handle, parameters[0], self._handle))
@@ -138,6 +141,7 @@ class Filter:
             count, _, address = _places(sites, self._axes or None, "sites")
         self._call(lib.kairos_set_observation_sites, count, address if self._axes else ffi.NULL)
         self._sites, self._types, self._functions = count, ["all"], []
+        self._has_predictor = self._has_augmented_predictions = False
 
     def set_observation_ids(self, ids: ArrayLike) -> None:
         """Distinct whole numbers, which order the sums and name observations in messages and in Q's columns."""
@@ -221,17 +225,21 @@ class Filter:
         self._call(lib.kairos_add_operator, (len(rows[0]) - 1) // inputs, inputs, *rows, self._functions[-1], ffi.NULL)
 
     def set_predictor(self, function: Callable[[slice], ArrayLike] | None) -> None:
-        """`function` gives (members, observations) for a slice of this rank's, wherever `predicted` is None."""
-        members = self._members
+        """`function` gives (members, observations) for a slice of this rank's, wherever `predicted` is None.
+
+        For an analysis, the rows of any augmented members follow the members', unless their predictions were set.
+        """
+        columns = self._columns
 
         def call(_: Any, first: int, count: int, predicted: Any) -> int:
             made = converted(function and function(slice(first, first + count)), np.float64, "the predictor's result")
-            require_shape(made.shape, (members[0], count), "the predictor's result")
+            require_shape(made.shape, (columns[0], count), "the predictor's result")
             _array_at(predicted, *made.shape)[:] = made
             return 0
 
         self._functions.append(self._callbacks.wrap("kairos_predictor", call, 1) if function else ffi.NULL)
         self._call(lib.kairos_set_predictor, self._functions[-1], ffi.NULL)
+        self._has_predictor = function is not None
 
     def set_progress(self, function: Callable[[int, int], object] | None) -> None:
         """`function(done, total)` is called after each batch of points.
@@ -268,6 +276,21 @@ class Filter:
             doubles(variances, (self._sites,), "error_variances"),
         ]
 
+    @contextmanager
+    def _analysing(self, members: int) -> Iterator[None]:
+        """Tells a predictor how many rows to give. Predictions of augmented members serve one call that succeeds."""
+        self._members = self._columns[0] = members
+        if any(self._ranks.gather(self._has_predictor)) and not self._has_augmented_predictions:
+            self._columns[0] += self._augmented_count(members)
+        try:
+            yield
+        finally:
+            self._columns[0] = members
+        self._has_augmented_predictions = False
+
+    def _augmented_count(self, members: int) -> int:
+        return int(self._get(lib.kairos_get_augmented_count, 1, members, dtype=np.int64)[0])
+
     def analyze(
         self, ensemble: Any, predicted: Any, values: Any, error_variances: Any, *, first_points: FirstPoints = None
     ) -> None:
@@ -279,8 +302,8 @@ class Filter:
         with self._checking(sites=True):
             fields = self._fields(ensemble, first_points, True)
             z, y, r = self._observed(fields.members, predicted, values, error_variances)
-        self._members[0] = fields.members
-        self._call(lib.kairos_analyze_fields, fields.members, fields.handle[0], *_stride(z), y.address, r.address)
+        with self._analysing(fields.members):
+            self._call(lib.kairos_analyze_fields, fields.members, fields.handle[0], *_stride(z), y.address, r.address)
         fields.write_back()
 
     def predict(self, ensemble: Any, *, first_points: FirstPoints = None) -> Values:
@@ -299,8 +322,8 @@ class Filter:
             z, y, r = self._observed(None, np.nan if predicted is None else predicted, values, error_variances)
         handle = new_handle("kairos_transforms", lib.kairos_transforms_destroy)
         name = ffi.NULL if variable is None else bytes_of(variable)
-        self._members[0] = z.shape[0]
-        self._call(lib.kairos_transforms_create, z.shape[0], name, *_stride(z), y.address, r.address, handle)
+        with self._analysing(z.shape[0]):
+            self._call(lib.kairos_transforms_create, z.shape[0], name, *_stride(z), y.address, r.address, handle)
         return Transforms(handle, self._ranks, self._points, self._dofs, z.shape[0])
 
     def mean_and_spread(self, ensemble: Any, *, first_points: FirstPoints = None) -> tuple[Any, Any]:
@@ -331,6 +354,24 @@ class Filter:
         with self._checking():
             address = numbers(levels, (None,), "levels")
         self._call(lib.kairos_set_levels, len(address), address)
+        self._levels = len(address)
+
+    @property
+    def modes(self) -> Values:
+        """The gain form's vertical modes, as (levels, modes). Without the gain form there are none."""
+        count = ffi.new("int64_t *")
+        self._call(lib.kairos_get_modes, count, ffi.NULL)
+        return self._get(lib.kairos_get_modes, self._levels * count[0], count).reshape(self._levels, count[0])
+
+    def set_piece(self, seed: int = 0) -> None:
+        """Says that the points are one piece of a larger state, whose analysis must not depend on where it is cut.
+
+        `seed` decides the additive inflation: give all pieces of a cycle the same, and each cycle another.
+        """
+        with self._checking():
+            if not _is_count(seed):
+                raise Error(f"seed is {seed!r}; it must be a whole number")
+        self._call(lib.kairos_set_piece, seed)
 
     def set_static_ensemble(self, ensemble: Any, *, first_points: FirstPoints = None) -> None:
         """For `Static/Weight` and `Inflation/Additive`: an ensemble like the forecast, which is copied; or None."""
@@ -342,7 +383,7 @@ class Filter:
         """The further members whose predictions the gain form and the hybrid need, if the filter has no operator."""
         with self._checking():
             fields = self._fields(ensemble, first_points, False)
-        count = int(self._get(lib.kairos_get_augmented_count, 1, fields.members, dtype=np.int64)[0])
+        count = self._augmented_count(fields.members)
         arrays = {name: np.empty((count, *view.shape[1:])) for name, view in fields.views.items()}
         augmented = arrays if isinstance(ensemble, Mapping) else arrays["state"]
         if count:
@@ -355,6 +396,7 @@ class Filter:
         with self._checking(sites=True):
             z = doubles(predicted, (None, self._sites), "predicted")
         self._call(lib.kairos_set_augmented_predictions, z.shape[0], *_stride(z))
+        self._has_augmented_predictions = True
 
     @property
     def cutoff(self) -> tuple[float, float]:
@@ -387,9 +429,9 @@ class Filter:
         with self._checking(sites=True):
             fields, single = self._fields(forecast, first_points, False), self._one_member(sensitivity, first_points)
             z, y, r = self._observed(fields.members, predicted, values, error_variances)
-        self._members[0] = fields.members
         arguments = (fields.members, fields.handle[0], single.handle[0], *_stride(z), y.address, r.address)
-        return self._get(lib.kairos_impacts, self._sites, *arguments)
+        with self._analysing(fields.members):
+            return self._get(lib.kairos_impacts, self._sites, *arguments)
 
     # ---- The results of the last analysis ----
 
@@ -415,7 +457,7 @@ class Filter:
     def set_analysis_predictions(self, predicted: Any) -> None:
         """Completes the diagnostics, unless the filter's operator has. These four need `Diagnostics: true`."""
         with self._checking(sites=True):
-            z = None if predicted is None else doubles(predicted, (self._members[0], self._sites), "predicted")
+            z = None if predicted is None else doubles(predicted, (self._members, self._sites), "predicted")
         self._call(lib.kairos_set_analysis_predictions, *_stride(z))
 
     def _table(self, function: Any, count: int, enumeration: str, prefix: str) -> dict[str, Any]:

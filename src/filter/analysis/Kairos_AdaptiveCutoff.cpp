@@ -17,7 +17,7 @@ SiteAnalysis::Choice sampleOf(const Task &task, double cutoff) {
   const auto used = task.ranks.agree([&] { return usedObservations(task.screening); });
   const uint64_t oneIn = task.ranks.reduced(int64_t(used.size()), MPI_SUM) / mostSampled + 1;
   return task.ranks.agree([&] {
-    const std::vector<double> departures = task.screening.departures(task.members.analysed);
+    const std::vector<double> departures = task.screening.departures();
     SiteAnalysis::Choice choice{{}, {}, true};
     for (const int32_t k : used) {
       if (digestWith(task.labels.id(k), departures[k]) % oneIn != 0) continue;

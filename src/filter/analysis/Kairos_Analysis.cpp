@@ -69,11 +69,12 @@ Preparation::Preparation(FilterState &filter, const Request &request, const Runn
       run.collective(Phase::Localize, &Problem::localizer, problem, *request.observations.map, members->analysed);
   Predictions predicted = run.collective(Phase::Predict, predict, ranks, problem, request, *members, state, *prior);
 
-  std::optional<Observed> observed = run.local(Phase::Screen, reachObservations, problem, request, *members, predicted);
+  std::optional<Observed> observed =
+      run.local(Phase::Screen, reachObservations, problem, request, *members, *prior, predicted);
   screened = run.local(Phase::Screen, screen, problem, filter.cycles, request, *members, *prior, *observed, localizer,
                        work.screening);
   flags = run.collective(Phase::Screen, countFlags, ranks, *members, *observed, screened.flags);
-  run.local(Phase::Screen, whiten, problem, request, prior->members, work.screening);
+  run.local(Phase::Screen, whiten, problem, request, work.screening);
   observed.reset(), predicted = {};
 
   cycle = filter.cycles.cycleOf(ranks, screened.key);
@@ -121,7 +122,9 @@ std::vector<double> impactsOf(FilterState &filter, const Request &request) {
     requireAlike(*prepared.state, reached, "the sensitivity");
     return reached;
   });
-  return findImpacts(prepared.plan->task, filter.problem, sensitivity);
+  auto impacts = findImpacts(prepared.plan->task, filter.problem, sensitivity);
+  filter.problem.setAugmentedPredictions(std::nullopt);
+  return impacts;
 }
 
 Method &Workspace::methodFor(const Task &task) {

@@ -138,6 +138,14 @@ void Filter::setMesh(const Teuchos::RCP<const CrsMatrix> &mesh, std::vector<int3
   state_->problem.setMesh(mesh, std::move(layers));
 }
 
+void Filter::setPiece(int64_t seed) { state_->problem.setPiece(seed); }
+
+std::vector<double> Filter::modes() {
+  const CallScope scope(1);
+  const std::optional<Modes> &modes = state_->problem.modes();
+  return modes ? download(modes->values.data(), modes->values.size()) : std::vector<double>();
+}
+
 void Filter::setLevels(std::vector<double> levels) { state_->problem.setLevels(std::move(levels)); }
 
 void Filter::setStaticEnsemble(const EnsembleView *ensemble) {
@@ -163,16 +171,19 @@ void Filter::augment(const EnsembleView &ensemble, int64_t first, const Ensemble
   const Members members = agreeOnMembers(problem, ensemble);
   ranksOf(*ensemble.points).agree([&] {
     const Members written(augmented.members, ControlMember::None, true);
-    const State state(ensemble, problem.settings(), &members), into(augmented, problem.settings(), &written);
-    const AugmentedState source = problem.augment(state, members);
-    require(first >= 0 && first <= source.sizes.added() - written.all, written.all, " augmented members from ", first,
-            " on are asked for, but there are ", source.sizes.added());
+    State state(ensemble, problem.settings(), &members);
+    const State into(augmented, problem.settings(), &written);
+    const Augmentation sizes = problem.augmentation(members);
+    problem.augment(state);
+    require(first >= 0 && first <= sizes.added() - written.all, written.all, " augmented members from ", first,
+            " on are asked for, but there are ", sizes.added());
     requireAlike(state, into, "the augmented members");
     for (size_t f = 0; f < state.fields().size(); f++) {
       const StateField &field = into.fields()[f];
       require(field.points == 0 || field.allMembers != state.fields()[f].allMembers,
               "the augmented members need arrays of their own");
-      source.write(state.fields()[f].name, int(first), written.all, field);
+      writeAugmented(sizes, sizes.modulated ? problem.modes()->values.data() : nullptr, state.fields()[f],
+                     problem.settings().variable(field.name), int(first), written.all, field);
     }
     into.publish();
     Kokkos::fence();

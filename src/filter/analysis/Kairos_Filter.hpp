@@ -49,8 +49,16 @@ class KAIROS_EXPORT Filter : public Teuchos::ParameterListAcceptor, public Teuch
   void setPointCutoffs(std::vector<double> cutoffs);
   void setMesh(const Teuchos::RCP<const CrsMatrix> &mesh, std::vector<int32_t> layers = {});
 
-  /// For the gain form: the level of each of a point's dofs, through all fields.
+  /// Says that the points are one piece of a larger state, whose analysis must not depend on where it is cut; see
+  /// doc/coupling.md. `seed` decides the additive inflation: give all pieces of a cycle the same, and each cycle
+  /// another.
+  void setPiece(int64_t seed);
+
+  /// For the gain form: the level of each of a point's dofs, through all fields. For a piece with `Weight Spacing` and
+  /// a vertical cutoff: the levels that all columns share.
   void setLevels(std::vector<double> levels);
+  /// The gain form's vertical modes, as [dof][mode]; empty without the gain form.
+  std::vector<double> modes();
   /// Copies an ensemble with the same fields, for `Static/Weight` and `Inflation/Additive`; null removes it.
   /// Collective.
   void setStaticEnsemble(const EnsembleView *ensemble);
@@ -83,7 +91,8 @@ class KAIROS_EXPORT Filter : public Teuchos::ParameterListAcceptor, public Teuch
   void predict(const EnsembleView &ensemble, const ObservationOperator &h, double *predicted, int64_t stride) const;
 
   /// The gain form and the hybrid need predictions of further members, which an ObservationOperator makes by itself.
-  /// Otherwise write some of them into fields like the ensemble's, predict, and set those before each analysis.
+  /// Otherwise write some of them into fields like the ensemble's, predict, and set those before each analysis; or
+  /// have the predictor write them after the members'.
   int64_t augmentedCount(int64_t members);
   void augment(const EnsembleView &ensemble, int64_t first, const EnsembleView &augmented);  ///< collective
   void setAugmentedPredictions(int64_t count, const ObservationView &predictions);

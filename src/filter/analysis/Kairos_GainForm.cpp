@@ -34,7 +34,10 @@ struct GainRows {
 /// One field's part of a piece.
 struct GainField {
   GainRows rows;
-  AugmentedField field;
+  struct {
+    kairos_solver_field rows, statics;
+    const double *modes;
+  } field;
   int64_t firstRow;  // in the field
   int firstDof;      // in the piece
 
@@ -51,14 +54,17 @@ struct AugmentRow : GainField {
     const double mean = state.mean(sizes.members), ownScale = sizes.ownScale(), staticScale = sizes.staticScale();
     const bool masked = !kairos_is_finite(mean);
     double *row = rowOf(i), *own = row + sizes.columns(), *ofStatics = row + sizes.modes * sizes.own();
-    const double *statics = field.statics + (firstRow + i) * sizes.statics;
+    const double staticMean = sizes.statics ? StateRow(field.statics, firstRow + i).mean(sizes.statics) : NAN;
+    const auto statics = [&](int j) {
+      return kairos_is_finite(staticMean) ? StateRow(field.statics, firstRow + i)[j] - staticMean : 0;
+    };
     int changes = 0;
     for (int j = 0; j < sizes.own(); j++) changes |= (own[j] = masked ? 0 : state[j] - mean) != 0;
-    for (int j = 0; j < sizes.statics && !masked; j++) changes |= statics[j] != 0;
+    for (int j = 0; j < sizes.statics && !masked; j++) changes |= statics(j) != 0;
     for (int mode = 0; mode < sizes.modes; mode++) {
       const double factor = masked ? 0 : field.modes ? field.modes[i % field.rows.dofs * sizes.modes + mode] : 1;
       for (int j = 0; j < sizes.own(); j++) row[mode * sizes.members + j] = factor * ownScale * own[j];
-      for (int j = 0; j < sizes.statics; j++) ofStatics[mode * sizes.statics + j] = factor * staticScale * statics[j];
+      for (int j = 0; j < sizes.statics; j++) ofStatics[mode * sizes.statics + j] = factor * staticScale * statics(j);
     }
     rows.numbersOf(row)[GainRows::Mean] = mean, rows.numbersOf(row)[GainRows::Changes] = changes;
     return masked;
@@ -159,7 +165,7 @@ void GainForm::reserve(const Task &task, int card) {
   }
   letkf_.reserve(inner, card);
 
-  const Augmentation &sizes = task.augmented->sizes;
+  const Augmentation &sizes = *task.augmented;
   const kairos_shape shape = task.shape();
   const int64_t perPoint = shape.dofs * GainRows::widthFor(sizes), threads = onHost ? shape.threads : 1;
   requireLocalCount(perPoint, "augmented values at a point");
@@ -188,13 +194,16 @@ int64_t GainForm::update(const std::vector<StateField> &all, int64_t first, cons
 
 int64_t GainForm::updatePiece(const FieldRun &run, int64_t first, kairos_batch piece) {
   const Task &task = *inner_;
-  GainRows rows{task.augmented->sizes, 0, rows_.data()};
+  GainRows rows{*task.augmented, 0, rows_.data()};
   for (const kairos_solver_field &field : run.fields) rows.dofs += int(field.dofs);
   const auto forFields = [&](const auto &visit) {
     int dof = 0;
     for (const StateField *source : run.sources) {
-      GainField field{rows, task.augmented->field(source->name), (first - source->first) * source->rows.dofs, dof};
-      field.field.rows = source->rows;
+      GainField field{
+          rows,
+          {source->rows, source->statics, task.modes ? task.modes + source->firstDof * rows.sizes.modes : nullptr},
+          (first - source->first) * source->rows.dofs,
+          dof};
       visit(field, piece.points * source->rows.dofs);
       dof += int(source->rows.dofs);
     }

@@ -15,7 +15,7 @@ __extension__ using Fixed = __int128;
 void replaceRows(const Screening &screening, const std::vector<int32_t> &used, const double *analysed, int m) {
   const Array<int32_t> onDevice = upload("Kairos::Impacts::used", used);
   const int32_t *observations = onDevice.data();
-  double *rows = screening.rowsToExtend();
+  double *rows = screening.writableRows();
   const int64_t stride = screening.rows().stride;
   forEach(
       "Kairos::Impacts::rows", int64_t(used.size()), KOKKOS_LAMBDA(int64_t i) {

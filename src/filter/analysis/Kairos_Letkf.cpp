@@ -143,27 +143,26 @@ void Letkf::HaloValues::reserve(int card, int64_t count, bool needsArray) {
 void Letkf::reserveHalo(const Task &task) {
   Halo &halo = task.localizer->halo();
   const kairos_normalized owned = task.screening.rows();
-  const bool inPlace = inPlace_ = halo.fitsInPlace(owned.count) && halo.size() <= task.screening.room();
-  halo.reserve(owned.stride);
+  const bool inPlace = inPlace_ = task.screening.places().startsWithHalo && !task.isOfSites;
+  halo.reserve(Halo::sliceOf(int(owned.stride)));
   Details::reserve(haloRows_, "Kairos::Letkf::haloRows", inPlace ? 0 : halo.size() * owned.stride);
   observations_ = {inPlace ? owned.rows : haloRows_.data(), halo.size(), owned.stride};
-  energies_.reserve(card_, halo.size(), !inPlace);
-  if (inPlace) energies_.values = task.screening.energies();
+  energies_.reserve(card_, halo.size(), true);
   departures_.reserve(card_, task.settings.inflation.adaptive ? halo.size() : 0, true);
   eligible_.clear();
   for (const auto &[types, group] : task.groups) {
     if (!types) continue;
     HaloValues &eligible = eligible_[types];
     eligible.owned = task.screening.energiesOfTypes(task.labels, *types);
-    eligible.reserve(card_, halo.size(), !inPlace);
-    if (inPlace) eligible.values = eligible.owned.data();
+    eligible.reserve(card_, halo.size(), true);
   }
 }
 
 void Letkf::gather(const Task &task) {
   Halo &halo = task.localizer->halo();
   const kairos_normalized owned = task.screening.rows();
-  halo.gatherRows(owned.rows, int(owned.stride), inPlace_ ? task.screening.rowsToExtend() : haloRows_.data());
+  halo.gatherPlaced(owned.rows, inPlace_ ? task.screening.places() : RowPlaces(), int(owned.stride),
+                    inPlace_ ? task.screening.writableRows() : haloRows_.data());
   halo.gatherRows(task.screening.energies(), 1, energies_.values);
   for (const auto &[types, eligible] : eligible_) halo.gatherRows(eligible.owned.data(), 1, eligible.values);
   if (reweighting_) reweighting_->gather(halo);

@@ -47,10 +47,12 @@ struct Task {
   const double *inflation;  ///< per point, or null for `Multiplicative`
 
   const Progress *progress = nullptr;
-  const AugmentedState *augmented = nullptr;  ///< for the gain form; `members` are then its columns
-  bool fieldsOnHost = false;                  ///< though Trilinos runs on a GPU
-  const References *references = nullptr;     ///< with `Weight Spacing`; the localizer's rows are then theirs
-  std::vector<int64_t> batchEnds{};           ///< where a batch must end; if empty, at the last point alone
+  const Augmentation *augmented = nullptr;
+  const double *modes = nullptr;
+  bool isPiece = false, isOfSites = false;  ///< for the gain form; `members` are then its columns
+  bool fieldsOnHost = false;                ///< though Trilinos runs on a GPU
+  const References *references = nullptr;   ///< with `Weight Spacing`; the localizer's rows are then theirs
+  std::vector<int64_t> batchEnds{};         ///< where a batch must end; if empty, at the last point alone
   std::map<TypeSet, Group> groups{};
   const std::vector<int32_t> *listed = nullptr;  ///< the only points whose weights are wanted, in ascending order
   Array<double> nextInflation{};                 ///< with `Adaptive`

@@ -29,26 +29,45 @@ double Problem::staticWeight() const {
   return statics_ ? settings_.staticWeight.value_or(settings_.inflation.additive > 0 ? 0 : 1) : 0;
 }
 
-Augmentation Problem::augmentation(const Members &members) {
-  const double weight = staticWeight();
-  checkTogether(settings_, weight > 0);
+const std::optional<Modes> &Problem::modes() {
   require(!settings_.modes || !levels_.empty(),
           "Localization/Vertical Space is Model, but the dofs' levels are not set");
   if (settings_.modes && !modes_) modes_.emplace(levels_, *settings_.modes, settings_.localization.logarithmic);
-  return {members.analysed, weight > 0 ? statics_->members() : 0, modes_ ? modes_->count : 1, modes_.has_value(),
-          weight};
+  return modes_;
 }
 
-AugmentedState Problem::augment(const State &state, const Members &members) {
-  const Augmentation sizes = augmentation(members);
-  return {state, sizes, modes_ ? modes_->values.data() : nullptr, int64_t(levels_.size()),
-          sizes.statics ? &*statics_ : nullptr};
+Augmentation Problem::augmentation(const Members &members) {
+  const double weight = staticWeight();
+  checkTogether(settings_, weight > 0);
+  const bool modulated = modes().has_value();
+  return {members.analysed, weight > 0 ? statics_->members() : 0, modulated ? modes_->count : 1, modulated, weight};
+}
+
+void Problem::augment(State &state) const {
+  const StateField &last = state.fields().back();
+  const int64_t dofs = last.firstDof + last.rows.dofs;
+  require(!settings_.modes || levels_.empty() || dofs == int64_t(levels_.size()), "there are levels for ",
+          levels_.size(), " dofs, but the fields have ", dofs);
+  if (statics_ && (staticWeight() > 0 || settings_.inflation.additive > 0)) statics_->attachTo(state);
+}
+
+void Problem::setPiece(int64_t seed) {
+  if (!piece_) invalidate(Stale::Points);
+  piece_ = seed;
+}
+
+void Problem::setLevels(std::vector<double> levels) {
+  if (settings_.isSpaced()) invalidate(Stale::Points);
+  levels_ = std::move(levels);
+  modes_.reset();
 }
 
 void Problem::setPoints(Places points, int64_t dofs) {
   points_ = {std::move(points), {}, {}, {}};
   dofs_ = dofs;
-  setLevels({}), statics_.reset();
+  piece_.reset();
+  setLevels({});
+  statics_.reset();
   changes_++;
   dropMatrixAndOperator();
   invalidate(Stale::Points);
@@ -175,8 +194,9 @@ void Problem::search(const Ranks &ranks, int members) {
   std::unique_ptr<GeometricLocalizer> fresh;
   Points spaced;
   if (!geometric_ && settings_.isSpaced()) {
-    references_.emplace(ranks, points_, settings, settings_.weightSpacing, members, spaced);
-    if (!references_->saveWork(ranks)) references_.reset();
+    references_.emplace(ranks, points_, settings, settings_.weightSpacing, members, piece_ ? &levels_ : nullptr,
+                        spaced);
+    if (!piece_ && !references_->saveWork(ranks)) references_.reset();
   }
   Sites sites = ranks.agree([&] {
     if (!geometric_) {
@@ -188,7 +208,7 @@ void Problem::search(const Ranks &ranks, int members) {
   });
   if (fresh) geometric_ = std::move(fresh);
   stale_ = Stale::Sites;
-  geometric_->setSites(ranks, std::move(sites), card);
+  geometric_->setSites(ranks, std::move(sites), card, piece_.has_value());
 }
 
 const ObservationOperator &Problem::observationOperator() {

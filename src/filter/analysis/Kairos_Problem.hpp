@@ -5,6 +5,7 @@
 
 #include "Kairos_ObservationOperator.hpp"
 #include "ensemble/Kairos_Augmentation.hpp"
+#include "ensemble/Kairos_StaticEnsemble.hpp"
 #include "localization/Kairos_GeometricLocalizer.hpp"
 #include "localization/Kairos_Modes.hpp"
 #include "localization/Kairos_References.hpp"
@@ -27,7 +28,9 @@ class Problem {
   void setPoints(Places points, int64_t dofs);
   void setPointCutoffs(std::vector<double> cutoffs);
   void setMesh(Teuchos::RCP<const CrsMatrix> mesh, std::vector<int32_t> layers);
-  void setLevels(std::vector<double> levels) { levels_ = std::move(levels), modes_.reset(); }
+  /// The points are one piece of a larger state; see Filter::setPiece.
+  void setPiece(int64_t seed);
+  void setLevels(std::vector<double> levels);
   void setStaticEnsemble(std::optional<StaticEnsemble> statics) { statics_ = std::move(statics); }
   /// In place of `Cutoff`, unless there is none.
   void setLearntCutoff(std::optional<double> cutoff);
@@ -53,6 +56,8 @@ class Problem {
   const Whitening &whitening() const { return whitening_; }
   const Predictor &predictor() const { return predictor_; }
   const Progress &progress() const { return progress_; }
+  /// The seed that came with a piece; none if the points are the whole state.
+  const std::optional<int64_t> &piece() const { return piece_; }
   const std::vector<double> &levels() const { return levels_; }
   const std::optional<StaticEnsemble> &staticEnsemble() const { return statics_; }
   const std::optional<GivenPredictions> &augmentedPredictions() const { return augmented_; }
@@ -77,9 +82,11 @@ class Problem {
   Localizer *localizer(const Map &observations, int members);
   /// Whose rows that localizer gives, where `Weight Spacing` saves work; or else null.
   const References *references() const { return references_ && settings_.isSpaced() ? &*references_ : nullptr; }
-  /// These two throw unless all that the settings ask for is there.
+  /// These two throw unless all that the settings ask for is there. Without the gain form there are no modes.
   Augmentation augmentation(const Members &members);
-  AugmentedState augment(const State &state, const Members &members);
+  const std::optional<Modes> &modes();
+  /// Gives the fields their static members, if they are to have any. Throws unless those, and the modes, fit them.
+  void augment(State &state) const;
   /// Collective.
   const ObservationOperator &observationOperator();
 
@@ -100,6 +107,7 @@ class Problem {
   Whitening whitening_;
   Predictor predictor_;
   Progress progress_;
+  std::optional<int64_t> piece_;
   std::vector<double> levels_;
   std::optional<StaticEnsemble> statics_;
   std::optional<GivenPredictions> augmented_;

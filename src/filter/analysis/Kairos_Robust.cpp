@@ -9,7 +9,7 @@ constexpr double settledWithin = 1e-4;  // of each variance
 void divideVariances(const Screening &screening, const std::vector<double> &divisors) {
   const Array<double> onDevice = upload("Kairos::Robust::divisors", divisors);
   const double *by = onDevice.data();
-  double *rows = screening.rowsToExtend(), *energies = screening.energies();
+  double *rows = screening.writableRows(), *energies = screening.energies();
   const int64_t stride = screening.rows().stride;
   forEach(
       "Kairos::Robust::reweigh", int64_t(divisors.size()), KOKKOS_LAMBDA(int64_t k) {

@@ -27,7 +27,7 @@ class LeavingSiteOut : public GeometricLocalizer {
 };
 
 double meanInflation(const Task &task) {
-  if (!task.ranks.any(task.inflation)) return task.settings.inflation.multiplicative;
+  if (task.isPiece || !task.ranks.any(task.inflation)) return task.settings.inflation.multiplicative;
   const auto own = task.ranks.agree([&] {
     return task.inflation ? download(task.inflation, task.points)
                           : std::vector(task.points, task.settings.inflation.multiplicative);
@@ -91,6 +91,7 @@ SiteAnalysis::SiteAnalysis(const Task &outer, const Problem &problem, const Choi
   ranks.agree([&] {
     Task &task = task_.emplace(Task{ranks, settings_, members, outer.labels, outer.screening, localizer_.get(),
                                     outer.solver, outer.timings, count, nullptr});
+    task.isOfSites = true;
     const kairos_solver_field rows{rows_.data(), nullptr, 0, 1, m, 1, 1, NAN, -INFINITY, INFINITY};
     task.groups[std::nullopt].fields.push_back({"sites", rows, rows_.data(), 0, count});
   });

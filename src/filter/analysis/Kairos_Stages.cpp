@@ -72,9 +72,9 @@ Array<double> predictMembers(const Request &request, const Members &members, con
 }
 
 /// The operator's, from a few augmented members at a time.
-Array<double> predictAugmented(const Ranks &ranks, const Request &request, const State &state,
-                               const AugmentedState &augmented) {
-  const int total = augmented.sizes.added(), atOnce = std::min(total, 16);
+Array<double> predictAugmented(const Ranks &ranks, const Request &request, const State &state, const Settings &settings,
+                               const Prior &prior) {
+  const int total = prior.sizes.added(), atOnce = std::min(total, 16);
   const int64_t count = localSize(*request.observations.map);
   std::vector<StateField> fields;
   std::vector<Array<double>> memory;
@@ -88,7 +88,9 @@ Array<double> predictAugmented(const Ranks &ranks, const Request &request, const
   });
   for (int first = 0; first < total; first += atOnce) {
     const int width = std::min(atOnce, total - first);
-    for (const StateField &field : fields) augmented.write(field.name, first, width, field);
+    for (size_t f = 0; f < fields.size(); f++)
+      writeAugmented(prior.sizes, prior.modes, state.fields()[f], settings.variable(fields[f].name), first, width,
+                     fields[f]);
     copyOnDevice(predicted.data() + first * count, request.h->predict(fields, localSize(*request.points), width).data(),
                  width * count);
   }
@@ -113,15 +115,16 @@ double flopsOf(const Task &task) {
 }  // namespace
 
 void compareRanks(const Ranks &ranks, const Problem &problem, const Request &request) {
-  ranks.requireSame({{problem.settings().shared, "the settings"},
-                     {Digest::of(request.members), "the number of members"},
-                     {Digest::of(problem.labels().typeNames), "the names of the observation types"},
-                     {Digest::of(problem.hasMatrix(), problem.points().axes), "what the localization is from"},
-                     {Digest::of(request.variable), "the variable"},
-                     {Digest::of(problem.levels(), problem.staticEnsemble() ? problem.staticEnsemble()->members() : 0,
-                                 problem.augmentedPredictions().has_value()),
-                      "the levels, the static ensemble or the augmented predictions"},
-                     layoutOf(request.ensemble ? *request.ensemble : EnsembleView())});
+  ranks.requireSame(
+      {{problem.settings().shared, "the settings"},
+       {Digest::of(request.members), "the number of members"},
+       {Digest::of(problem.labels().typeNames), "the names of the observation types"},
+       {Digest::of(problem.hasMatrix(), problem.points().axes, problem.piece()), "what the localization is from"},
+       {Digest::of(request.variable), "the variable"},
+       {Digest::of(problem.levels(), problem.staticEnsemble() ? problem.staticEnsemble()->members() : 0,
+                   problem.augmentedPredictions().has_value()),
+        "the levels, the static ensemble or the augmented predictions"},
+       layoutOf(request.ensemble ? *request.ensemble : EnsembleView())});
 }
 
 Members checkRequest(Problem &problem, const CycleState &cycles, const Request &request) {
@@ -143,7 +146,9 @@ Members checkRequest(Problem &problem, const CycleState &cycles, const Request &
 std::optional<State> reachEnsemble(const Problem &problem, const Request &request, const Members &members) {
   if (!request.ensemble) return std::nullopt;
   const bool onlySolved = !request.h && !request.sensitivity && !problem.isAugmented();
-  return State(*request.ensemble, problem.settings(), &members, onlySolved && stagesFields(problem.settings()));
+  State state(*request.ensemble, problem.settings(), &members, onlySolved && stagesFields(problem.settings()));
+  if (!request.sensitivity) problem.augment(state);
+  return state;
 }
 
 void checkAcrossRanks(const Ranks &ranks, const Problem &problem, const Request &request, const Members &members,
@@ -161,15 +166,13 @@ void checkAcrossRanks(const Ranks &ranks, const Problem &problem, const Request 
 
 Prior preparePrior(Problem &problem, const Request &request, const Members &members,
                    const std::optional<State> &state) {
-  Prior prior{members, {}, {}};
+  Prior prior{members, {}, {members.analysed}};
   if (!state) return prior;
   if (request.sensitivity) return prior.analysed.emplace(*state), prior;
   prior.analysed.emplace(*state, problem.settings(), members.analysed);
-  for (const StateField &field : state->fields()) {
-    if (problem.settings().inflation.additive > 0) problem.staticEnsemble()->anomaliesOf(field);
-  }
   if (!problem.isAugmented()) return prior;
-  const Augmentation &sizes = prior.augmented.emplace(problem.augment(*state, members)).sizes;
+  const Augmentation &sizes = prior.sizes = problem.augmentation(members);
+  if (sizes.modulated) prior.modes = problem.modes()->values.data();
   require(int64_t(sizes.modes) * (sizes.own() + sizes.statics) <= mostMembers, "the members times the ", sizes.modes,
           " vertical modes are more than the limit of ", mostMembers, "; lower Localization/Vertical Modes");
   prior.members = Members(sizes.columns(), ControlMember::None);
@@ -179,27 +182,25 @@ Prior preparePrior(Problem &problem, const Request &request, const Members &memb
 Predictions predict(const Ranks &ranks, const Problem &problem, const Request &request, const Members &members,
                     const std::optional<State> &state, const Prior &prior) {
   Predictions predicted{predictMembers(request, members, state), {}};
-  if (!prior.augmented) return predicted;
-  const Augmentation &sizes = prior.augmented->sizes;
+  if (prior.sizes.isPlain()) return predicted;
+  const Augmentation &sizes = prior.sizes;
   const int64_t count = localSize(*request.observations.map);
   const std::optional<GivenPredictions> &given = problem.augmentedPredictions();
   ranks.agree([&] {
-    require(given || request.h, "the ", sizes.added(),
-            " augmented members have no predictions; set those for each analysis, or give the filter an operator");
     require(!given || (given->members == sizes.added() && int64_t(given->values.size()) == given->members * count),
             "there are predictions of ", given ? given->members : 0, " augmented members, but there are ",
             sizes.added(), " of those, and ", count, " observations");
   });
-  predicted.augmented = {sizes, given ? given->values : predictAugmented(ranks, request, *state, *prior.augmented),
-                         count};
+  if (given) predicted.augmented = given->values;
+  if (!given && request.h) predicted.augmented = predictAugmented(ranks, request, *state, problem.settings(), prior);
   return predicted;
 }
 
-Observed reachObservations(const Problem &problem, const Request &request, const Members &members,
+Observed reachObservations(const Problem &problem, const Request &request, const Members &members, const Prior &prior,
                            const Predictions &predicted) {
   Observed observed(request.observations, members, request.h ? Observed::Values : Observed::Both, problem.predictor());
   if (request.h) observed.predicted = predictionsIn(predicted.members, request.observations.map, members).predicted;
-  observed.augmented = predicted.augmented;
+  if (!prior.sizes.isPlain()) observed.augment(prior.sizes.added(), predicted.augmented);
   return observed;
 }
 
@@ -207,14 +208,17 @@ Screened screen(const Problem &problem, const CycleState &cycles, const Request 
                 const Prior &prior, const Observed &observed, Localizer *localizer, Screening &screening) {
   const Labels labels(problem.labels(), *request.observations.map);
   const bool needsKey = !request.ensemble || cycles.isOpen();
-  const bool inPlace = localizer && localizer->halo().fitsInPlace(observed.count);
+  const Settings &settings = problem.settings();
+  const bool keepsOrder =
+      settings.huberThreshold || settings.adaptiveCutoff || request.sensitivity || !problem.whitening().empty();
+  const RowPlaces places =
+      localizer ? localizer->halo().placesOf(observed.count, keepsOrder) : RowPlaces{observed.count};
   Screened screened{{}, {problem.siteChanges(), 0}, {}};
   if (problem.settings().diagnostics) screened.departures.emplace(observed, members.analysed, labels);
-  screened.flags = screening.normalize(observed, prior.members, labels, problem.settings(),
-                                       inPlace ? localizer->halo().size() : 0, [&](const StateField &piece) {
-                                         if (needsKey) screened.key.digest += observed.digest(piece);
-                                         if (screened.departures)
-                                           screened.departures->addForecast(piece, prior.members.analysed);
+  if (needsKey) screened.key.digest = observed.digestOfValues() + observed.digestOfPredictions();
+  screened.flags = screening.normalize(observed, {prior.sizes, members.innovations()}, labels, settings, places,
+                                       [&](const PredictedPiece &piece) {
+                                         if (screened.departures) screened.departures->addForecast(piece, prior.sizes);
                                        });
   if (screened.departures) screened.departures->setFlags(screening.flags());
   return screened;
@@ -224,12 +228,16 @@ FlagCounts countFlags(const Ranks &ranks, const Members &members, const Observed
   ranks.reduce(flags.data(), flags.size(), MPI_SUM);
   if (flags[KAIROS_FLAG_USED] == 0)
     checkAllAlive(
-        ranks, [&](const FieldVisitor &visit) { observed.forOwnPieces(visit); }, members.all, "prediction");
+        ranks,
+        [&](const FieldVisitor &visit) {
+          observed.forPieces([&](const PredictedPiece &piece) { visit(piece.members); });
+        },
+        members.all, "prediction");
   return flags;
 }
 
-void whiten(const Problem &problem, const Request &request, const Members &members, Screening &screening) {
-  screening.whiten(problem.whitening(), members, Labels(problem.labels(), *request.observations.map));
+void whiten(const Problem &problem, const Request &request, Screening &screening) {
+  screening.whiten(problem.whitening(), Labels(problem.labels(), *request.observations.map));
 }
 
 Plan planTask(const Problem &problem, const Request &request, const Members &members, const Prior &prior,
@@ -245,7 +253,9 @@ Plan planTask(const Problem &problem, const Request &request, const Members &mem
             nullptr};
   Task &task = plan.task;
   task.references = problem.references();
-  if (prior.augmented) task.augmented = &*prior.augmented;
+  if (!prior.sizes.isPlain()) task.augmented = &prior.sizes;
+  task.modes = prior.modes;
+  task.isPiece = problem.piece().has_value();
   if (problem.progress()) task.progress = &problem.progress();
   if (settings.inflation.adaptive) task.nextInflation = allocate<Array<double>>("Kairos::inflation", points);
   if (settings.diagnostics && !request.listed) task.record.emplace(points);
@@ -273,11 +283,13 @@ void drawNoise(const Problem &problem, const Cycle &cycle, const Members &member
   if (task.settings.inflation.additive == 0) return;
   const uint64_t own = task.ranks.agree([&] {
     uint64_t sum = 0;
-    for (const double delta : task.screening.departures(task.members.analysed)) sum += digestWith(0, delta);
+    for (const double delta : task.screening.departures()) sum += digestWith(0, delta);
     return sum;
   });
-  const uint64_t seed = task.ranks.reduced(own, MPI_SUM) + cycle.draws;
-  plan.drawn = task.ranks.agree([&] { return problem.staticEnsemble()->draw(members.analysed, seed); });
+  const uint64_t seed = (problem.piece() ? uint64_t(*problem.piece()) : task.ranks.reduced(own, MPI_SUM)) + cycle.draws;
+  plan.noise = task.ranks.agree([&] {
+    return Noise(members.analysed, problem.staticEnsemble()->members(), task.settings.inflation.additive, seed);
+  });
 }
 
 void reserveWorkspace(Method &method, const Task &task, const Request &request) {
@@ -298,14 +310,11 @@ void reserveWorkspace(Method &method, const Task &task, const Request &request) 
     ranks.requireMemory(request.h->bytesToPredict(task.members.all + 4) + 2 * ranks.margin());
 }
 
-void finish(const Problem &problem, const std::optional<State> &state, const Members &members, const Prior &prior,
+void finish(const Problem &, const std::optional<State> &state, const Members &members, const Prior &prior,
             const Plan &plan, RowUpdate &rows) {
   if (state) {
     finishFields(*prior.analysed, members.analysed, plan.rotation, rows);
-    for (const StateField &field : state->fields()) {
-      if (plan.drawn.size() > 0)
-        problem.staticEnsemble()->addTo(field, plan.drawn, problem.settings().inflation.additive);
-    }
+    for (const StateField &field : state->fields()) plan.noise.addTo(field);
     state->publish();
   }
   Kokkos::fence();

@@ -20,19 +20,20 @@ void checkAcrossRanks(const Ranks &ranks, const Problem &problem, const Request 
 struct Prior {
   Members members;                       ///< the augmentation's columns, if there is one
   std::optional<Anamorphosis> analysed;  ///< without an ensemble there is none
-  std::optional<AugmentedState> augmented;
+  Augmentation sizes;
+  const double *modes = nullptr;
 };
 Prior preparePrior(Problem &problem, const Request &request, const Members &members, const std::optional<State> &state);
 
 /// The members', if the filter's operator makes them; and the augmented members'.
 struct Predictions {
   Array<double> members;
-  std::optional<AugmentedPredictions> augmented;
+  std::optional<Array<double>> augmented;
 };
 /// Collective.
 Predictions predict(const Ranks &ranks, const Problem &problem, const Request &request, const Members &members,
                     const std::optional<State> &state, const Prior &prior);
-Observed reachObservations(const Problem &problem, const Request &request, const Members &members,
+Observed reachObservations(const Problem &problem, const Request &request, const Members &members, const Prior &prior,
                            const Predictions &predicted);
 
 struct Screened {
@@ -44,12 +45,12 @@ Screened screen(const Problem &problem, const CycleState &cycles, const Request 
                 const Prior &prior, const Observed &observed, Localizer *localizer, Screening &screening);
 /// Over all ranks. Throws if a member's predictions have made every observation unusable.
 FlagCounts countFlags(const Ranks &ranks, const Members &members, const Observed &observed, FlagCounts flags);
-void whiten(const Problem &problem, const Request &request, const Members &members, Screening &screening);
+void whiten(const Problem &problem, const Request &request, Screening &screening);
 
 struct Plan {
   Task task;
   Array<double> rotation;                  ///< or empty
-  Array<int32_t> drawn;                    ///< static members, for additive inflation; or empty
+  Noise noise;                             ///< static members, for additive inflation; or empty
   std::shared_ptr<StoredAnalysis> stored;  ///< shares the task's weights; null if there is an ensemble
 };
 Plan planTask(const Problem &problem, const Request &request, const Members &members, const Prior &prior,

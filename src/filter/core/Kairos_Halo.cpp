@@ -1,8 +1,10 @@
+// A halo's plan, and its messages.
 #include "core/Kairos_Halo.hpp"
 
 #include <Tpetra_Distributor.hpp>
 #include <Tpetra_Import.hpp>
 #include <Tpetra_Map.hpp>
+#include <numeric>
 
 namespace Kairos::Details {
 namespace {
@@ -104,7 +106,56 @@ void Halo::exchange(int width) {
 
 void Halo::gatherRows(const double *owned, int width, double *rows) {
   gather(
-      KOKKOS_LAMBDA(int64_t entry, int j) { return owned[entry * width + j]; }, width, rows, rows == owned);
+      KOKKOS_LAMBDA(int64_t entry, int j) { return owned[entry * width + j]; }, width, rows);
+}
+
+RowPlaces Halo::placesOf(int64_t owned, bool keepsOrder) const {
+  if (leading_ == owned || (keepsOrder && leading_ == size_)) return {std::max(owned, size_), std::nullopt, true};
+  if (keepsOrder) return {owned};
+
+  std::vector<int32_t> places(owned, -1);
+  std::iota(places.begin(), places.begin() + leading_, 0);
+  const auto from = download(from_.data(), from_.size());
+  const auto to = download(to_.data(), to_.size());
+  for (size_t i = 0; i < from.size(); i++) places[from[i]] = to[i];
+  int64_t room = size_;
+  for (const int32_t entry : download(sent_.data(), sent_.size())) {
+    if (places[entry] < 0) places[entry] = int32_t(room++);
+  }
+  requireLocalCount(room, "observations near its points or those of other ranks");
+  return {room, upload("Kairos::Halo::places", places), true};
+}
+
+void Halo::gatherPlaced(const double *owned, const RowPlaces &places, int width, double *rows) {
+  const int32_t *placeOf = places.ofOwned ? places.ofOwned->data() : nullptr;
+  const int32_t *sent = sent_.data();
+  const int32_t *received = received_.data();
+  double *outgoing = outgoing_.data();
+  double *incoming = incoming_.data();
+  for (int first = 0; first < width; first += sliceOf(width)) {
+    const int slice = std::min(sliceOf(width), width - first);
+    forEach(
+        "Kairos::Halo::pack", sent_.size(), KOKKOS_LAMBDA(int64_t i) {
+          const int64_t source = placeOf ? placeOf[sent[i]] : sent[i];
+          for (int j = 0; j < slice; j++) outgoing[i * slice + j] = owned[source * width + first + j];
+        });
+    exchange(slice);
+    forEach(
+        "Kairos::Halo::unpack", received_.size(), KOKKOS_LAMBDA(int64_t i) {
+          for (int j = 0; j < slice; j++) rows[int64_t(received[i]) * width + first + j] = incoming[i * slice + j];
+        });
+  }
+  if (places.startsWithHalo) return;
+
+  const int32_t *from = from_.data();
+  const int32_t *to = to_.data();
+  const int64_t leading = leading_;
+  forEach(
+      "Kairos::Halo::copy", leading + from_.size(), KOKKOS_LAMBDA(int64_t i) {
+        const int64_t source = i < leading ? i : from[i - leading];
+        const int64_t target = i < leading ? i : to[i - leading];
+        for (int j = 0; j < width; j++) rows[target * width + j] = owned[source * width + j];
+      });
 }
 
 std::vector<int64_t> Halo::gatherLabels(const std::vector<int64_t> &owned) {

@@ -1,9 +1,17 @@
+// The exchange of observations, state rows and mesh points between the ranks.
 #ifndef KAIROS_HALO_HPP
 #define KAIROS_HALO_HPP
 
 #include "core/Kairos_TpetraAccess.hpp"
 
 namespace Kairos::Details {
+
+/// Where a rank keeps the rows of its own entries, in an array that has `room` rows.
+struct RowPlaces {
+  int64_t room = 0;
+  std::optional<Array<int32_t>> ofOwned{};  ///< −1 for a row that is not kept; without this, all are kept in turn
+  bool startsWithHalo = false;              ///< the array's first rows are the halo's, once it is completed
+};
 
 /// Brings a rank the entries that it needs from their owners. Each entry is a row of consecutive numbers, which is what
 /// the solvers read and what a MultiVector cannot hold. Packing runs in Trilinos' execution space, and MPI sees host
@@ -20,19 +28,19 @@ class Halo {
   Halo(const Ranks &ranks, int64_t count) : ranks_(ranks), size_(count), leading_(count) {}
 
   int64_t size() const { return size_; }
-  /// Whether an array of this rank's `owned` entries can become the halo's, given room for size() entries.
-  bool fitsInPlace(int64_t owned) const { return leading_ == size_ || leading_ == owned; }
+  /// Local. Places for the rows of this rank's `owned` entries, such that their array becomes the halo's with no copy.
+  /// Only those that some rank needs have one. With `keepsOrder` all stay in turn, even if a copy is then needed.
+  RowPlaces placesOf(int64_t owned, bool keepsOrder) const;
 
   /// Local; makes room for rows of up to `width` numbers.
   void reserve(int64_t width);
 
-  /// Collective. fetch(entry, j) is number j of an owned entry; `rows` gets size() rows. If it is `inPlace`, it holds
-  /// the owned ones already.
+  /// Collective. fetch(entry, j) is number j of an owned entry; `rows` gets size() rows.
   template <class Fetch>
-  void gather(const Fetch &fetch, int width, double *rows, bool inPlace = false) {
+  void gather(const Fetch &fetch, int width, double *rows) {
     const int32_t *sent = sent_.data(), *received = received_.data(), *from = from_.data(), *to = to_.data();
     double *outgoing = outgoing_.data(), *incoming = incoming_.data();
-    const int64_t leading = inPlace ? 0 : leading_;
+    const int64_t leading = leading_;
     forEach(
         "Kairos::Halo::pack", sent_.size(), KOKKOS_LAMBDA(int64_t i) {
           for (int j = 0; j < width; j++) outgoing[i * width + j] = fetch(sent[i], j);
@@ -49,8 +57,12 @@ class Halo {
         });
   }
 
-  /// The same for rows that are stored alike on their owners; `rows` may be `owned`, if that fits in place.
+  /// The same for rows that are stored alike on their owners.
   void gatherRows(const double *owned, int width, double *rows);
+  /// The same for long rows, which lie at their `places`. `rows` is `owned` itself if that starts with the halo. They
+  /// travel in slices, so that the buffers stay small: `reserve` needs only sliceOf(width).
+  void gatherPlaced(const double *owned, const RowPlaces &places, int width, double *rows);
+  static int sliceOf(int width) { return std::max(8, (width + 7) / 8); }
   /// Collective; for set-up, on the host.
   std::vector<int64_t> gatherLabels(const std::vector<int64_t> &owned);
 

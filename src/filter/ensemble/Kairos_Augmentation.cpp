@@ -1,36 +1,62 @@
+// The augmented members as states, for an observation operator to predict from.
 #include "ensemble/Kairos_Augmentation.hpp"
 
 namespace Kairos::Details {
 namespace {
 
-void writeMembers(const Augmentation &sizes, const AugmentedField &from, int first, int count, const StateField &into) {
-  const kairos_solver_field rows = into.rows;
-  forEach(
-      "Kairos::Augmentation::write", into.points * rows.dofs, KOKKOS_LAMBDA(int64_t r) {
-        const double mean = StateRow(from.rows, r).mean(sizes.members);
-        for (int j = 0; j < count; j++)
-          StateRow(rows, r).set(j, mean + from.anomaly(sizes, r, mean, sizes.unchanged() + first + j));
-      });
-}
+struct AugmentationKernel {
+  Augmentation sizes;
+  kairos_solver_field own, statics, into;
+  const double *modes;  // of the field's dofs; or null
+  double offset;        // of the logarithms; NaN if none are taken
+  int first, count;     // of the columns
+
+  KOKKOS_INLINE_FUNCTION bool isLogged() const { return offset == offset; }
+  KOKKOS_INLINE_FUNCTION double valueOf(const StateRow &row, int member) const {
+    return isLogged() ? log(row[member] + offset) : row[member];
+  }
+
+  /// NaN if the row is masked.
+  KOKKOS_INLINE_FUNCTION double meanOf(const StateRow &row, int members) const {
+    const double plain = row.mean(members);
+    if (!isLogged() || !kairos_is_finite(plain)) return plain;
+    const double origin = valueOf(row, 0);
+    double sum = 0;
+    for (int j = 0; j < members; j++) sum += valueOf(row, j) - origin;
+    return origin + sum / members;
+  }
+
+  KOKKOS_INLINE_FUNCTION void operator()(int64_t r) const {
+    const int ownColumns = sizes.modes * sizes.own();
+    const StateRow row(own, r);
+    const StateRow result(into, r);
+    const double mean = meanOf(row, sizes.members);
+    const double staticMean = first + count > ownColumns ? meanOf(StateRow(statics, r), sizes.statics) : NAN;
+
+    for (int column = first; column < first + count; column++) {
+      const int beyond = column - ownColumns;
+      double anomaly = 0;
+      if (beyond < 0) {
+        anomaly = valueOf(row, column % sizes.members) - mean;
+      } else if (kairos_is_finite(staticMean)) {
+        anomaly = valueOf(StateRow(statics, r), beyond % sizes.statics) - staticMean;
+      }
+      const int mode = beyond < 0 ? column / sizes.members : beyond / sizes.statics;
+      if (modes) anomaly *= modes[r % own.dofs * sizes.modes + mode];
+      result.set(column - first, isLogged() ? exp(mean + anomaly) - offset : mean + anomaly);
+    }
+  }
+};
 
 }  // namespace
 
-AugmentedState::AugmentedState(const State &state, const Augmentation &augmentation, const double *modes, int64_t dofs,
-                               const StaticEnsemble *statics)
-    : sizes(augmentation) {
-  int64_t dof = 0;
-  for (const StateField &field : state.fields()) dof += field.rows.dofs;
-  require(!modes || dof == dofs, "there are levels for ", dofs, " dofs, but the fields have ", dof);
-  dof = 0;
-  for (const StateField &field : state.fields()) {
-    fields_[field.name] = {field.rows, modes ? modes + dof * sizes.modes : nullptr,
-                           statics ? statics->anomaliesOf(field) : nullptr};
-    dof += field.rows.dofs;
-  }
-}
-
-void AugmentedState::write(const std::string &name, int first, int count, const StateField &into) const {
-  writeMembers(sizes, field(name), first, count, into);
+void writeAugmented(const Augmentation &sizes, const double *modes, const StateField &from,
+                    const VariableSettings &variable, int first, int count, const StateField &into) {
+  const double *ofField = modes ? modes + from.firstDof * sizes.modes : nullptr;
+  const double offset = variable.transform == Transform::Logarithm ? variable.offset : NAN;
+  forEach(
+      "Kairos::writeAugmented", from.points * from.rows.dofs,
+      AugmentationKernel{sizes, from.rows, from.statics, into.rows, ofField, offset, sizes.unchanged() + first, count});
 }
 
 }  // namespace Kairos::Details

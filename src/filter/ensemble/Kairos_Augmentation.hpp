@@ -1,19 +1,21 @@
-// The gain form and the hybrid take the covariance from more anomalies than the ensemble has: its own and the static
-// ensemble's, each multiplied by every vertical mode. They come in blocks: the ensemble's by mode, then the static
-// ones.
+// Which anomalies give the covariance: the ensemble's own and perhaps a static ensemble's, each perhaps multiplied by
+// every vertical mode. They are the solver's columns, and come in blocks: the ensemble's by mode, then the static ones.
 #ifndef KAIROS_AUGMENTATION_HPP
 #define KAIROS_AUGMENTATION_HPP
 
 #include "ensemble/Kairos_Rows.hpp"
-#include "ensemble/Kairos_StaticEnsemble.hpp"
 
 namespace Kairos::Details {
 
 struct Augmentation {
-  int members, statics, modes;
-  bool modulated;  ///< or else the one mode is 1 everywhere
-  double staticWeight;
+  int members;  ///< those that are analysed
+  int statics = 0;
+  int modes = 1;
+  bool modulated = false;  ///< or else the one mode is 1 everywhere
+  double staticWeight = 0;
 
+  /// Whether the columns are just the members.
+  KOKKOS_INLINE_FUNCTION bool isPlain() const { return !modulated && statics == 0; }
   /// A single member has no anomalies.
   KOKKOS_INLINE_FUNCTION int own() const { return members > 1 ? members : 0; }
   KOKKOS_INLINE_FUNCTION int columns() const { return modes * (own() + statics); }
@@ -26,39 +28,22 @@ struct Augmentation {
   KOKKOS_INLINE_FUNCTION double staticScale() const {
     return statics ? sqrt(staticWeight * (columns() - 1) / (statics - 1)) : 0;
   }
-};
 
-struct AugmentedField {
-  kairos_solver_field rows;
-  const double *modes;    ///< [dof][mode]; null unless modulated
-  const double *statics;  ///< [row][static member]
-
-  /// Of a row with this mean, before its block's scale.
-  KOKKOS_INLINE_FUNCTION double anomaly(const Augmentation &sizes, int64_t row, double mean, int column) const {
-    const int beyond = column - sizes.modes * sizes.own();
-    const int mode = beyond < 0 ? column / sizes.members : beyond / sizes.statics;
-    const double plain = beyond < 0 ? StateRow(rows, row)[column % sizes.members] - mean
-                                    : statics[row * sizes.statics + beyond % sizes.statics];
-    return modes ? modes[row % rows.dofs * sizes.modes + mode] * plain : plain;
+  /// A row's inputs are its members' anomalies and then its static members'. This is the column of one of them under a
+  /// mode, or −1 for a single member's.
+  KOKKOS_INLINE_FUNCTION int columnOf(int mode, int input) const {
+    if (input >= members) return modes * own() + mode * statics + input - members;
+    return own() ? mode * members + input : -1;
   }
+  KOKKOS_INLINE_FUNCTION int inputs() const { return members + statics; }
+  KOKKOS_INLINE_FUNCTION double scaleOf(int input) const { return input < members ? ownScale() : staticScale(); }
 };
 
-/// A state with what augments it. All calls are local.
-class AugmentedState {
- public:
-  /// `modes` has a row for each of `dofs`, through all fields. It and `statics` may be null.
-  AugmentedState(const State &state, const Augmentation &augmentation, const double *modes, int64_t dofs,
-                 const StaticEnsemble *statics);
-
-  const AugmentedField &field(const std::string &name) const { return fields_.at(name); }
-  /// Writes `count` augmented members from `first` on, as states around the ensemble's mean, into a field like `name`.
-  void write(const std::string &name, int first, int count, const StateField &into) const;
-
-  const Augmentation sizes;
-
- private:
-  std::map<std::string, AugmentedField> fields_;
-};
+/// Local. Writes `count` augmented members from `first` on, as states around the ensemble's mean, into a field like
+/// `from`. `modes` is [dof][mode] for the dofs of all fields, and null unless the sizes are modulated. A variable that
+/// is analysed in logarithms is augmented in them too.
+void writeAugmented(const Augmentation &sizes, const double *modes, const StateField &from,
+                    const VariableSettings &variable, int first, int count, const StateField &into);
 
 }  // namespace Kairos::Details
 

@@ -32,6 +32,29 @@ struct StateRow {
   }
 };
 
+/// What additive inflation adds to each member of a row; nothing where the static members are masked.
+class NoiseRow {
+ public:
+  KOKKOS_INLINE_FUNCTION NoiseRow(const StateRow &staticRow, int statics, const int32_t *drawn, int members,
+                                  double factor)
+      : row_(staticRow), drawn_(drawn) {
+    if (factor == 0 || !kairos_is_finite(row_.mean(statics))) return;
+    factor_ = factor;
+    origin_ = row_[drawn[0]];
+    for (int j = 0; j < members; j++) shift_ += row_[drawn[j]] - origin_;
+    shift_ /= members;
+  }
+
+  KOKKOS_INLINE_FUNCTION double operator[](int member) const {
+    return factor_ == 0 ? 0 : factor_ * ((row_[drawn_[member]] - origin_) - shift_);
+  }
+
+ private:
+  StateRow row_;
+  const int32_t *drawn_;
+  double factor_ = 0, origin_ = 0, shift_ = 0;
+};
+
 }  // namespace Kairos::Details
 
 #endif

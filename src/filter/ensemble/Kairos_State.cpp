@@ -1,3 +1,4 @@
+// Checks the caller's fields, and brings them within reach of the execution space.
 #include "ensemble/Kairos_State.hpp"
 
 #include <array>
@@ -140,6 +141,7 @@ State::State(const EnsembleView &view, const Settings &settings, const Members *
   for (size_t f = 0; f < fields_.size(); f++) {
     const Mirror::Place place = mirror_(spans[f]);
     fields_[f].leftOnHost = leaves;
+    fields_[f].firstDof = f == 0 ? 0 : fields_[f - 1].firstDof + view.fields[f - 1].dofs;
     fields_[f].allMembers = place.start;
     fields_[f].rows = rowsOf(view.fields[f], place, settings, members);
   }

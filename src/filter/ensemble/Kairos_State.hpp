@@ -1,3 +1,4 @@
+// The caller's fields, as the solvers and the kernels around them see them.
 #ifndef KAIROS_STATE_HPP
 #define KAIROS_STATE_HPP
 
@@ -25,7 +26,9 @@ struct StateField {
   kairos_solver_field rows;  ///< of the analysed members, from the point `first` on
   void *allMembers;          ///< like rows.data, but at the caller's member 0
   int64_t first, points;
-  bool leftOnHost = false;  ///< and so out of reach of a device
+  bool leftOnHost = false;        ///< and so out of reach of a device
+  int64_t firstDof = 0;           ///< among a point's dofs, which are numbered through all fields
+  kairos_solver_field statics{};  ///< the static members of the same rows, if the state has any
 
   KOKKOS_INLINE_FUNCTION static int64_t offsetOf(const kairos_solver_field &rows, int64_t row) {
     return row / rows.dofs * rows.point_stride + row % rows.dofs * rows.dof_stride;
@@ -41,6 +44,10 @@ class State {
   State(const EnsembleView &view, const Settings &settings, const Members *members, bool mayLeaveOnHost = false);
 
   const std::vector<StateField> &fields() const { return fields_; }
+  /// Gives each field the static members that `find` returns for it.
+  void attachStatics(const std::function<kairos_solver_field(const StateField &)> &find) {
+    for (StateField &field : fields_) field.statics = find(field);
+  }
   /// Makes what was written reach the caller's arrays.
   void publish() const { mirror_.copyBack(); }
 

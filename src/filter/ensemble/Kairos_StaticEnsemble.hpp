@@ -1,3 +1,4 @@
+// An ensemble that stays the same from cycle to cycle, for a hybrid and for additive inflation.
 #ifndef KAIROS_STATICENSEMBLE_HPP
 #define KAIROS_STATICENSEMBLE_HPP
 
@@ -5,27 +6,37 @@
 
 namespace Kairos::Details {
 
-/// The anomalies of an ensemble that stays the same from cycle to cycle. All calls are local.
+/// Holds the members as they were given, floats as floats. Copies of it share that memory. All calls are local.
 class StaticEnsemble {
  public:
   StaticEnsemble(const State &state, int members);
 
   int members() const { return members_; }
-  /// [row][member], with zeros where it is masked. Throws unless it has such a field.
-  const double *anomaliesOf(const StateField &field) const;
-
-  /// A static member for each of `count` others; none is drawn again before all have been.
-  Array<int32_t> draw(int count, uint64_t seed) const;
-  /// Adds `factor` times the drawn anomalies, less their mean, and applies the bounds.
-  void addTo(const StateField &field, const Array<int32_t> &drawn, double factor) const;
+  /// Gives each of the state's fields its static members. Throws unless there are some for all of its rows.
+  void attachTo(State &state) const;
 
  private:
-  struct Anomalies {
-    int64_t first, points, dofs;
-    Array<double> values;
+  struct Copy {
+    int64_t first, points;
+    kairos_solver_field rows;
+    Array<char> memory;
   };
   int members_;
-  std::map<std::string, Anomalies> fields_;
+  std::map<std::string, Copy> fields_;
+};
+
+/// One cycle's additive inflation: each member gets the anomaly of a static member, less the mean of those drawn.
+struct Noise {
+  Noise() = default;
+  /// No static member is drawn again before all have been.
+  Noise(int members, int statics, double factor, uint64_t seed);
+
+  /// Adds it to a field that has static members, and applies the bounds.
+  void addTo(const StateField &field) const;
+
+  int statics = 0;
+  double factor = 0;     ///< 0 if there is no noise
+  Array<int32_t> drawn;  ///< a static member for each of the ensemble's
 };
 
 }  // namespace Kairos::Details

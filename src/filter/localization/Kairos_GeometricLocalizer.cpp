@@ -1,3 +1,4 @@
+// Runs the search on the CPU or on a card, a batch at a time.
 #include "localization/Kairos_GeometricLocalizer.hpp"
 
 #include <numeric>
@@ -31,11 +32,12 @@ HostArray<T> firstOnHost(const Array<T> &array, size_t count) {
 GeometricLocalizer::GeometricLocalizer(Points points, kairos_isa isa, bool keepsRows)
     : tiles_(std::move(points)), isa_(isa), keepsRows_(keepsRows) {}
 
-void GeometricLocalizer::setSites(const Ranks &ranks, Sites owned, int card) {
+void GeometricLocalizer::setSites(const Ranks &ranks, Sites owned, int card, bool sparing) {
   near_.reset();
   countedOn_.reset();
-  if (ranks.size() > 1 && outlines_.empty()) outlines_ = ranks.gather(ranks.agree([&] { return tiles_.outline(); }));
-  near_ = exchangeSites(ranks, tiles_.geometry(), outlines_, std::move(owned));
+  if ((ranks.size() > 1 || sparing) && outlines_.empty())
+    outlines_ = ranks.gather(ranks.agree([&] { return tiles_.outline(); }));
+  near_ = exchangeSites(ranks, tiles_.geometry(), outlines_, std::move(owned), sparing);
   ranks.agree([&] { countRows(card); });
 }
 

@@ -1,3 +1,4 @@
+// The localizer that searches for its rows.
 #ifndef KAIROS_GEOMETRICLOCALIZER_HPP
 #define KAIROS_GEOMETRICLOCALIZER_HPP
 
@@ -21,7 +22,8 @@ class GeometricLocalizer : public Localizer {
   GeometricLocalizer(Points points, kairos_isa isa, bool keepsRows);
 
   /// Collective; nothing else may be called until it has succeeded. `card` is the one that `reserve` is likely to get.
-  void setSites(const Ranks &ranks, Sites owned, int card);
+  /// If it is `sparing`, the halo has only the sites that are near the points.
+  void setSites(const Ranks &ranks, Sites owned, int card, bool sparing = false);
   /// Gives up the sites, whose memory may serve the next ones.
   Sites releaseSites();
 

@@ -91,11 +91,11 @@ int rankOf(const Ranks &ranks, const Node &node) { return int(NodeHash()(node) %
 }  // namespace
 
 References::References(const Ranks &ranks, const PointSet &given, const LocalizationSettings &settings, double share,
-                       int members, Points &embedded)
+                       int members, const std::vector<double> *givenLevels, Points &embedded)
     : members_(members) {
   embedded = ranks.agree([&] { return embedPoints(given, settings); });
   const double cutoff = ranks.reduced(shortestCutoff(embedded, settings), MPI_MIN);
-  const std::vector<double> levels = commonLevels(ranks, embedded);
+  const std::vector<double> levels = givenLevels ? std::vector<double>() : commonLevels(ranks, embedded);
   const bool ownCutoffs = ranks.any(!given.cutoffs.empty());
   std::vector<double> cutoffs = ranks.agree([&] {
     const Lattice lattice(embedded.geometry, share * cutoff, share * embedded.shortestVerticalCutoff, levels);

@@ -19,7 +19,7 @@ class References {
 
   /// Collective. Returns the references as points for a localizer, in `embedded`.
   References(const Ranks &ranks, const PointSet &given, const LocalizationSettings &settings, double share, int members,
-             Points &embedded);
+             const std::vector<double> *givenLevels, Points &embedded);
 
   /// Collective. Whether they are clearly fewer than the points, over all ranks.
   bool saveWork(const Ranks &ranks) const;

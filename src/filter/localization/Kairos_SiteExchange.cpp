@@ -1,3 +1,4 @@
+// Finds the ranks that each site reaches, and sends it there.
 #include "localization/Kairos_SiteExchange.hpp"
 
 #include "localization/search/cpu/site_tree.h"
@@ -75,8 +76,8 @@ Sites sortedById(Sites sites) {
 }  // namespace
 
 HaloSites exchangeSites(const Ranks &ranks, const kairos_geometry &geometry, const std::vector<Outline> &outlines,
-                        Sites owned) {
-  if (ranks.size() == 1) {
+                        Sites owned, bool sparing) {
+  if (outlines.empty()) {
     Halo halo(ranks, int64_t(owned.sites.size()));
     return {sortedById(std::move(owned)), std::move(halo)};
   }
@@ -85,7 +86,7 @@ HaloSites exchangeSites(const Ranks &ranks, const kairos_geometry &geometry, con
   const bool keepsOwn = ranks.agree([&] {
     needed = whoNeeds(owned, geometry, outlines);
     // Where most of its own are needed, they all lead the halo, so that their rows need not be copied.
-    const bool most = needed.count(ranks.rank()) && 2 * needed.at(ranks.rank()).size() > owned.sites.size();
+    const bool most = !sparing && needed.count(ranks.rank()) && 2 * needed.at(ranks.rank()).size() > owned.sites.size();
     if (most) needed.erase(ranks.rank());
     for (const auto &[rank, sites] : needed) {
       std::vector<SentSite> &message = messages[rank];

@@ -1,3 +1,4 @@
+// Which sites a rank's points need, and where they come from.
 #ifndef KAIROS_SITEEXCHANGE_HPP
 #define KAIROS_SITEEXCHANGE_HPP
 
@@ -11,10 +12,10 @@ struct HaloSites {
   Halo halo;
 };
 
-/// Sends each site to the ranks whose outline is within its reach. `outlines` has every rank's, or on a single rank
-/// none. Collective.
+/// Sends each site to the ranks whose outline is within its reach. `outlines` has every rank's; a single rank that has
+/// none keeps all sites. Unless it is `sparing`, so does a rank that needs most of its own. Collective.
 HaloSites exchangeSites(const Ranks &ranks, const kairos_geometry &geometry, const std::vector<Outline> &outlines,
-                        Sites owned);
+                        Sites owned, bool sparing);
 
 }  // namespace Kairos::Details
 

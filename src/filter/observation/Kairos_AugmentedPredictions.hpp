@@ -1,3 +1,4 @@
+// The anomalies of the augmented members' predictions, one observation at a time.
 #ifndef KAIROS_AUGMENTEDPREDICTIONS_HPP
 #define KAIROS_AUGMENTEDPREDICTIONS_HPP
 
@@ -5,16 +6,45 @@
 
 namespace Kairos::Details {
 
-/// Those of the augmented members, as [member][observation].
-struct AugmentedPredictions {
-  /// Local. Turns a piece of the ensemble's predictions into pieces that have the same mean, and a member for each of
-  /// the augmentation's columns. The ensemble's own anomalies follow those members, with the same scale.
-  void forPieces(const StateField &plain, const FieldVisitor &visit) const;
+/// Calls visit(column, anomaly) for each augmented member, with its block's scale. Logarithms are taken first, unless
+/// `offset` is NaN. Returns whether any of the predictions is finite.
+///
+/// Each block is taken about its own mean, which a nonlinear operator moves. An augmented member is no forecast, and
+/// may lie where the operator is not defined. That says nothing against the observation, so it counts as no anomaly.
+template <class Visit>
+KOKKOS_INLINE_FUNCTION bool forAugmentedAnomalies(const Augmentation &sizes, const StateRow &predicted, double offset,
+                                                  const Visit &visit) {
+  const auto valueOf = [&](int column) {
+    const double value = predicted[column - sizes.unchanged()];
+    return offset == offset ? log(value + offset) : value;
+  };
+  bool anyIsFinite = false;
+  for (int first = sizes.unchanged(); first < sizes.columns();) {
+    const bool isOwn = first < sizes.modes * sizes.own();
+    const int end = first + (isOwn ? sizes.members : sizes.statics);
+    const double scale = isOwn ? sizes.ownScale() : sizes.staticScale();
 
-  Augmentation sizes;
-  Array<double> values;
-  int64_t observations;
-};
+    double origin = 0;
+    double shift = 0;
+    int finite = 0;
+    for (int column = first; column < end; column++) {
+      const double value = valueOf(column);
+      if (!kairos_is_finite(value)) continue;
+      if (finite == 0) origin = value;
+      shift += value - origin;
+      finite++;
+    }
+    if (finite > 0) shift /= finite;
+    anyIsFinite |= finite > 0;
+
+    for (int column = first; column < end; column++) {
+      const double value = valueOf(column);
+      visit(column, kairos_is_finite(value) ? scale * ((value - origin) - shift) : 0);
+    }
+    first = end;
+  }
+  return anyIsFinite;
+}
 
 }  // namespace Kairos::Details
 

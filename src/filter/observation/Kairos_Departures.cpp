@@ -1,7 +1,9 @@
+// Measures departures and spreads, and sums them by type.
 #include "observation/Kairos_Departures.hpp"
 
 #include "core/Kairos_Sums.hpp"
 #include "ensemble/Kairos_Moments.hpp"
+#include "observation/Kairos_AugmentedPredictions.hpp"
 
 namespace Kairos::Details {
 namespace {
@@ -10,6 +12,18 @@ std::vector<double> downloadAsDouble(const void *array, bool isFloat, int64_t co
   if (!isFloat) return download(static_cast<const double *>(array), count);
   const std::vector<float> narrow = download(static_cast<const float *>(array), count);
   return {narrow.begin(), narrow.end()};
+}
+
+/// Turns the members' spreads into those of all columns.
+void augmentSpreads(double *spreads, const double *means, const PredictedPiece &piece, const Augmentation &sizes) {
+  const kairos_solver_field augmented = piece.augmented;
+  forEach(
+      "Kairos::Departures::augment", piece.members.points, KOKKOS_LAMBDA(int64_t k) {
+        double squares = 0;
+        forAugmentedAnomalies(sizes, StateRow(augmented, k), NAN, [&](int, double z) { squares += z * z; });
+        const double own = sizes.unchanged() > 0 ? spreads[k] * spreads[k] : 0;
+        spreads[k] = kairos_is_finite(means[k]) ? sqrt(own + squares / (sizes.columns() - 1)) : NAN;
+      });
 }
 
 }  // namespace
@@ -26,24 +40,34 @@ Departures::Departures(const Observed &forecast, int members, const Labels &labe
 void Departures::setAnalysis(const Observed &analysis) {
   require(size_t(analysis.count) == values_.size(), "there are predictions of ", analysis.count,
           " observations on a rank that analysed ", values_.size());
-  analysis.forPieces(
-      [&](const StateField &piece) { measure(piece, members_, KAIROS_ANALYSIS_DEPARTURE, KAIROS_ANALYSIS_SPREAD); });
+  analysis.forPieces([&](const PredictedPiece &piece) {
+    measure(piece, {members_}, KAIROS_ANALYSIS_DEPARTURE, KAIROS_ANALYSIS_SPREAD);
+  });
 }
 
-void Departures::measure(const StateField &piece, int members, kairos_observation_diagnostic departure,
-                         kairos_observation_diagnostic spread) {
-  const int64_t count = piece.points;
+void Departures::addForecast(const PredictedPiece &piece, const Augmentation &sizes) {
+  measure(piece, sizes, KAIROS_FORECAST_DEPARTURE, KAIROS_FORECAST_SPREAD);
+}
+
+void Departures::measure(const PredictedPiece &piece, const Augmentation &sizes,
+                         kairos_observation_diagnostic departure, kairos_observation_diagnostic spread) {
+  const int64_t first = piece.members.first;
+  const int64_t count = piece.members.points;
   const auto moments = allocate<Array<double>>("Kairos::Departures::moments", 2 * count);
-  StateField means = piece, spreads = piece;
-  means.rows.is_float = spreads.rows.is_float = 0;
+  StateField means = piece.members;
+  means.rows.is_float = 0;
   means.rows.data = moments.data();
+  StateField spreads = means;
   spreads.rows.data = moments.data() + count;
-  meanAndSpread(piece, members, &means, &spreads);
-  diagnostics_[departure].resize(values_.size()), diagnostics_[spread].resize(values_.size());
-  double *departures = diagnostics_[departure].data() + piece.first;
+  meanAndSpread(piece.members, sizes.members, &means, &spreads);
+  if (!sizes.isPlain()) augmentSpreads(moments.data() + count, moments.data(), piece, sizes);
+
+  diagnostics_[departure].resize(values_.size());
+  diagnostics_[spread].resize(values_.size());
+  double *departures = diagnostics_[departure].data() + first;
   copyToHost(departures, moments.data(), count);
-  copyToHost(diagnostics_[spread].data() + piece.first, moments.data() + count, count);
-  for (int64_t k = 0; k < count; k++) departures[k] = values_[piece.first + k] - departures[k];
+  copyToHost(diagnostics_[spread].data() + first, moments.data() + count, count);
+  for (int64_t k = 0; k < count; k++) departures[k] = values_[first + k] - departures[k];
 }
 
 std::vector<double> Departures::get(kairos_observation_diagnostic which) const {

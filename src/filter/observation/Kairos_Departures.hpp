@@ -1,3 +1,4 @@
+// The diagnostics of an analysis that belong to its observations.
 #ifndef KAIROS_DEPARTURES_HPP
 #define KAIROS_DEPARTURES_HPP
 
@@ -13,9 +14,8 @@ class Departures {
  public:
   /// Local. The forecast's pieces and the flags come next.
   Departures(const Observed &forecast, int members, const Labels &labels);
-  void addForecast(const StateField &piece, int members) {
-    measure(piece, members, KAIROS_FORECAST_DEPARTURE, KAIROS_FORECAST_SPREAD);
-  }
+  /// The spread is that of all the anomalies that give the covariance.
+  void addForecast(const PredictedPiece &piece, const Augmentation &sizes);
   void setFlags(const std::vector<int32_t> &flags) { flags_.assign(flags.begin(), flags.end()); }
   void setAnalysis(const Observed &analysis);
 
@@ -24,7 +24,7 @@ class Departures {
   std::vector<double> ofTypes(const Ranks &ranks, kairos_type_statistic which) const;
 
  private:
-  void measure(const StateField &piece, int members, kairos_observation_diagnostic departure,
+  void measure(const PredictedPiece &piece, const Augmentation &sizes, kairos_observation_diagnostic departure,
                kairos_observation_diagnostic spread);
 
   int members_;

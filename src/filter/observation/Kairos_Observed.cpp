@@ -1,6 +1,7 @@
+// Reaches the observations' arrays, and asks a predictor for its pieces.
 #include "observation/Kairos_Observed.hpp"
 
-#include "solver/epilogue.h"
+#include "solver/Kairos_RowUpdate.hpp"
 
 namespace Kairos::Details {
 namespace {
@@ -14,7 +15,33 @@ void setMembers(StateField &field, const Members &members, Mirror::Place place, 
   field.rows.member_stride = int64_t(place.pitch / bytes);
 }
 
+uint64_t digestOfMembers(const StateField &piece, int members) {
+  const void *z = piece.allMembers;
+  const int64_t stride = piece.rows.member_stride;
+  const int64_t first = piece.first;
+  const int isFloat = piece.rows.is_float;
+  return reduce<Kokkos::Sum<uint64_t>>(
+      "Kairos::Observed::digest", piece.points, KOKKOS_LAMBDA(int64_t i) {
+        uint64_t bits = first + i;
+        for (int j = 0; j < members; j++) bits = digestWith(bits, kairos_load(z, isFloat, i + j * stride));
+        return bits;
+      });
+}
+
+kairos_solver_field columnsAt(double *data, int64_t stride) {
+  return {data, nullptr, 0, 1, 1, 1, stride, NAN, -INFINITY, INFINITY};
+}
+
 }  // namespace
+
+PredictedPiece PredictedPiece::part(int64_t first, int64_t count) const {
+  PredictedPiece part{members, fromPoint(augmented, first)};
+  part.members.rows = fromPoint(members.rows, first);
+  part.members.allMembers = nullptr;
+  part.members.first += first;
+  part.members.points = count;
+  return part;
+}
 
 Observed::Observed(const ObservationView &view, const Members &members, Arrays arrays, const Predictor &predictor)
     : count(localSize(*view.map)),
@@ -45,30 +72,48 @@ Observed::Observed(const ObservationView &view, const Members &members, Arrays a
   setMembers(predicted, members, mirror_(ofPredictions), bytes);
 }
 
-void Observed::forPieces(const FieldVisitor &visit) const {
-  if (!augmented) return forOwnPieces(visit);
-  forOwnPieces([&](const StateField &piece) { augmented->forPieces(piece, visit); });
+void Observed::augment(int members, const std::optional<Array<double>> &predictions) {
+  require(predictions || predictor_ || count == 0, "the ", members,
+          " augmented members have no predictions; set those for each analysis, or give the filter an operator or a "
+          "predictor");
+  augmentedMembers_ = members;
+  augmented_ = predictions;
 }
 
-void Observed::forOwnPieces(const FieldVisitor &visit) const {
-  if (!predictor_) return visit(predicted);
-  const int64_t most = std::min(count, numbersInPiece / members_.all);
-  const auto host = allocate<HostArray<double>>("Kairos::Observed::piece", most * members_.all);
+void Observed::forPieces(const PieceVisitor &visit) const {
+  const kairos_solver_field given = columnsAt(augmented_ ? augmented_->data() : nullptr, count);
+  if (!predictor_) return visit({predicted, given});
+
+  const int columns = members_.all + (augmented_ ? 0 : augmentedMembers_);
+  const int64_t most = std::min(count, numbersInPiece / columns);
+  const auto host = allocate<HostArray<double>>("Kairos::Observed::piece", most * columns);
   StateField piece = predicted;
   piece.rows.is_float = 0;
   for (; piece.first < count; piece.first += most) {
     piece.points = std::min(most, count - piece.first);
-    try {
-      (*predictor_)(piece.first, piece.points, host.data());
-    } catch (...) {
-      fail(KAIROS_ERROR_CALLBACK, "the predictor failed: ", currentCause().message);
-    }
+    callPredictor(piece.first, piece.points, columns, host.data());
     const Array<double> numbers = onDevice("Kairos::Observed::piece", host);
     setMembers(piece, members_, {reinterpret_cast<char *>(numbers.data()), piece.points * sizeof(double)},
                sizeof(double));
-    visit(piece);
+    const kairos_solver_field made = columnsAt(numbers.data() + members_.all * piece.points, piece.points);
+    visit({piece, columns > members_.all ? made : fromPoint(given, piece.first)});
     Kokkos::fence();
   }
+}
+
+/// A predictor that knows nothing of the augmented members leaves the last number as it finds it.
+void Observed::callPredictor(int64_t first, int64_t observations, int columns, double *into) const {
+  constexpr double unwritten = -0x1.23456789abcdep+1000;
+  double &last = into[observations * columns - 1];
+  last = unwritten;
+  try {
+    (*predictor_)(first, observations, into);
+  } catch (...) {
+    fail(KAIROS_ERROR_CALLBACK, "the predictor failed: ", currentCause().message);
+  }
+  require(columns == members_.all || last != unwritten, "the ", augmentedMembers_,
+          " augmented members have no predictions; the predictor must write those after the members', unless they "
+          "are set for each analysis");
 }
 
 Array<double> Observed::copy() const {
@@ -83,17 +128,20 @@ Array<double> Observed::copy() const {
   return numbers;
 }
 
-uint64_t Observed::digest(const StateField &piece) const {
-  const void *z = piece.allMembers, *y = values, *r = variances;
-  const int64_t stride = piece.rows.member_stride, first = piece.first;
-  const int zIsFloat = piece.rows.is_float, yIsFloat = valuesAreFloat, members = members_.all;
+uint64_t Observed::digestOfValues() const {
+  const void *y = values;
+  const void *r = variances;
+  const int isFloat = valuesAreFloat;
   return reduce<Kokkos::Sum<uint64_t>>(
-      "Kairos::Observed::digest", piece.points, KOKKOS_LAMBDA(int64_t i) {
-        const int64_t k = first + i;
-        uint64_t bits = digestWith(digestWith(k, kairos_load(y, yIsFloat, k)), kairos_load(r, yIsFloat, k));
-        for (int j = 0; j < members; j++) bits = digestWith(bits, kairos_load(z, zIsFloat, i + j * stride));
-        return bits;
+      "Kairos::Observed::digest", count, KOKKOS_LAMBDA(int64_t k) {
+        return digestWith(digestWith(k, kairos_load(y, isFloat, k)), kairos_load(r, isFloat, k));
       });
+}
+
+uint64_t Observed::digestOfPredictions() const {
+  uint64_t sum = 0;
+  forPieces([&](const PredictedPiece &piece) { sum += digestOfMembers(piece.members, members_.all); });
+  return sum;
 }
 
 }  // namespace Kairos::Details

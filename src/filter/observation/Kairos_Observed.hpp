@@ -1,38 +1,55 @@
+// The caller's observations and their predictions, wherever those come from.
 #ifndef KAIROS_OBSERVED_HPP
 #define KAIROS_OBSERVED_HPP
 
-#include "observation/Kairos_AugmentedPredictions.hpp"
+#include "ensemble/Kairos_Augmentation.hpp"
 
 namespace Kairos::Details {
 
-/// The caller's observations, checked and within reach of the execution space.
+/// The predictions of consecutive observations, as fields with a point for each.
+struct PredictedPiece {
+  StateField members;
+  kairos_solver_field augmented;  ///< of the same observations; it has no data unless there are augmented members
+
+  /// `count` of them, from the piece's own `first` on.
+  PredictedPiece part(int64_t first, int64_t count) const;
+};
+using PieceVisitor = std::function<void(const PredictedPiece &)>;
+
+/// The caller's observations, checked and within reach of the execution space. All calls are local.
 class Observed {
  public:
   /// Which of a view's arrays are looked at; the variances go with the values.
   enum Arrays { Predictions = 1, Values = 2, Both = 3 };
 
-  /// Local. A `predictor`, which must outlast this, serves where the view has no predictions.
+  /// A `predictor`, which must outlast this, serves where the view has no predictions.
   Observed(const ObservationView &view, const Members &members, Arrays arrays, const Predictor &predictor = none);
 
-  /// Shows the predictions, with a dof per observation, a piece at a time; augmented, if there are such.
-  void forPieces(const FieldVisitor &visit) const;
-  void forOwnPieces(const FieldVisitor &visit) const;
+  /// Adds `members` augmented members, with their `predictions` as [member][observation]. Without those the predictor
+  /// makes them, as further columns; this throws if there is none.
+  void augment(int members, const std::optional<Array<double>> &predictions);
+
+  void forPieces(const PieceVisitor &visit) const;
   /// The view's predictions, as [member][observation].
   Array<double> copy() const;
-  /// Its sum over the pieces stands for the bits of the predictions, the values and the variances.
-  uint64_t digest(const StateField &piece) const;
+  /// These stand for the bits of the values and the variances, and for those of the members' predictions.
+  uint64_t digestOfValues() const;
+  uint64_t digestOfPredictions() const;
 
   int64_t count;
   StateField predicted;  ///< all of them, unless a predictor makes them
   const void *values = nullptr, *variances = nullptr;
   bool valuesAreFloat;
-  std::optional<AugmentedPredictions> augmented;
 
  private:
+  void callPredictor(int64_t first, int64_t observations, int columns, double *into) const;
+
   inline static const Predictor none;
   Members members_;
   const Predictor *predictor_ = nullptr;
   Mirror mirror_;
+  int augmentedMembers_ = 0;
+  std::optional<Array<double>> augmented_;
 };
 
 }  // namespace Kairos::Details

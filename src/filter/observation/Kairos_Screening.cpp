@@ -1,6 +1,7 @@
+// Flags each observation, and normalises its anomalies and its departure by its error.
 #include "observation/Kairos_Screening.hpp"
 
-#include "solver/epilogue.h"
+#include "observation/Kairos_AugmentedPredictions.hpp"
 
 namespace Kairos::Details {
 namespace {
@@ -8,77 +9,106 @@ namespace {
 /// Flags for observations that stop the analysis.
 enum : int32_t { infiniteValue = flagKinds, badVariance, noLogarithm };
 
+/// Rows that have places of their own are first made in a buffer of this size.
+constexpr int64_t numbersInBuffer = onHost ? 1 << 18 : 1 << 24;
+
 struct ScreeningKernel {
-  kairos_solver_field predicted;  // from the observation `start` on
-  int64_t start;
+  Augmentation sizes;
   const void *values, *variances;
   bool valuesAreFloat;
   const int32_t *monitored;  // or null
   const double *offsets;     // of the logarithms, and NaN for other observations; or null
-  int members, own;          // the latter's anomalies follow an augmentation's members
   double outlierThreshold, kFactor, errorFactor;
-  double *rows;
   int64_t stride, ownStart;
-  double *energies;
+  double *energies, *departures;
   int32_t *flags;
 
-  KOKKOS_INLINE_FUNCTION double prediction(int64_t k, int member) const {
-    return kairos_load(predicted.data, predicted.is_float, k - start + member * predicted.member_stride);
-  }
+  // These three are of the observations from `start` on.
+  int64_t start = 0;
+  kairos_solver_field predicted{}, augmented{};
+  double *rows = nullptr;
 
   /// The factor on the error's variance, for a spread and a departure in units of the error.
   KOKKOS_INLINE_FUNCTION double varianceFactor(double squares, double delta) const {
     if (kFactor == 0) return errorFactor;
-    const double total = 1 + squares, excess = squares * delta * delta / (kFactor * kFactor);
+    const double total = 1 + squares;
+    const double excess = squares * delta * delta / (kFactor * kFactor);
     return errorFactor * (1 + excess / (sqrt(total * total + excess) + total));
   }
 
+  /// The row starts with the members' own s. Puts the augmented members' in their columns, and returns whether any
+  /// column has a prediction.
+  KOKKOS_INLINE_FUNCTION bool augment(int64_t i, double offset, double factor, double *row) const {
+    for (int j = 0; j < sizes.own() && sizes.modulated; j++) row[ownStart + j] = row[j];
+    const auto put = [&](int column, double anomaly) { row[column] = anomaly * factor; };
+    return forAugmentedAnomalies(sizes, StateRow(augmented, i), offset, put) || sizes.unchanged() > 0;
+  }
+
   /// Fills s, δ and the energy of an observation that is used.
-  KOKKOS_INLINE_FUNCTION int32_t screen(int64_t k, double *row) const {
-    const int m = members;
-    double value = kairos_load(values, valuesAreFloat, k), variance = kairos_load(variances, valuesAreFloat, k);
+  KOKKOS_INLINE_FUNCTION int32_t screen(int64_t i, double *row) const {
+    const int m = sizes.members;
+    const int n = sizes.columns();
+    const int64_t k = start + i;
+    double value = kairos_load(values, valuesAreFloat, k);
+    double variance = kairos_load(variances, valuesAreFloat, k);
     if (value != value) return KAIROS_FLAG_NO_VALUE;
-    double control = predicted.control ? kairos_load(predicted.control, predicted.is_float, k - start) : 0;
+
+    double control = predicted.control ? kairos_load(predicted.control, predicted.is_float, i) : 0;
     int finite = kairos_is_finite(control);
-    for (int j = 0; j < m; j++) finite &= kairos_is_finite(row[j] = prediction(k, j));
+    for (int j = 0; j < m; j++) {
+      row[j] = kairos_load(predicted.data, predicted.is_float, i + j * predicted.member_stride);
+      finite &= kairos_is_finite(row[j]);
+    }
     if (!finite) return KAIROS_FLAG_NO_PREDICTION;
     if (monitored && monitored[k]) return kairos_is_finite(value) ? KAIROS_FLAG_MONITORED : KAIROS_FLAG_NO_VALUE;
     if (!kairos_is_finite(value)) return infiniteValue;
     if (!(variance > 0) || !kairos_is_finite(variance)) return badVariance;
-    if (offsets && offsets[k] == offsets[k]) {
-      variance = log1p(variance / ((value + offsets[k]) * (value + offsets[k])));
-      value = log(value + offsets[k]), control = predicted.control ? log(control + offsets[k]) : 0;
-      for (int j = 0; j < m; j++) finite &= kairos_is_finite(row[j] = log(row[j] + offsets[k]));
+
+    const double offset = offsets ? offsets[k] : NAN;
+    if (offset == offset) {
+      variance = log1p(variance / ((value + offset) * (value + offset)));
+      value = log(value + offset);
+      control = predicted.control ? log(control + offset) : 0;
+      for (int j = 0; j < m; j++) {
+        row[j] = log(row[j] + offset);
+        finite &= kairos_is_finite(row[j]);
+      }
       if (!finite || !kairos_is_finite(value + control + variance)) return noLogarithm;
     }
 
-    const double first = row[0], error = sqrt(variance), factor = 1 / (error * sqrt(m - 1.0));
-    double shift = 0, squares = 0;
-    for (int j = 0; j < m; j++) shift += row[j] -= first;
+    const double first = row[0];
+    const double error = sqrt(variance);
+    const double factor = 1 / (error * sqrt(n - 1.0));
+    const double ownFactor = sizes.isPlain() ? factor : factor * sizes.ownScale();
+    double shift = 0;
+    for (int j = 0; j < m; j++) shift += row[j] - first;
     shift /= m;
-    for (int j = 0; j < m; j++) {
-      row[j] = (row[j] - shift) * factor;
-      squares += row[j] * row[j];
-    }
-    row[m] = ((value - first) - shift) / error;
-    if (predicted.control) row[m + 1] = (value - control) / error;
-    for (int64_t j = m + (predicted.control ? 2 : 1); j < stride; j++) row[j] = 0;
-    for (int j = 0; j < own; j++) row[ownStart + j] = prediction(k, m + j) * factor;
-    if (fabs(row[m]) > outlierThreshold * sqrt(1 + squares)) return KAIROS_FLAG_OUTLIER;
-    if (const double raised = varianceFactor(squares, row[m]); raised != 1 && kairos_is_finite(raised)) {
+    for (int j = 0; j < m; j++) row[j] = ((row[j] - first) - shift) * ownFactor;
+    for (int64_t j = n; j < stride; j++) row[j] = 0;
+    if (!sizes.isPlain() && !augment(i, offset, factor, row)) return KAIROS_FLAG_NO_PREDICTION;
+    row[n] = ((value - first) - shift) / error;
+    if (predicted.control) row[n + 1] = (value - control) / error;
+
+    double squares = 0;
+    for (int j = 0; j < n; j++) squares += row[j] * row[j];
+    if (fabs(row[n]) > outlierThreshold * sqrt(1 + squares)) return KAIROS_FLAG_OUTLIER;
+    if (const double raised = varianceFactor(squares, row[n]); raised != 1 && kairos_is_finite(raised)) {
       for (int64_t j = 0; j < stride; j++) row[j] /= sqrt(raised);
       squares /= raised;
     }
     energies[k] = squares == squares ? squares : INFINITY;
+    departures[k] = row[n];
     return KAIROS_FLAG_USED;
   }
 
   KOKKOS_INLINE_FUNCTION bool operator()(int64_t i) const {
     const int64_t k = start + i;
-    double *row = rows + k * stride;
-    if ((flags[k] = screen(k, row)) == KAIROS_FLAG_USED) return true;
+    double *row = rows + i * stride;
+    flags[k] = screen(i, row);
+    if (flags[k] == KAIROS_FLAG_USED) return true;
     for (int64_t j = 0; j < stride; j++) row[j] = 0;
     energies[k] = -1;
+    departures[k] = 0;
     return false;
   }
 };
@@ -145,93 +175,131 @@ void keepMarked(double *kept, const double *energies, const int32_t *marks, int6
       "Kairos::keepMarked", count, KOKKOS_LAMBDA(int64_t k) { kept[k] = marks[k] ? energies[k] : -1; });
 }
 
-void copyColumn(double *into, const kairos_normalized &rows, int column) {
+/// Finds the observation whose δ or energy is furthest beyond what the solvers take, if there is one.
+class MagnitudeCheck {
+ public:
+  MagnitudeCheck(const Labels &labels, int columns, int innovations)
+      : labels_(labels), columns_(columns), innovations_(innovations) {}
+
+  /// `rows` and `energies` are those of the observations from `first` on.
+  void inspect(const kairos_normalized &rows, const double *energies, int64_t first) {
+    if (countTooLarge(rows, energies, columns_, innovations_) == 0) return;
+    const auto host = download(rows.rows, rows.count * rows.stride);
+    const auto energy = download(energies, rows.count);
+    for (int64_t i = 0; i < rows.count; i++) {
+      const double *deltas = &host[i * rows.stride + columns_];
+      const bool spreadIsFinite = std::isfinite(energy[i]);
+      if (spreadIsFinite && !isTooFar(deltas, innovations_)) continue;
+      const double size = std::max(std::fabs(deltas[0]), std::fabs(deltas[innovations_ - 1]));
+      const Finding finding{orderBySize(spreadIsFinite ? size : DBL_MAX, labels_.id(first + i)), size, spreadIsFinite};
+      if (!worst_ || finding.order < worst_->order) worst_ = finding;
+    }
+  }
+
+  /// Throws for it.
+  void report() const {
+    if (!worst_) return;
+    if (!worst_->spreadIsFinite) failIllConditioned(worst_->order.second, DBL_MAX);
+    failObservation(worst_->order, "it is ", worst_->size,
+                    " error standard deviations from the prediction, and the limit is 1e+06; look for a fill value "
+                    "taken for data, wrong units or a blown-up member");
+  }
+
+ private:
+  struct Finding {
+    Fault::Order order;
+    double size;
+    bool spreadIsFinite;
+  };
+  const Labels &labels_;
+  int columns_, innovations_;
+  std::optional<Finding> worst_;
+};
+
+void copyToPlaces(double *into, const int32_t *places, const kairos_normalized &rows) {
   forEach(
-      "Kairos::copyColumn", rows.count, KOKKOS_LAMBDA(int64_t k) { into[k] = rows.rows[k * rows.stride + column]; });
+      "Kairos::Screening::place", rows.count, KOKKOS_LAMBDA(int64_t i) {
+        if (places[i] < 0) return;
+        for (int64_t j = 0; j < rows.stride; j++) into[places[i] * rows.stride + j] = rows.rows[i * rows.stride + j];
+      });
 }
 
 }  // namespace
 
-std::vector<double> Screening::departures(int members) const {
-  const auto column = allocate<Array<double>>("Kairos::Screening::departures", count_);
-  copyColumn(column.data(), rows(), members);
-  return download(column.data(), count_);
-}
-
-FlagCounts Screening::normalize(const Observed &observed, const Members &members, const Labels &labels,
-                                const Settings &settings, int64_t room, const FieldVisitor &also) {
-  count_ = 0;
-  room_ = std::max(room, observed.count);
+FlagCounts Screening::normalize(const Observed &observed, const RowShape &shape, const Labels &labels,
+                                const Settings &settings, RowPlaces places, const PieceVisitor &also) {
+  const Augmentation &sizes = shape.sizes;
   const int64_t count = observed.count;
-  const int own = observed.augmented ? observed.augmented->sizes.own() : 0;
-  ownStart_ = aligned(members.analysed + members.innovations());
-  stride_ = ownStart_ + aligned(own);
+  count_ = 0;
+  places_ = std::move(places);
+  columns_ = sizes.columns();
+  innovations_ = shape.innovations;
+  ownStart_ = sizes.modulated ? aligned(columns_ + innovations_) : 0;
+  stride_ = sizes.modulated ? ownStart_ + aligned(sizes.own()) : aligned(columns_ + innovations_);
+  reserve(rows_, "Kairos::Screening::rows", places_.room * stride_);
+
   const Array<double> offsets = offsetsOf(labels, count, settings.loggedTypes);
   const Array<int32_t> monitored =
       settings.monitored.empty() ? Array<int32_t>() : markTypes(labels, count, settings.monitored);
-  ScreeningKernel kernel{{},
-                         0,
+  ScreeningKernel kernel{sizes,
                          observed.values,
                          observed.variances,
                          observed.valuesAreFloat,
                          monitored.data(),
                          offsets.data(),
-                         members.analysed,
-                         own,
                          settings.outlierThreshold.value_or(INFINITY),
                          settings.kFactor.value_or(0),
                          settings.errorFactor,
-                         reserve(rows_, "Kairos::Screening::rows", room_ * stride_),
                          stride_,
                          ownStart_,
-                         reserve(energies_, "Kairos::Screening::energies", room_),
+                         reserve(energies_, "Kairos::Screening::energies", count),
+                         reserve(departures_, "Kairos::Screening::departures", count),
                          reserve(flags_, "Kairos::Screening::flags", count)};
+  const bool isPlaced = places_.ofOwned.has_value();
+  const int64_t mostAtOnce = isPlaced ? std::min(count, numbersInBuffer / stride_) : count;
+  const auto buffer = allocate<Array<double>>("Kairos::Screening::buffer", isPlaced ? mostAtOnce * stride_ : 0);
   count_ = count;
+
+  // The magnitudes are checked before whitening too, which would spread one observation's fault over its block.
+  MagnitudeCheck magnitudes(labels, columns_, innovations_);
   FlagCounts counts{};
-  observed.forPieces([&](const StateField &piece) {
-    kernel.predicted = piece.rows, kernel.start = piece.first;
-    counts[KAIROS_FLAG_USED] += countIf("Kairos::screen", piece.points, kernel);
-    also(piece);
+  observed.forPieces([&](const PredictedPiece &whole) {
+    for (int64_t done = 0; done < whole.members.points; done += mostAtOnce) {
+      const PredictedPiece piece = whole.part(done, std::min(mostAtOnce, whole.members.points - done));
+      kernel.start = piece.members.first;
+      kernel.predicted = piece.members.rows;
+      kernel.augmented = piece.augmented;
+      kernel.rows = isPlaced ? buffer.data() : rows_.data() + kernel.start * stride_;
+      const kairos_normalized made{kernel.rows, piece.members.points, stride_};
+      counts[KAIROS_FLAG_USED] += countIf("Kairos::screen", made.count, kernel);
+      magnitudes.inspect(made, kernel.energies + kernel.start, kernel.start);
+      if (isPlaced) copyToPlaces(rows_.data(), places_.ofOwned->data() + kernel.start, made);
+    }
+    also(whole);
   });
+  Kokkos::fence();
+
   int64_t counted = counts[KAIROS_FLAG_USED];
-  for (int32_t flag = 1; flag < flagKinds && counted < count; flag++)
-    counted += counts[flag] = countFlag(kernel.flags, count, flag);
+  for (int32_t flag = 1; flag < flagKinds && counted < count; flag++) {
+    counts[flag] = countFlag(kernel.flags, count, flag);
+    counted += counts[flag];
+  }
   if (counted < count) reportUnusable(observed, labels, flags());
-  checkMagnitudes(labels, members);  // before whitening too, which would spread one observation's fault over its block
+  magnitudes.report();
   return counts;
 }
 
-void Screening::whiten(const Whitening &whitening, const Members &members, const Labels &labels) {
+void Screening::whiten(const Whitening &whitening, const Labels &labels) {
   if (whitening.empty()) return;
-  whitening.apply(rows_.data(), stride_, members.analysed, energies_.data(), count_, labels);
-  checkMagnitudes(labels, members);
-}
-
-void Screening::checkMagnitudes(const Labels &labels, const Members &members) const {
-  const int m = members.analysed, innovations = members.innovations();
-  if (countTooLarge(rows(), energies(), m, innovations) == 0) return;
-  const auto host = download(rows_.data(), count_ * stride_), energy = download(energies(), count_);
-  int64_t worst = -1;
-  const auto sizeOf = [&](int64_t k) {
-    const double *deltas = &host[k * stride_ + m];
-    return std::max(std::fabs(deltas[0]), std::fabs(deltas[innovations - 1]));
-  };
-  const auto orderOf = [&](int64_t k) {
-    return orderBySize(std::isfinite(energy[k]) ? sizeOf(k) : DBL_MAX, labels.id(k));
-  };
-  for (int64_t k = 0; k < count_; k++) {
-    if (!isTooFar(&host[k * stride_ + m], innovations) && std::isfinite(energy[k])) continue;
-    if (worst < 0 || orderOf(k) < orderOf(worst)) worst = k;
-  }
-  if (!std::isfinite(energy[worst])) failIllConditioned(labels.id(worst), DBL_MAX);
-  failObservation(orderOf(worst), "it is ", sizeOf(worst),
-                  " error standard deviations from the prediction, and the limit is 1e+06; look for a fill value "
-                  "taken for data, wrong units or a blown-up member");
+  whitening.apply(rows_.data(), stride_, columns_, energies_.data(), count_, labels);
+  MagnitudeCheck magnitudes(labels, columns_, innovations_);
+  magnitudes.inspect(rows(), energies(), 0);
+  magnitudes.report();
 }
 
 Array<double> Screening::energiesOfTypes(const Labels &labels, const std::set<std::string> &names) const {
   const Array<int32_t> marks = markTypes(labels, count_, names);
-  auto kept = allocate<Array<double>>("Kairos::Screening::energiesOfTypes", room_);
+  auto kept = allocate<Array<double>>("Kairos::Screening::energiesOfTypes", count_);
   keepMarked(kept.data(), energies(), marks.data(), count_);
   Kokkos::fence();
   return kept;

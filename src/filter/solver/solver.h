@@ -103,6 +103,9 @@ typedef struct {
   const int32_t *used; /* [points] 0 if no used observation has q > 0; the Q row may hold others, which add nothing */
 
   double *signal; /* out, or NULL: [points] degrees of freedom for signal, m − trace(T⁻¹)/ρ */
+  /* Out, or NULL: w itself, as [points][innovations][members]; 0 where no observation is used. Only for a solver that
+   * `finds_mean_weights`, and for a batch that has fields and no `gram`. */
+  double *mean_weights;
 
   /* For the solver that stages host batches to a GPU: */
   kairos_residence residence;
@@ -124,6 +127,7 @@ struct kairos_solver {
   const char *(*solve)(kairos_solver *solver, const kairos_batch *batch, kairos_outcome *outcome);
   void (*destroy)(kairos_solver *solver);
   kairos_status failure; /* the kind of the last one */
+  int finds_mean_weights;
 };
 
 #ifdef __cplusplus

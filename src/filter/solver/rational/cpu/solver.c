@@ -76,7 +76,7 @@ kairos_solver *kairos_rational_cpu(kairos_isa isa) {
   cpu_solver *solver = calloc(1, sizeof *solver);
   if (!solver) return NULL;
   const kairos_isa best = kairos_best_isa();
-  solver->interface = (kairos_solver){reserve, solve, destroy, KAIROS_ERROR_MEMORY};
+  solver->interface = (kairos_solver){reserve, solve, destroy, KAIROS_ERROR_MEMORY, .finds_mean_weights = 1};
   solver->kernels = kernels_of[isa < best ? isa : best];
   kairos_poles_fill(&solver->poles, 0);
   return &solver->interface;

@@ -125,7 +125,7 @@ class Adapter : kairos_solver {
   static kairos_solver *make() { return new (std::nothrow) Adapter; }
 
  private:
-  Adapter() : kairos_solver{reserve_for, solve_batch, release, KAIROS_OK} {
+  Adapter() : kairos_solver{reserve_for, solve_batch, release, KAIROS_OK, 0} {
     if (cudaGetDevice(&device_) != cudaSuccess) cudaGetLastError();
   }
 
