@@ -25,13 +25,16 @@ void PointRecord::note(int64_t first, int64_t count, const kairos_batch &batch, 
 }
 
 kairos_shape Task::shape() const {
-  kairos_shape shape{members.analysed,    members.innovations(), 1, CallScope::threads(), points, 1, 0, 0,
-                     augmented != nullptr};
+  kairos_shape shape{
+      members.analysed, members.innovations(), 1, CallScope::threads(), points, 1, 0, 0, augmented != nullptr, 0};
   for (const auto &[types, group] : groups) {
     int64_t dofs = group.weights ? members.analysed : 0;
     for (const StateField &field : group.fields) dofs += field.rows.dofs;
     shape.dofs = std::max(shape.dofs, dofs);
     shape.fields = std::max(shape.fields, int(group.fields.size()));
+    shape.may_be_single |= precisionFor(settings, group.served) != KAIROS_DOUBLE_ONLY;
+    for (const StateField &field : group.fields)
+      shape.may_be_single |= precisionFor(settings, {&field}) != KAIROS_DOUBLE_ONLY;
   }
   if (!localizer) return shape;
   shape.longest_row = localizer->lengths().longest();

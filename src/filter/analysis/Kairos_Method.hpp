@@ -19,6 +19,8 @@ struct Group {
   std::optional<Weights> weights;
   /// In place of the solver, for the LETKF's batches from a point on. Returns the number of masked rows.
   std::function<int64_t(int64_t first, const kairos_batch &batch)> take;
+  /// The fields that the kept weights will update, if they are known. They decide the precision.
+  std::vector<const StateField *> served;
 };
 
 /// Figures per point. With several groups, each is the greatest.
@@ -47,10 +49,12 @@ struct Task {
   const double *inflation;  ///< per point, or null for `Multiplicative`
 
   const Progress *progress = nullptr;
-  const AugmentedState *augmented = nullptr;  ///< for the gain form; `members` are then its columns
-  bool fieldsOnHost = false;                  ///< though Trilinos runs on a GPU
-  const References *references = nullptr;     ///< with `Weight Spacing`; the localizer's rows are then theirs
-  std::vector<int64_t> batchEnds{};           ///< where a batch must end; if empty, at the last point alone
+  const Augmentation *augmented = nullptr;
+  const double *modes = nullptr;
+  bool isPiece = false, isOfSites = false;  ///< for the gain form; `members` are then its columns
+  bool fieldsOnHost = false;                ///< though Trilinos runs on a GPU
+  const References *references = nullptr;   ///< with `Weight Spacing`; the localizer's rows are then theirs
+  std::vector<int64_t> batchEnds{};         ///< where a batch must end; if empty, at the last point alone
   std::map<TypeSet, Group> groups{};
   const std::vector<int32_t> *listed = nullptr;  ///< the only points whose weights are wanted, in ascending order
   Array<double> nextInflation{};                 ///< with `Adaptive`

@@ -48,6 +48,13 @@ kairos_isa isaOf(const Settings &settings) {
   return choices[int(settings.isa)];
 }
 
+kairos_precision precisionFor(const Settings &settings, const std::vector<const StateField *> &fields) {
+  if (settings.precision == PrecisionChoice::Single) return KAIROS_SINGLE_IF_USABLE;
+  if (settings.precision == PrecisionChoice::Double || fields.empty()) return KAIROS_DOUBLE_ONLY;
+  const bool allFloats = std::all_of(fields.begin(), fields.end(), std::mem_fn(&StateField::givenAsFloats));
+  return allFloats ? KAIROS_SINGLE_IF_ACCURATE : KAIROS_DOUBLE_ONLY;
+}
+
 bool stagesFields(const Settings &settings) {
   return onCuda && !wantsEigen(settings) && !settings.isGlobal() && !settings.isSpaced() && !settings.rotationSeed &&
          !settings.transformsVariables() && settings.inflation.additive == 0;
@@ -104,6 +111,7 @@ void Solver::reserve(const Settings &settings, int card, kairos_shape shape, boo
     kind_ = kind;
   }
   hasSeenObservations_ = false;
+  mayBeSingle_ = shape.may_be_single && !isEigen();
   if (const char *cause = solver_->reserve(solver_, &shape)) fail(solver_->failure, cause);
 }
 

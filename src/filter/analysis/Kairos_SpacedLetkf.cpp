@@ -111,6 +111,7 @@ void SpacedLetkf::reserve(const Task &task, int card) {
     if (weights.members != task.members.analysed || int64_t(weights.used.size()) < mostReferences)
       weights = {}, weights = Weights(task.members.analysed, mostReferences, false);
     inner.groups[types].weights = weights;
+    for (const StateField &field : group.fields) inner.groups[types].served.push_back(&field);
   }
   letkf_.reserve(inner, card);
 

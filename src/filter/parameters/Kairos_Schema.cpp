@@ -61,6 +61,10 @@ void addInflation(Section s) {
 void addFilterSettings(Section root) {
   root.choice("Solver", "Auto", {"Auto", "Rational", "Eigen"}, "Auto is Rational wherever that exists.");
   root.choice("Device", "Auto", {"Auto", "CPU", "GPU"}, "Where the points are solved.");
+  root.choice("Precision", "Auto", {"Auto", "Double", "Single"},
+              "The arithmetic of Rational on a CPU. Auto is single precision at each point whose fields are all floats "
+              "and whose error would stay below 1e-4 of the spread. Single also takes fields of doubles, and allows "
+              "1e-2. All other points are in double precision. The GPU and Eigen always compute in double precision.");
   root.choice("Instruction Set", "Auto", {"Auto", "AVX-512", "AVX2", "Portable"},
               "The kernels of Rational on a CPU. Auto is the widest that the processor has.");
   root.choice("Eigensolver", "Auto", {"Auto", "Jacobi"},

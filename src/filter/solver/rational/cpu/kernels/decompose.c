@@ -6,6 +6,7 @@
 #include "solver/rational/cpu/kernels/interpolated.h"
 #include "solver/rational/cpu/kernels/paths.h"
 #include "solver/rational/cpu/kernels/precision.h"
+#include "solver/rational/cpu/kernels/reflections.h"
 #include "solver/rational/cpu/kernels/shifted.h"
 
 static void reduce_group(workspace *work, const point_group *group) {
@@ -46,6 +47,31 @@ static void decompose_observed(workspace *work, const point_group *group) {
   }
 }
 
+/* Takes one innovation's weights back through the reflections, and on a dual path from the observations to the members.
+ * It leaves them in the first row of the workspace's `analysis`. */
+static void restore_mean_weights(const workspace *work, solution_path path, int innovation) {
+  vec *weights = is_dual(path) ? work->projected : work->analysis;
+  memcpy(weights, work->mean_weights + innovation * work->pitch, work->order * sizeof *weights);
+  (is_blocked(path) ? reflect_back_blocked : reflect_back)(work, weights, 1);
+  if (!is_dual(path)) return;
+
+  for (int k = 0; k < work->order; k++) weights[k] += work->weak_innovations[innovation * work->pitch + k];
+  memset(work->scratch, 0, work->members * sizeof *weights);
+  (is_blocked(path) ? expand_blocked : expand_rows)(work, work->scratch, 1);
+}
+
+static void report_mean_weights(const workspace *work, const point_group *group) {
+  const int m = work->members;
+  const int observed = group->path != PATH_UNOBSERVED;
+  for (int i = 0; i < work->innovations; i++) {
+    if (observed) restore_mean_weights(work, group->path, i);
+    for (int lane = 0; lane < group->count; lane++) {
+      double *out = work->batch->mean_weights + (group->point[lane] * work->innovations + i) * m;
+      for (int j = 0; j < m; j++) out[j] = observed ? work->tile.weight_scale * work->analysis[j][lane] : 0;
+    }
+  }
+}
+
 void decompose(workspace *work, const point_group *group) {
   const kairos_batch *batch = work->batch;
   const int observed = group->path != PATH_UNOBSERVED;
@@ -64,6 +90,7 @@ void decompose(workspace *work, const point_group *group) {
     decompose_observed(work, group);
   }
 
+  if (batch->mean_weights) report_mean_weights(work, group);
   if (!batch->signal) return;
   const vec signal = observed ? degrees_of_freedom(work) : splat(0);
   for (int lane = 0; lane < group->count; lane++) batch->signal[group->point[lane]] = signal[lane];
