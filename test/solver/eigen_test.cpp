@@ -13,7 +13,7 @@ int main(int argc, char **argv) {
   const Kokkos::ScopeGuard kokkos(argc, argv);
   // Jacobi's sweeps over the largest matrices would take minutes.
   solver_harness harness{
-      jacobi ? "Eigen (Jacobi)" : "Eigen", makeEigenSolver(jacobi), 0, jacobi, nullptr, nullptr, nullptr};
+      jacobi ? "Eigen (Jacobi)" : "Eigen", makeEigenSolver(jacobi), 0, 0, jacobi, nullptr, nullptr, nullptr};
   if (!onHost) {
     harness.allocate = [](size_t bytes) { return Kokkos::kokkos_malloc<Space::memory_space>("Kairos::test", bytes); };
     harness.copy = [](void *to, const void *from, size_t bytes) { CHECK(!kairos_gpu_copy(to, from, bytes), "a copy"); };

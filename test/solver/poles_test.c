@@ -1,3 +1,4 @@
+/* Checks the tables of poles against the functions that they stand for. */
 #include "solver/rational/poles.h"
 
 #include "support/check.h"
@@ -8,7 +9,7 @@ static double sum_at(const kairos_poles *poles, int range, double x) {
   return sum;
 }
 
-static void approximates_its_function(const kairos_poles *poles, int gain, int range) {
+static void approximates_its_function(const kairos_poles *poles, int gain, int single, int range) {
   enum { SAMPLES = 2000 };
   double worst = 0;
   for (int sample = 0; sample <= SAMPLES; sample++) {
@@ -19,8 +20,8 @@ static void approximates_its_function(const kairos_poles *poles, int gain, int r
   /* The gain is made exact at 1, which adds the error there to all others. The widest ranges have too few poles for it,
    * but the rounding of their Gram matrices is far greater. */
   const int is_short = gain && poles->count[range] == KAIROS_MAX_POLES;
-  CHECK(worst < (is_short ? 1e-11 : (1 + gain) * 2.5e-14), "range %d, %d poles: relative error %g", range,
-        poles->count[range], worst);
+  const double tolerance = is_short ? 1e-11 : single ? (1 + gain) * 2.5e-7 : (1 + gain) * 2.5e-14;
+  CHECK(worst < tolerance, "range %d, %d poles: relative error %g", range, poles->count[range], worst);
   if (gain) CHECK(fabs(sum_at(poles, range, 1) - 1) < 1e-15, "range %d", range);
 }
 
@@ -44,11 +45,17 @@ static void ranges_hold_their_bounds(void) {
 
 int main(void) {
   static kairos_poles poles;
+  static kairos_poles single;
   for (int gain = 0; gain < 2; gain++) {
     kairos_poles_fill(&poles, gain);
+    kairos_poles_fill_single(&single, gain);
     for (int range = 0; range < KAIROS_POLE_RANGES; range++) {
       is_positive_then_padded(&poles, range);
-      approximates_its_function(&poles, gain, range);
+      approximates_its_function(&poles, gain, 0, range);
+      is_positive_then_padded(&single, range);
+      approximates_its_function(&single, gain, 1, range);
+      CHECK(single.count[range] < poles.count[range], "range %d has %d poles in single precision", range,
+            single.count[range]);
     }
   }
   ranges_hold_their_bounds();

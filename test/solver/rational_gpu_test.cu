@@ -222,7 +222,7 @@ void test_devices() {
 }
 
 void test_without_cuda() {
-  const kairos_shape few = {40, 1, 1, 1, 1000, 5, 200, 1000, 0}, many = {128, 1, 1, 1, 1000000, 8, 400, 1000000, 0};
+  const kairos_shape few = {40, 1, 1, 1, 1000, 5, 200, 1000, 0, 0}, many = {128, 1, 1, 1, 1000000, 8, 400, 1000000, 0, 0};
   CHECK(kairos_gpu_holding(&few) == -1, "host memory was taken for a device's");
   CHECK(!kairos_staging_pays(&few, 200 * few.points), "milliseconds of work cannot pay for starting CUDA");
   CHECK(kairos_staging_pays(&many, 400 * many.points), "minutes of work on one core should go to the GPU");
@@ -238,8 +238,8 @@ int main(int argc, char **argv) {
   test_devices();
   const Solver resident = make_solver(true), staged = make_solver(false);
   const solver_harness harnesses[] = {
-      {"Rational on the GPU", resident.get(), 1, quick, device_allocate, device_copy, device_release},
-      {"Rational staged", staged.get(), 1, quick, nullptr, nullptr, nullptr}};
+      {"Rational on the GPU", resident.get(), 1, 0, quick, device_allocate, device_copy, device_release},
+      {"Rational staged", staged.get(), 1, 0, quick, nullptr, nullptr, nullptr}};
   for (const solver_harness &harness : harnesses) solver_cases_run(&harness);
   test_sizes(quick);
   test_weak_observations();

@@ -37,7 +37,8 @@ static const char *solve_with_traps(kairos_solver *solver, const kairos_batch *b
 
 static void keeps_the_floating_point_environment(kairos_solver *solver, const char *name) {
   trapping_solver trapping = {{reserve_inner, solve_with_traps, NULL, KAIROS_OK, solver->finds_mean_weights}, solver};
-  solver_cases_run(&(solver_harness){.name = name, .solver = &trapping.interface, .same_bits = 1, .quick = 1});
+  solver_cases_run(
+      &(solver_harness){.name = name, .solver = &trapping.interface, .same_bits = 1, .has_single = 1, .quick = 1});
 }
 
 static void refuses_to_solve_without_workspace(kairos_solver *solver, const char *name) {
@@ -47,7 +48,9 @@ static void refuses_to_solve_without_workspace(kairos_solver *solver, const char
 
 static void bounds_its_workspace(kairos_isa isa, const char *name) {
   for (int members = 2; members <= 128; members *= 2) {
-    const kairos_shape shape = {members, 2, 100, 1, INT32_MAX, 1000000, 1000000, 100000000, 0};
+    /* Only single precision keeps a copy of the observations, so it is given few of them here. */
+    const int single = members % 3 == 2;
+    const kairos_shape shape = {members, 2, 100, 1, INT32_MAX, 1000000, 1000000, single ? 1000 : 100000000, 0, single};
     kairos_solver *solver = kairos_rational_cpu(isa);
     const char *failure = solver->reserve(solver, &shape);
     CHECK(!failure, "%s, %d members: %s", name, members, failure);
@@ -70,7 +73,7 @@ int main(void) {
   for (kairos_isa isa = KAIROS_ISA_PORTABLE; isa <= best; isa++) {
     kairos_solver *solver = kairos_rational_cpu(isa);
     refuses_to_solve_without_workspace(solver, name_of(isa));
-    solver_cases_run(&(solver_harness){.name = name_of(isa), .solver = solver, .same_bits = 1});
+    solver_cases_run(&(solver_harness){.name = name_of(isa), .solver = solver, .same_bits = 1, .has_single = 1});
     keeps_the_floating_point_environment(solver, name_of(isa));
     solver->destroy(solver);
   }

@@ -1,3 +1,5 @@
+/* Makes random batches from recipes, has a solver analyse them, and compares every row with an SVD-based reference. The
+ * points of one batch differ widely in their number of observations and in their condition. */
 #include "solver/solver_cases.h"
 
 #include <float.h>
@@ -27,6 +29,7 @@ typedef struct {
   int masks, bounds, control, gram, no_signal, unobserved;
   double condition;             /* the largest ρ·trace; if 0, 300 */
   kairos_relaxation relaxation; /* if all 0, the defaults */
+  kairos_precision precision;   /* `run` sets this */
 } recipe;
 
 typedef struct {
@@ -83,7 +86,9 @@ static void make_point(problem *p, int point, int id) {
   const int left_out = (int)(test_uniform(&seed) * p->observations);
   double trace = 0;
   for (size_t k = begin; k < end; k++) {
-    const int place = first + (int)(k - begin), column = p->columns[k] = place + (place >= left_out);
+    const int place = first + (int)(k - begin);
+    const int column = place + (place >= left_out);
+    p->columns[k] = column;
     const int same_site = r->site_size && k > begin && column % r->site_size != 0 && column % 17 != 0;
     const double size = r->degenerate && column % 5 == 1 ? vanishing[column / 5 % 4] : 1;
     p->weights[k] = same_site ? p->weights[k - 1] : size * test_uniform(&seed);
@@ -165,9 +170,12 @@ static problem make_problem(const recipe *r, int reversed) {
   p.rows = test_allocate((size_t)p.observations * p.stride, sizeof *p.rows);
   p.gram = test_allocate((size_t)(m + 2) * m, sizeof *p.gram);
   p.offsets = test_allocate(r->points + 1, sizeof *p.offsets);
-  p.columns = test_allocate(entries, sizeof *p.columns), p.weights = test_allocate(entries, sizeof *p.weights);
-  p.inflation = test_allocate(r->points, sizeof *p.inflation), p.trace = test_allocate(r->points, sizeof *p.trace);
-  p.signal = test_allocate(r->points, sizeof *p.signal), p.used = test_allocate(r->points, sizeof *p.used);
+  p.columns = test_allocate(entries, sizeof *p.columns);
+  p.weights = test_allocate(entries, sizeof *p.weights);
+  p.inflation = test_allocate(r->points, sizeof *p.inflation);
+  p.trace = test_allocate(r->points, sizeof *p.trace);
+  p.signal = test_allocate(r->points, sizeof *p.signal);
+  p.used = test_allocate(r->points, sizeof *p.used);
   for (int k = 0; k < p.observations; k++) make_observation(r, k % r->distinct, p.rows + k * p.stride);
   p.offsets[0] = FIRST_OFFSET;
   for (int point = 0; point < r->points; point++) {
@@ -181,9 +189,9 @@ static problem make_problem(const recipe *r, int reversed) {
 
 static void free_problem(problem *p) {
   for (int f = 0; f < p->field_count; f++) free(p->fields[f].data);
-  free(p->rows), free(p->gram), free(p->weights), free(p->inflation), free(p->trace), free(p->signal);
-  free(p->mean_weights);
-  free(p->offsets), free(p->columns), free(p->used);
+  void *arrays[] = {p->rows,   p->gram,         p->weights, p->inflation, p->trace,
+                    p->signal, p->mean_weights, p->offsets, p->columns,   p->used};
+  for (int i = 0; i < COUNT(arrays); i++) free(arrays[i]);
 }
 
 /* Copies of a problem's arrays in the solver's memory. */
@@ -199,7 +207,10 @@ typedef struct {
 static void *upload(mirror *to, void *host, size_t bytes) {
   void *copy = to->harness->allocate(bytes ? bytes : 1);
   to->harness->copy(copy, host, bytes);
-  to->arrays[to->count].host = host, to->arrays[to->count].copy = copy, to->arrays[to->count++].bytes = bytes;
+  to->arrays[to->count].host = host;
+  to->arrays[to->count].copy = copy;
+  to->arrays[to->count].bytes = bytes;
+  to->count++;
   return copy;
 }
 
@@ -213,7 +224,8 @@ static void download_all(mirror *from) {
 static kairos_batch upload_batch(mirror *to, const problem *p, kairos_solver_field *fields) {
   const recipe *r = &p->recipe;
   const size_t points = r->points, entries = p->offsets[points], m = r->members;
-  kairos_batch batch = {.field_count = p->field_count, .fields = fields, .relaxation = r->relaxation};
+  kairos_batch batch = {
+      .field_count = p->field_count, .fields = fields, .relaxation = r->relaxation, .precision = r->precision};
   if (r->gram) {
     batch.gram = upload(to, p->gram, (m + 1 + r->control) * m * sizeof *p->gram);
   } else {
@@ -230,7 +242,8 @@ static kairos_batch upload_batch(mirror *to, const problem *p, kairos_solver_fie
   if (p->mean_weights) batch.mean_weights = upload(to, p->mean_weights, points * (1 + r->control) * m * sizeof(double));
   for (int f = 0; f < p->field_count; f++) {
     fields[f] = p->fields[f];
-    char *data = fields[f].data = upload(to, p->fields[f].data, field_bytes(p, f));
+    char *data = upload(to, p->fields[f].data, field_bytes(p, f));
+    fields[f].data = data;
     if (r->control) fields[f].control = data + m * fields[f].member_stride * (fields[f].is_float ? 4 : 8);
   }
   return batch;
@@ -238,7 +251,10 @@ static kairos_batch upload_batch(mirror *to, const problem *p, kairos_solver_fie
 
 static void advance(kairos_batch *batch, kairos_solver_field *fields) {
   const int64_t points = batch->points;
-  batch->inflation += points, batch->trace += points, batch->used += points;
+  batch->inflation += points;
+  batch->trace += points;
+  batch->used += points;
+  batch->same_observations = !batch->gram;
   if (batch->offsets) batch->offsets += points;
   if (batch->signal) batch->signal += points;
   for (int f = 0; f < batch->field_count; f++) {
@@ -263,7 +279,8 @@ static problem solved(const solver_harness *harness, const recipe *r, int revers
                               .points = batch_size,
                               .dofs = r->dofs[0] + r->dofs[1] + r->dofs[2],
                               .longest_row = r->gram ? 0 : r->longest_row,
-                              .observations = batch.observations.count};
+                              .observations = batch.observations.count,
+                              .may_be_single = r->precision != KAIROS_DOUBLE_ONLY};
   const char *failure = harness->solver->reserve(harness->solver, &shape);
   for (int done = 0; !failure; advance(&batch, fields)) {
     kairos_outcome outcome = {.masked_rows = 99, .failed_point = 99};
@@ -290,8 +307,7 @@ static transform expected_transform(const problem *p, int point) {
   double *q = test_allocate(distinct, sizeof *q), *delta = test_allocate(distinct, sizeof *delta);
   double *s = test_allocate((size_t)distinct * m, sizeof *s);
   for (size_t k = p->offsets[point]; k < p->offsets[point + 1]; k++) q[p->columns[k] % distinct] += p->weights[k];
-  transform t = {.root = test_allocate((size_t)m * m, sizeof *t.root),
-                 .tolerance = fmax(1e-12, 1e-14 * (1 + p->inflation[point] * p->trace[point]))};
+  transform t = {.root = test_allocate((size_t)m * m, sizeof *t.root)};
   for (int i = 0; i <= p->recipe.control; i++) {
     int count = 0;
     for (int k = 0; k < distinct; k++) {
@@ -302,7 +318,9 @@ static transform expected_transform(const problem *p, int point) {
     t.weights[i] = test_allocate(m, sizeof *t.weights[i]);
     t.signal = reference_transform(m, count, s, delta, p->inflation[point], t.root, t.weights[i]);
   }
-  free(q), free(delta), free(s);
+  free(q);
+  free(delta);
+  free(s);
   return t;
 }
 
@@ -315,7 +333,10 @@ static double settle_row(problem *forecast, const problem *analysis, const trans
   double *row = test_allocate(m + 1, sizeof *row), mean = 0, variance = 0, worst = 0;
   int masked = 0, varies = 0;
   for (int j = 0; j <= m; j++) row[j] = kairos_load(field->data, field->is_float, entry(field, point, dof, j));
-  for (int j = 0; j < m; j++) masked |= !isfinite(row[j]) || row[j] == field->missing, varies |= row[j] != row[0];
+  for (int j = 0; j < m; j++) {
+    masked |= !isfinite(row[j]) || row[j] == field->missing;
+    varies |= row[j] != row[0];
+  }
   masked |= r->control && (!isfinite(row[m]) || row[m] == field->missing);
   forecast->masked_rows += masked;
   if (!masked && varies && !kairos_is_untouched(&r->relaxation, forecast->used[point], forecast->inflation[point])) {
@@ -358,11 +379,25 @@ static double mean_weights_error(const problem *analysis, const transform *t, in
   return worst;
 }
 
-static void check_against_reference(const char *name, const problem *analysis) {
+/* These are the bounds that doc/method.md states, in units of the spread. */
+static double tolerance_at(const problem *p, int point) {
+  const double condition = 1 + p->inflation[point] * p->trace[point];
+  const double in_double = fmax(1e-12, 1e-14 * condition);
+  if (p->recipe.precision == KAIROS_DOUBLE_ONLY) return in_double;
+  const double promised = p->recipe.precision == KAIROS_SINGLE_IF_ACCURATE ? 1e-4 : 1e-2;
+  return fmax(in_double, fmin(promised, 5e-6 * condition));
+}
+
+static void check_against_reference(const char *solver, const problem *analysis, const transform *expected) {
+  const char *precisions[] = {"double", "single if accurate", "single if usable"};
+  char name[100];
+  snprintf(name, sizeof name, "%s, %s", solver, precisions[analysis->recipe.precision]);
+
   const recipe *r = &analysis->recipe;
   problem forecast = make_problem(r, 0);
   for (int point = 0; point < r->points; point++) {
-    transform t = expected_transform(&forecast, point);
+    transform t = expected[point];
+    t.tolerance = tolerance_at(&forecast, point);
     double worst = mean_weights_error(analysis, &t, point);
     for (int f = 0; f < forecast.field_count; f++) {
       for (int dof = 0; dof < r->dofs[f]; dof++)
@@ -373,7 +408,6 @@ static void check_against_reference(const char *name, const problem *analysis) {
     CHECK(r->no_signal || fabs(analysis->signal[point] - t.signal) <= r->members * t.tolerance,
           "%s, %s, %d members, point %d: signal %.17g, not %.17g", name, r->name, r->members, point,
           analysis->signal[point], t.signal);
-    free(t.root), free(t.weights[0]), free(t.weights[1]);
   }
   for (int f = 0; f < forecast.field_count; f++) {
     CHECK(memcmp(forecast.fields[f].data, analysis->fields[f].data, field_bytes(analysis, f)) == 0,
@@ -403,6 +437,31 @@ static int count_differences(const problem *a, const problem *b, int reversed) {
   return differences;
 }
 
+static void run_in_precision(const solver_harness *harness, const recipe *r, const transform *expected) {
+  problem whole = solved(harness, r, 0, r->points, 1);
+  check_against_reference(harness->name, &whole, expected);
+
+  /* The points are then solved reversed in batches of 7, one by one, and reversed at once on three threads. */
+  const int batch_sizes[] = {7, 1, r->points};
+  const int threads[] = {2, 1, 3};
+  const int is_thorough =
+      harness->same_bits && !harness->quick && r->members <= 256 && r->precision != KAIROS_SINGLE_IF_USABLE;
+  const int variants = is_thorough ? 3 : r->members <= (harness->same_bits ? 512 : 256);
+  for (int variant = 0; variant < variants; variant++) {
+    const int reversed = harness->same_bits && variant != 1;
+    problem again = solved(harness, r, reversed, batch_sizes[variant], threads[variant]);
+    if (harness->same_bits) {
+      const int differences = count_differences(&whole, &again, reversed);
+      CHECK(differences == 0, "%s, %s, %d members, precision %d: %d values differ in batches of %d", harness->name,
+            r->name, r->members, r->precision, differences, batch_sizes[variant]);
+    } else {
+      check_against_reference(harness->name, &again, expected);
+    }
+    free_problem(&again);
+  }
+  free_problem(&whole);
+}
+
 static void run(const solver_harness *harness, recipe r) {
   if (harness->quick && (r.members > 70 || r.points > 100)) return;
   if (harness->quick && r.points > 12) r.points = 12;
@@ -410,23 +469,23 @@ static void run(const solver_harness *harness, recipe r) {
   if (r.distinct == 0) r.distinct = r.longest_row + 20;
   if (r.condition == 0) r.condition = 300;
   if (r.relaxation.posterior == 0) r.relaxation = (kairos_relaxation){.posterior = 1, .inflate_unobserved = 1};
-  problem whole = solved(harness, &r, 0, r.points, 1);
-  check_against_reference(harness->name, &whole);
-  /* Reversed in batches of 7, then point by point, then reversed at once on three threads. */
-  const int variants = r.members > 256 ? 0 : harness->same_bits && !harness->quick ? 3 : 1;
-  for (int variant = 0; variant < variants; variant++) {
-    const int reversed = harness->same_bits && variant != 1, batch_sizes[] = {7, 1, r.points}, threads[] = {2, 1, 3};
-    problem again = solved(harness, &r, reversed, batch_sizes[variant], threads[variant]);
-    if (harness->same_bits) {
-      const int differences = count_differences(&whole, &again, reversed);
-      CHECK(differences == 0, "%s, %s, %d members: %d values differ in batches of %d", harness->name, r.name, r.members,
-            differences, batch_sizes[variant]);
-    } else {
-      check_against_reference(harness->name, &again);
-    }
-    free_problem(&again);
+
+  problem forecast = make_problem(&r, 0);
+  transform *expected = test_allocate(r.points, sizeof *expected);
+  for (int point = 0; point < r.points; point++) expected[point] = expected_transform(&forecast, point);
+  free_problem(&forecast);
+
+  /* The two limits on single precision choose differently only in ill-conditioned problems. */
+  const kairos_precision last = !harness->has_single ? KAIROS_DOUBLE_ONLY
+                                : r.condition > 300  ? KAIROS_SINGLE_IF_USABLE
+                                                     : KAIROS_SINGLE_IF_ACCURATE;
+  for (r.precision = KAIROS_DOUBLE_ONLY; r.precision <= last; r.precision++) run_in_precision(harness, &r, expected);
+
+  for (int point = 0; point < r.points; point++) {
+    free(expected[point].root);
+    for (int i = 0; i < KAIROS_MAX_INNOVATIONS; i++) free(expected[point].weights[i]);
   }
-  free_problem(&whole);
+  free(expected);
 }
 
 static void run_sizes(const solver_harness *harness) {
@@ -439,6 +498,11 @@ static void run_sizes(const solver_harness *harness) {
   run(harness, (recipe){"large", 128, 7, .dofs = {8}});
   run(harness, (recipe){"large with many rows", 129, 2, .dofs = {150}});
   run(harness, (recipe){"larger", 203, 5, .dofs = {2, 1}, .distinct = 90, .control = 1});
+  run(harness, (recipe){"a large order", 291, 4, .dofs = {19, 2}, .longest_row = 400, .distinct = 60, .masks = 1,
+                        .control = 1, .condition = 40});
+  run(harness, (recipe){"a large order of full rank", 288, 2, .dofs = {3}, .longest_row = 300, .condition = 100});
+  run(harness, (recipe){"a large degenerate order", 417, 10, .dofs = {101}, .longest_row = 450, .distinct = 30,
+                        .degenerate = 1, .control = 1, .condition = 1e6});
   run(harness, (recipe){"largest", 1024, 2, .dofs = {2}, .longest_row = 1100, .distinct = 24});
   run(harness, (recipe){"many sites", 128, 20, .dofs = {1}, .longest_row = 2000, .distinct = 30, .site_size = 6});
   run(harness, (recipe){"long columns", 12, 5, .dofs = {700, 333}, .masks = 1});
@@ -476,7 +540,11 @@ static void host_copy(void *to, const void *from, size_t bytes) { memcpy(to, fro
 
 void solver_cases_run(const solver_harness *harness) {
   solver_harness complete = *harness;
-  if (!harness->allocate) complete.allocate = host_allocate, complete.copy = host_copy, complete.release = free;
+  if (!harness->allocate) {
+    complete.allocate = host_allocate;
+    complete.copy = host_copy;
+    complete.release = free;
+  }
   run_sizes(&complete);
   run_features(&complete, 9, 1);
   run_features(&complete, 22, 50);

@@ -12,6 +12,7 @@ typedef struct {
   const char *name;
   kairos_solver *solver; /* reserved anew for each case; the caller destroys it */
   int same_bits;         /* results must not depend on the batches, the order of the points or the threads */
+  int has_single;        /* the cases are run in each kairos_precision */
   int quick;             /* only the smaller cases, for slow checking tools */
 
   /* The memory that the solver was made for: all NULL for the host's. */

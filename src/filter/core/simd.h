@@ -118,6 +118,12 @@ INLINE int next_piece(int left, int most) {
 INLINE vec splat(real value) { return value - (vec){0}; }
 INLINE vec choose(mask where, vec yes, vec no) { return (vec)((where & (mask)yes) | (~where & (mask)no)); }
 
+/* Returns x with all but its first `count` lanes set to zero. */
+INLINE vec first_lanes(vec x, int count) {
+#define INDEX_OF(lane) (lane)
+  return choose((mask)((mask){EACH_LANE(INDEX_OF)} < count), x, splat(0));
+}
+
 INLINE vec load_unaligned(const real *from) {
   vec value;
   memcpy(&value, from, sizeof value);

@@ -106,12 +106,10 @@ static real dot(const vec *a, const vec *b, int vectors) {
   return sum_of_lanes(even + odd);
 }
 
-#define INDEX_OF(lane) (lane)
-
 /* Zeroes a row from entry i to the end of its block of reflections. */
 INLINE void clear_from(vec *row, int i) {
   const int c = i / LANES;
-  row[c] = choose((mask){EACH_LANE(INDEX_OF)} < i % LANES, row[c], splat(0));
+  row[c] = first_lanes(row[c], i % LANES);
   for (int after = c + 1; after < padded_order(i + 1) / LANES; after++) row[after] = splat(0);
 }
 

@@ -39,7 +39,7 @@ static void decompose_observed(workspace *work, const point_group *group) {
   const vec bound = spectral_bound(work);
   factor_shifted(work, group->path, bound);
   for (int i = 0; i < work->innovations; i++) solve_unshifted(work, work->mean_weights + i * work->pitch);
-  work->declined = inaccurate_lanes(work, bound);
+  work->declined = inaccurate_lanes(work, group->path, bound);
   flush_underflows(0);
 
   for (int lane = 0; lane < group->count && work->declined; lane++) {

@@ -1,16 +1,27 @@
 /* Estimates the error of a point in single precision. Double precision serves every point that a solver may be given.
  *
- * Rounding changes G by about ε·‖G‖. That changes the transform by as much, and the mean's weights w by ε·‖G‖·‖w‖. A
- * typical state row feels the share 1/√(m−1) of the latter. So in units of the spread the error is about ε times the
- * amplification (1 + ‖G‖)·(1 + ‖w‖/√(m−1)), and that is known once G is tridiagonal.
+ * Rounding changes G by about ε·‖G‖, and so the mean's weights w by (I + G)⁻¹ times ε·‖G‖·‖w‖. A typical state row
+ * feels the share 1/√(m−1) of that, and the root changes likewise. A row that follows the observations has an increment
+ * of up to ‖w‖ spreads, which is rounded too. In units of the spread, the error is therefore about ε times
  *
- * A cheaper test comes first. By the trace it spares most points that would fail anyway. It also excludes those that
- * owe much to the wild observations of single_copy.h, which the estimate does not cover. */
+ *   amplification = κ·μ·(1 + ‖w‖/√(m−1)) + 4·‖w‖
+ *
+ * Here κ bounds 1 + ‖G‖, and μ² is the mean eigenvalue of (I + G)⁻¹. All are known once G is tridiagonal.
+ *
+ * A cheaper test comes first, and spares most of the points that would fail this one. It also excludes points that owe
+ * much to the wild observations of single_copy.h, which the estimate does not cover. */
 #include "solver/rational/cpu/kernels/precision.h"
 
-/* The largest errors that tests have found are about 10⁻⁷ times the amplification. */
-static const double accurate_amplification = 500;
-static const double usable_amplification = 50000;
+#include "solver/rational/cpu/kernels/shifted.h"
+
+enum { MOST_SAMPLES = 16, FEWEST_SAMPLES = 8 };
+
+/* Errors are typically 10⁻⁷ times the amplification. The largest among random problems are five times that. */
+static const double accurate_amplification = 200;
+static const double usable_amplification = 10000;
+
+/* Below this, μ² would be mostly rounding. */
+static const double least_mean_eigenvalue = 1e-3;
 
 static double greatest_amplification(const workspace *work) {
   return work->batch->precision == KAIROS_SINGLE_IF_USABLE ? usable_amplification : accurate_amplification;
@@ -24,27 +35,77 @@ static double size_of_wild_observations(const workspace *work, int64_t point) {
   return size;
 }
 
-int is_worth_trying(const workspace *work, int64_t point) {
-  if (!IS_SINGLE) return 1;
-  const kairos_batch *batch = work->batch;
-  const double inflation = fmax(batch->inflation[point], 1);
-  const double limit = greatest_amplification(work);
-
-  /* The trace is at most the rank times ‖G‖, and few spectra are even a quarter as flat as that. */
-  const int64_t length = row_length(batch, point);
-  const int rank = length < work->members ? (int)length : work->members;
-  if (inflation * batch->trace[point] > limit * fmax(rank / 4.0, 1)) return 0;
-  return !work->wild_sizes || inflation * size_of_wild_observations(work, point) <= limit;
+static double product_of_rows(const real *a, const real *b, int members) {
+  vec sum = {0};
+  int j = 0;
+  for (; j + LANES <= members; j += LANES) sum = add_product(sum, load_unaligned(a + j), load_unaligned(b + j));
+  return sum_of_lanes(add_product(sum, first_lanes(load_unaligned(a + j), members - j), load_unaligned(b + j)));
 }
 
-unsigned inaccurate_lanes(const workspace *work, vec bound) {
+/* Estimates Σλ²/(Σλ)² over the eigenvalues of G, which is the mean squared cosine between a point's observations. It is
+ * a lower bound on the largest eigenvalue's share of the trace. A few evenly spaced observations stand for all. */
+static double concentration(const workspace *work, int64_t point) {
+  const kairos_batch *batch = work->batch;
+  const int m = work->members;
+  const int64_t length = row_length(batch, point);
+  const int wanted = m < 2 * MOST_SAMPLES ? FEWEST_SAMPLES : MOST_SAMPLES;
+  const int samples = length < wanted ? (int)length : wanted;
+
+  const real *rows[MOST_SAMPLES];
+  double weights[MOST_SAMPLES];
+  double trace = 0;
+  double between = 0;
+  double if_parallel = 0;
+  for (int k = 0; k < samples; k++) {
+    const size_t entry = batch->offsets[point] + length * (2 * k + 1) / (2 * samples);
+    rows[k] = observation_row(work, batch->columns[entry]);
+    weights[k] = batch->weights[entry];
+    for (int l = 0; l < k; l++) {
+      const double product = product_of_rows(rows[k], rows[l], m);
+      between += weights[k] * weights[l] * product * product;
+    }
+    const double share = weights[k] * product_of_rows(rows[k], rows[k], m);
+    if_parallel += share * trace;
+    trace += share;
+  }
+  return if_parallel > 0 ? fmax(between / if_parallel, 1.0 / (double)length) : 1;
+}
+
+int is_worth_trying(const workspace *work, int64_t point) {
+  if (!IS_SINGLE) return 1;
+  const double limit = greatest_amplification(work);
+  const double inflation = fmax(work->batch->inflation[point], 1);
+  if (work->wild_sizes && !(inflation * size_of_wild_observations(work, point) <= limit)) return 0;
+
+  const int m = work->members;
+  const double trace = inflation * work->batch->trace[point];
+  if (trace <= limit) return 1;
+  if (trace > limit * m) return 0;
+
+  /* The largest eigenvalue is seldom near its lower bound. A flat spectrum promises a small μ. */
+  const double share = concentration(work, point);
+  const double largest = fmin(2 * share, 1) * trace;
+  return largest * fmin(share * m / 8, 1) <= limit;
+}
+
+/* Returns μ. The members' mean is left out, since G is zero in that direction and so is every row. */
+static vec mean_damping(const workspace *work, solution_path path) {
+  if (is_dual(path)) return splat(1);
+  const vec mean_eigenvalue = 1 - degrees_of_freedom(work) / (real)(work->members - 1);
+  return square_root(greatest(splat((real)least_mean_eigenvalue), mean_eigenvalue));
+}
+
+unsigned inaccurate_lanes(const workspace *work, solution_path path, vec bound) {
   if (!IS_SINGLE) return 0;
+  const vec of_root = bound * mean_damping(work, path);
+  const vec per_weight = add_product(splat(4), of_root, splat((real)(1 / sqrt(work->members - 1))));
+
   unsigned accurate = ~0U;
   for (int s = 0; s < work->innovations; s++) {
     const vec *weights = work->mean_weights + s * work->pitch;
     vec squares = {0};
     for (int i = 0; i < work->order; i++) squares = add_product(squares, weights[i], weights[i]);
-    const vec amplification = bound * (1 + square_root(squares / (real)(work->members - 1)));
+    const vec amplification = add_product(of_root, per_weight, square_root(squares));
     accurate &= lane_bits((mask)(amplification <= (real)greatest_amplification(work)));
   }
   return ~accurate;

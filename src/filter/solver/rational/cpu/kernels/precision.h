@@ -11,7 +11,7 @@ int is_worth_trying(const workspace *work, int64_t point);
 
 /* Returns the lanes of a decomposed group whose error would be too large, as bits. `bound` is from shifted.h. */
 #define inaccurate_lanes KERNEL_NAME(inaccurate_lanes)
-unsigned inaccurate_lanes(const workspace *work, vec bound);
+unsigned inaccurate_lanes(const workspace *work, solution_path path, vec bound);
 
 /* Leaves a point to the kernels of double precision. */
 INLINE void decline(const workspace *work, int64_t point) { work->window->points[work->window->count++] = point; }

@@ -65,7 +65,7 @@ static void lay_out_sites(workspace *work, const kairos_shape *shape, arena *all
   table->terms = take(all, table->term_capacity, sizeof *table->terms);
   table->unmerged = take(all, (size_t)NEIGHBORS * longest, sizeof *table->unmerged);
   table->term_ends = take(all, (size_t)table->groups * LANES / NEIGHBORS, sizeof *table->term_ends);
-  table->products = take_vectors(all, sites * SITE_VECTORS);
+  table->products = take_vectors(all, sites / 2 * SITE_VECTORS); /* Sites have two observations or more on average. */
   table->sums = take_vectors(all, table->groups * table->sums_pitch);
 }
 
