@@ -4,7 +4,7 @@
 
 #include "Kairos_Filter.hpp"
 #include "Kairos_Transposer.hpp"
-#include "analysis/Kairos_Analysis.hpp"
+#include "analysis/Kairos_FilterState.hpp"
 #include "guard.hpp"
 #include "kairos.h"
 #include "runtime.hpp"

@@ -1,7 +1,7 @@
-// What a C++ filter is told about its problem, in any order; and the weights of listed points.
+// What a C++ filter is told about its problem, in any order.
 #include <Teuchos_XMLParameterListCoreHelpers.hpp>
 
-#include "analysis/Kairos_Analysis.hpp"
+#include "core/Kairos_TpetraAccess.hpp"
 #include "filter/fixture.hpp"
 
 namespace {
@@ -163,31 +163,6 @@ void theSchemaIsWrittenAsXml() {
   CHECK(parseParameters(schema.str())->get<std::string>("Solver") == "Auto", "the schema as a configuration");
 }
 
-void weightsOfListedPoints(const char *yaml) {
-  using namespace Kairos::Details;
-  const Fixture f;
-  Filter filter(parseParameters(std::string(yaml) + "\nBatch Size: 4"));
-  locate(filter, f);
-  std::vector<double> inflation(localSize(*f.points));
-  std::vector<int32_t> listed;
-  for (size_t i = 0; i < inflation.size(); i++) {
-    inflation[i] = 1 + 0.01 * double(i);
-    if (i % 3 == 1 && i / 4 != 1) listed.push_back(int32_t(i));
-  }
-  filter.setInflation(inflation);
-  const MultiVector predicted = f.predicted();
-  const Kairos::ObservationView observations = Kairos::viewOf(predicted, f.values, f.variances);
-  const auto weightsOf = [&](const std::vector<int32_t> *points) {
-    const auto stored = analyze(stateOf(filter), {f.points, 7, observations, nullptr, nullptr, "", points});
-    const Array<double> &transforms = stored->weights.begin()->second.transforms;
-    return download(transforms.data(), transforms.size());
-  };
-  const std::vector<double> all = weightsOf(nullptr), some = weightsOf(&listed);
-  CHECK(some.size() == 56 * listed.size() && !listed.empty(), "%zu numbers", some.size());
-  for (size_t i = 0; i < listed.size(); i++)
-    CHECK(difference(&some[56 * i], &all[56 * size_t(listed[i])], 56) < 1e-14, "point %d", listed[i]);
-}
-
 }  // namespace
 
 int main(int argc, char **argv) {
@@ -200,9 +175,6 @@ int main(int argc, char **argv) {
   aNewCutoffNeedsANewQ();
   mapsInAnotherOrderAreRefused();
   theSchemaIsWrittenAsXml();
-  weightsOfListedPoints(PLANE);
-  weightsOfListedPoints(
-      "Localization: {Geometry: Cartesian, Cutoff: 3, Storage: Matrix, Max Observations: 5}\nSolver: Eigen");
   Kokkos::finalize();
   free_case_memory();
   MPI_Finalize();

@@ -1,3 +1,4 @@
+// Finds the slope of left-out departures against the cutoff.
 #include "analysis/Kairos_AdaptiveCutoff.hpp"
 
 #include "core/Kairos_Sums.hpp"
@@ -31,17 +32,19 @@ SiteAnalysis::Choice sampleOf(const Task &task, double cutoff) {
 
 }  // namespace
 
-std::optional<LearntCutoff> adaptCutoff(const Task &task, const Problem &problem, const Cycle &cycle) {
+std::optional<LearntCutoff> adaptCutoff(const Task &task, const PointFigures &points, const Problem &problem, const Cycle &cycle) {
   if (!task.settings.adaptiveCutoff) return std::nullopt;
   const double given = *task.settings.localization.cutoff;
   const LearntCutoff now = cycle.cutoff.value_or(LearntCutoff{given, 0});
-  SiteAnalysis sites(task, problem, sampleOf(task, now.cutoff), "Localization/Adaptive");
+  SiteAnalysis sites(task, points, problem, sampleOf(task, now.cutoff), "Localization/Adaptive");
   sites.analyze();
   const std::vector<double> left = task.ranks.agree([&] { return sites.departures(); });
   const std::vector<double> sums = sumInAnyOrder(task.ranks, 3, [&](const auto &add) {
     for (size_t i = 0; i < left.size(); i += 2) {
       const double slope = (left[i] - left[i + 1]) / (2 * logDifference);
-      add(0, slope * (left[i] + left[i + 1]) / 2), add(1, slope * slope), add(2, 1);
+      add(0, slope * (left[i] + left[i + 1]) / 2);
+ add(1, slope * slope);
+ add(2, 1);
     }
   });
   if (!(sums[1] > 0)) return now;

@@ -1,3 +1,4 @@
+// The cutoff that tunes itself.
 #ifndef KAIROS_ADAPTIVECUTOFF_HPP
 #define KAIROS_ADAPTIVECUTOFF_HPP
 
@@ -7,7 +8,7 @@ namespace Kairos::Details {
 
 /// Collective. The next cycle's cutoff: a step of Gauss and Newton's, in its logarithm, towards the one with which a
 /// sample of the observations is best predicted from those at other sites.
-std::optional<LearntCutoff> adaptCutoff(const Task &task, const Problem &problem, const Cycle &cycle);
+std::optional<LearntCutoff> adaptCutoff(const Task &task, const PointFigures &points, const Problem &problem, const Cycle &cycle);
 
 }  // namespace Kairos::Details
 

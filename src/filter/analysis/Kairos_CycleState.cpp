@@ -1,3 +1,4 @@
+// Moves a filter from cycle to cycle, and finds the cycle of some observations.
 #include "analysis/Kairos_CycleState.hpp"
 
 namespace Kairos::Details {
@@ -5,6 +6,18 @@ namespace Kairos::Details {
 const Cycle &CycleState::cycleOf(const Ranks &ranks, const ObservationKey &key) const {
   const bool same = open_ && open_->first.siteChanges == key.siteChanges && open_->first.digest == key.digest;
   return ranks.all(same) ? open_->second : upcoming_;
+}
+
+const Cycle *CycleState::pastCycleOf(const Ranks &ranks, uint64_t values) const {
+  for (const auto &past : past_) {
+    if (ranks.all(past && past->first == values)) return &past->second;
+  }
+  return nullptr;
+}
+
+void CycleState::remember(const Cycle &done, uint64_t values) {
+  std::move_backward(past_.begin(), past_.end() - 1, past_.end());
+  past_.front().emplace(values, done);
 }
 
 void CycleState::advance(const Cycle &done, Cycle next, const std::optional<ObservationKey> &leftOpen) {
@@ -16,10 +29,16 @@ template <class Change>
 void CycleState::changeAll(const Change &change) {
   change(upcoming_);
   if (open_) change(open_->second);
+  for (auto &past : past_) {
+    if (past) change(past->second);
+  }
 }
 
 void CycleState::setInflation(const Array<double> &inflation) {
-  changeAll([&](Cycle &cycle) { cycle.inflation = inflation, cycle.learnt = false; });
+  changeAll([&](Cycle &cycle) {
+ cycle.inflation = inflation;
+ cycle.learnt = false;
+ });
 }
 
 void CycleState::setCutoff(const std::optional<LearntCutoff> &cutoff) {

@@ -1,5 +1,8 @@
+// What one analysis hands to the next.
 #ifndef KAIROS_CYCLESTATE_HPP
 #define KAIROS_CYCLESTATE_HPP
+
+#include <array>
 
 #include "core/Kairos_Kernels.hpp"
 #include "core/Kairos_Ranks.hpp"
@@ -40,7 +43,11 @@ class CycleState {
   bool isOpen() const { return open_.has_value(); }
   /// The cycle that these observations belong to. Collective.
   const Cycle &cycleOf(const Ranks &ranks, const ObservationKey &key) const;
+  /// The latest of the remembered cycles whose observed values have this digest; or null. Collective.
+  const Cycle *pastCycleOf(const Ranks &ranks, uint64_t values) const;
 
+  /// Keeps a cycle for the impacts of its observations, which can be found only some cycles later.
+  void remember(const Cycle &done, uint64_t values);
   /// After an analysis that was of `done` and found `next` for the cycle after it. With `leftOpen`, it is not over.
   void advance(const Cycle &done, Cycle next, const std::optional<ObservationKey> &leftOpen);
 
@@ -54,33 +61,15 @@ class CycleState {
   template <class Change>
   void changeAll(const Change &change);
 
+  static constexpr size_t remembered = 8;
+
   Cycle upcoming_;
+  std::array<std::optional<std::pair<uint64_t, Cycle>>, remembered> past_;  // the latest first
   std::optional<std::pair<ObservationKey, Cycle>> open_;
 };
 
 /// Checked, and in Trilinos' memory.
 Array<double> inflationFrom(const std::vector<double> &values);
-
-/// Miyoshi's (2011) update of ρ, from sums over a point's used observations: Σ q·δ², Σ q·s·s and Σ q.
-struct AdaptiveInflation {
-  explicit AdaptiveInflation(const InflationSettings &settings)
-      : variance(settings.deviation * settings.deviation),
-        minimum(settings.minimum),
-        maximum(settings.maximum),
-        damping(settings.damping) {}
-
-  /// `applied` is ρ, or more with `Finite Size`.
-  KOKKOS_INLINE_FUNCTION double next(double rho, double applied, double departures, double trace, double weight) const {
-    if (!(trace > 0 && weight > 0)) return damping < 1 ? bounded(1 + damping * (rho - 1)) : rho;
-    // The estimate is (departures − weight)/trace; it and its variance are multiplied through by the trace.
-    const double expected = applied * trace + weight;
-    const double gain = variance * trace / (2 * expected * expected / weight + variance * trace * trace);
-    return bounded(rho + gain * (departures - expected));
-  }
-  KOKKOS_INLINE_FUNCTION double bounded(double rho) const { return fmin(fmax(rho, minimum), maximum); }
-
-  double variance, minimum, maximum, damping;
-};
 
 }  // namespace Kairos::Details
 

@@ -1,3 +1,4 @@
+// The C++ interface: it checks what it is given, and passes it to the problem or to an analysis.
 #include "Kairos_Filter.hpp"
 
 #include "analysis/Kairos_Analysis.hpp"
@@ -162,7 +163,7 @@ void Filter::setStaticEnsemble(const EnsembleView *ensemble) {
 
 int64_t Filter::augmentedCount(int64_t members) {
   const CallScope scope(1);
-  return state_->problem.augmentation(state_->problem.membersOf(members)).added();
+  return state_->problem.anomalies(state_->problem.membersOf(members)).sizes.added();
 }
 
 void Filter::augment(const EnsembleView &ensemble, int64_t first, const EnsembleView &augmented) {
@@ -173,8 +174,9 @@ void Filter::augment(const EnsembleView &ensemble, int64_t first, const Ensemble
     const Members written(augmented.members, ControlMember::None, true);
     State state(ensemble, problem.settings(), &members);
     const State into(augmented, problem.settings(), &written);
-    const Augmentation sizes = problem.augmentation(members);
-    problem.augment(state);
+    const Anomalies anomalies = problem.anomalies(members);
+    const Augmentation &sizes = anomalies.sizes;
+    Details::augment(state, anomalies, problem.staticsInUse());
     require(first >= 0 && first <= sizes.added() - written.all, written.all, " augmented members from ", first,
             " on are asked for, but there are ", sizes.added());
     requireAlike(state, into, "the augmented members");
@@ -182,7 +184,7 @@ void Filter::augment(const EnsembleView &ensemble, int64_t first, const Ensemble
       const StateField &field = into.fields()[f];
       require(field.points == 0 || field.allMembers != state.fields()[f].allMembers,
               "the augmented members need arrays of their own");
-      writeAugmented(sizes, sizes.modulated ? problem.modes()->values.data() : nullptr, state.fields()[f],
+      writeAugmented(sizes, anomalies.modes ? anomalies.modes->values.data() : nullptr, state.fields()[f],
                      problem.settings().variable(field.name), int(first), written.all, field);
     }
     into.publish();
@@ -200,8 +202,7 @@ void Filter::setAugmentedPredictions(int64_t count, const ObservationView &predi
 std::vector<double> Filter::impacts(const EnsembleView &forecast, const EnsembleView &sensitivity,
                                     const ObservationView &observations) {
   const CallScope scope = enter(forecast.points, state_->problem.settings());
-  return impactsOf(*state_,
-                   {forecast.points, forecast.members, observations, &forecast, nullptr, "", nullptr, &sensitivity});
+  return impactsOf(*state_, forecast, sensitivity, observations);
 }
 
 std::pair<double, double> Filter::cutoff() const {
@@ -233,18 +234,18 @@ void Filter::setErrorCorrelations(const ErrorCorrelations &correlations) {
 
 void Filter::analyze(const EnsembleView &ensemble, const ObservationView &observations) {
   const CallScope scope = enter(ensemble.points, state_->problem.settings());
-  Details::analyze(*state_, {ensemble.points, ensemble.members, observations, &ensemble});
+  Details::analyze(*state_, ensemble, observations, nullptr);
 }
 
 void Filter::analyze(const EnsembleView &ensemble, const ObservationOperator &h, const ObservationView &observations) {
   const CallScope scope = enter(ensemble.points, state_->problem.settings());
-  Details::analyze(*state_, {ensemble.points, ensemble.members, observations, &ensemble, h.interpolator_.get()});
+  Details::analyze(*state_, ensemble, observations, h.interpolator_.get());
 }
 
 Transforms Filter::computeTransforms(const MapPtr &points, int64_t members, const ObservationView &observations,
                                      const std::string &variable) {
   const CallScope scope = enter(points, state_->problem.settings());
-  return Transforms(Details::analyze(*state_, {points, members, observations, nullptr, nullptr, variable}));
+  return Transforms(storeAnalysis(*state_, points, members, observations, variable));
 }
 
 void Filter::predict(const EnsembleView &ensemble, const ObservationOperator &h, double *predicted,

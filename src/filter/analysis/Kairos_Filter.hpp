@@ -1,3 +1,4 @@
+// The filter's C++ interface.
 #ifndef KAIROS_FILTER_HPP
 #define KAIROS_FILTER_HPP
 

@@ -1,7 +1,9 @@
+// The setters, and the localization that is built from what they set.
 #include "analysis/Kairos_Problem.hpp"
 
-#include "analysis/Kairos_Solver.hpp"
 #include "localization/Kairos_BuiltMatrix.hpp"
+#include "method/Kairos_Solver.hpp"
+#include "parameters/Kairos_Refusals.hpp"
 
 namespace Kairos::Details {
 
@@ -36,19 +38,31 @@ const std::optional<Modes> &Problem::modes() {
   return modes_;
 }
 
-Augmentation Problem::augmentation(const Members &members) {
-  const double weight = staticWeight();
-  checkTogether(settings_, weight > 0);
-  const bool modulated = modes().has_value();
-  return {members.analysed, weight > 0 ? statics_->members() : 0, modulated ? modes_->count : 1, modulated, weight};
+void Problem::checkChoices(const Members &members) const {
+  refuseMeaningless(settings_, {staticWeight() > 0, hasMatrix(), !points_.cutoffs.empty(), members.analysed == 1});
 }
 
-void Problem::augment(State &state) const {
+Anomalies Problem::anomalies(const Members &members) {
+  checkChoices(members);
+  const double weight = staticWeight();
+  const bool modulated = modes().has_value();
+  const Augmentation sizes{members.analysed, weight > 0 ? statics_->members() : 0, modulated ? modes_->count : 1,
+                           modulated, weight};
+  require(int64_t(sizes.modes) * (sizes.own() + sizes.statics) <= mostMembers, "the members times the ", sizes.modes,
+          " vertical modes are more than the limit of ", mostMembers, "; lower Localization/Vertical Modes");
+  return {sizes, modes_};
+}
+
+const StaticEnsemble *Problem::staticsInUse() const {
+  return statics_ && (staticWeight() > 0 || settings_.inflation.additive > 0) ? &*statics_ : nullptr;
+}
+
+void augment(State &state, const Anomalies &anomalies, const StaticEnsemble *statics) {
   const StateField &last = state.fields().back();
   const int64_t dofs = last.firstDof + last.rows.dofs;
-  require(!settings_.modes || levels_.empty() || dofs == int64_t(levels_.size()), "there are levels for ",
-          levels_.size(), " dofs, but the fields have ", dofs);
-  if (statics_ && (staticWeight() > 0 || settings_.inflation.additive > 0)) statics_->attachTo(state);
+  const int64_t levels = anomalies.modes ? int64_t(anomalies.modes->levelOfDof.size()) : dofs;
+  require(dofs == levels, "there are levels for ", levels, " dofs, but the fields have ", dofs);
+  if (statics) statics->attachTo(state);
 }
 
 void Problem::setPiece(int64_t seed) {
@@ -91,7 +105,8 @@ void Problem::setSites(Places sites) {
   whitening_ = {};
   predictor_ = nullptr;
   augmented_.reset();
-  changes_++, siteChanges_++;
+  changes_++;
+  siteChanges_++;
   dropMatrixAndOperator();
   invalidate(Stale::Sites);
 }
@@ -139,41 +154,36 @@ bool Problem::asksForAnotherMatrix() const {
 }
 
 void Problem::checkLocalization(const Map &points) const {
-  require(!settings_.isGlobal() || !hasMatrix(),
-          "Localization/Taper is None, which has no use for the Q that was given");
-  if (settings_.isGlobal() && !points_.cutoffs.empty())
-    fail(KAIROS_ERROR_PARAMETER, "Localization/Taper: None cannot be combined with a cutoff for each point");
   if (settings_.isGlobal()) return;
 
   require(hasMatrix() || (points_.places.located && sites_.located),
           "there is no localization: give the coordinates of the points and the sites, or Q, or set Localization/Taper "
           "to None");
-  if (settings_.isSpaced() && hasMatrix())
-    fail(KAIROS_ERROR_PARAMETER,
-         "Localization/Weight Spacing solves at places of its own, for which the Q that was given has no rows; give "
-         "the coordinates of the points and the sites instead");
   if (hasMatrix() && asksForAnotherMatrix())
     fail(KAIROS_ERROR_PARAMETER,
          "the settings of the Localization, such as a Cutoff, have changed since Q was given, and a given Q is never "
          "rebuilt; give the Q of the new settings, or set the sites again to localize by their coordinates");
-  if (settings_.adaptiveCutoff && !points_.cutoffs.empty())
-    fail(KAIROS_ERROR_PARAMETER, "Localization/Adaptive cannot be combined with a cutoff for each point");
   require(!hasMatrix() || domainMapOf(*matrix_), "Q must be fill-complete");
   require(localSize(*pointMap()) == localSize(points), "the localization has other points than the ensemble");
 }
 
-Localizer *Problem::localizer(const Map &observations, int members) {
+Localizer *Problem::localizer(const Map &observations, const PointRuns &runs, const LatticeLimits &limits) {
   if (settings_.isGlobal()) return nullptr;
   const Ranks ranks = ranksOf(observations);
-  if (references_ && references_->members() != members) invalidate(Stale::Points);
-  stale_ = Stale(ranks.reduced(int64_t(stale_), MPI_MAX));  // C++'s setters are local
   const bool stores = !settings_.isSpaced() &&
                       (hasMatrix() || settings_.localization.alongMesh || settings_.storage == Storage::Matrix);
+  if (!stores && !(runs == runs_ && limits == limits_)) invalidate(Stale::Points);
+  stale_ = Stale(ranks.reduced(int64_t(stale_), MPI_MAX));  // C++'s setters are local
+  runs_ = runs;
+  limits_ = limits;
   const MapPtr domain = hasMatrix() ? domainMapOf(*matrix_) : sites_.map;
   require(sameMaps(*domain, observations), "the observations must be on ",
           hasMatrix() ? "Q's domain map" : "the map of their sites");
 
-  if (stale_ == Stale::Points || stores) geometric_.reset(), references_.reset();
+  if (stale_ == Stale::Points || stores) {
+    geometric_.reset();
+    references_.reset();
+  }
   if (stale_ != Stale::Nothing) {
     stored_.reset();
     if (hasMatrix()) {
@@ -181,26 +191,27 @@ Localizer *Problem::localizer(const Map &observations, int members) {
     } else if (stores) {
       stored_.emplace(buildMatrix(points_, sites_, labels_, localization()), labels_);
     } else {
-      search(ranks, members);
+      search(ranks);
     }
     stale_ = Stale::Nothing;
   }
   return stores ? static_cast<Localizer *>(&*stored_) : geometric_.get();
 }
 
-void Problem::search(const Ranks &ranks, int members) {
+void Problem::search(const Ranks &ranks) {
   const LocalizationSettings settings = ranks.agree([&] { return localization(); });
-  const int card = isAugmented() || settings_.inflation.finiteSize ? noCard : cardAskedFor(ranks, settings_);
+  const int card = settings_.modes || settings_.inflation.finiteSize ? noCard : cardAskedFor(ranks, settings_);
   std::unique_ptr<GeometricLocalizer> fresh;
   Points spaced;
   if (!geometric_ && settings_.isSpaced()) {
-    references_.emplace(ranks, points_, settings, settings_.weightSpacing, members, piece_ ? &levels_ : nullptr,
-                        spaced);
+    const Lattice lattice = latticeFor(ranks, points_, runs_, settings, settings_.weightSpacing, piece_ ? &levels_ : nullptr);
+    ranks.agree([&] { references_.emplace(lattice, points_.places, runs_, limits_); });
     if (!piece_ && !references_->saveWork(ranks)) references_.reset();
+    if (references_) spaced = references_->embed(ranks, points_, settings);
   }
   Sites sites = ranks.agree([&] {
     if (!geometric_) {
-      fresh = std::make_unique<GeometricLocalizer>(references_ ? std::move(spaced) : embedPoints(points_, settings),
+      fresh = std::make_unique<GeometricLocalizer>(references_ ? std::move(spaced) : embedPoints(points_, settings, runs_),
                                                    isaOf(settings_), settings_.storage != Storage::None);
     }
     return embedSites(sites_, Labels(labels_, *sites_.map), points_, settings,

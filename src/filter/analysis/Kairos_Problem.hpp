@@ -1,3 +1,4 @@
+// What a filter has been told.
 #ifndef KAIROS_PROBLEM_HPP
 #define KAIROS_PROBLEM_HPP
 
@@ -10,6 +11,7 @@
 #include "localization/Kairos_Modes.hpp"
 #include "localization/Kairos_References.hpp"
 #include "localization/Kairos_StoredLocalizer.hpp"
+#include "method/Kairos_Weights.hpp"
 #include "observation/Kairos_Whitening.hpp"
 
 namespace Kairos::Details {
@@ -65,7 +67,6 @@ class Problem {
   LocalizationSettings localization() const;
   /// 0 without a static ensemble.
   double staticWeight() const;
-  bool isAugmented() const { return settings_.modes || staticWeight() > 0; }
   Members membersOf(int64_t count) const { return {count, settings_.control, staticWeight() > 0}; }
   bool hasMatrix() const { return !matrix_.is_null(); }
   bool hasOperator() const { return !stack_.empty(); }
@@ -76,17 +77,20 @@ class Problem {
   int64_t siteChanges() const { return siteChanges_; }
   int64_t changes() const { return changes_; }
 
+  /// Throws for a combination that has no meaning.
+  void checkChoices(const Members &members) const;
   /// Throws unless there is a localization, or none is needed, and it has as many points as `points`.
   void checkLocalization(const Map &points) const;
-  /// Collective; after checkLocalization. Null for the global ETKF.
-  Localizer *localizer(const Map &observations, int members);
+  /// Collective; after checkLocalization. Null for the global ETKF. Unless it is stored, it has rows only for the points
+  /// of the `runs`, or for their references within the `limits`.
+  Localizer *localizer(const Map &observations, const PointRuns &runs, const LatticeLimits &limits);
   /// Whose rows that localizer gives, where `Weight Spacing` saves work; or else null.
   const References *references() const { return references_ && settings_.isSpaced() ? &*references_ : nullptr; }
   /// These two throw unless all that the settings ask for is there. Without the gain form there are no modes.
-  Augmentation augmentation(const Members &members);
+  Anomalies anomalies(const Members &members);
   const std::optional<Modes> &modes();
-  /// Gives the fields their static members, if they are to have any. Throws unless those, and the modes, fit them.
-  void augment(State &state) const;
+  /// Null unless a hybrid or additive inflation needs them.
+  const StaticEnsemble *staticsInUse() const;
   /// Collective.
   const ObservationOperator &observationOperator();
 
@@ -97,7 +101,7 @@ class Problem {
   void invalidate(Stale stale) { stale_ = std::max(stale_, stale); }
   void dropMatrixAndOperator();
   bool asksForAnotherMatrix() const;
-  void search(const Ranks &ranks, int members);
+  void search(const Ranks &ranks);
 
   Settings settings_{Teuchos::ParameterList()};
   PointSet points_;
@@ -118,12 +122,17 @@ class Problem {
   int64_t siteChanges_ = 0, changes_ = 0;
 
   Stale stale_ = Stale::Points;
+  PointRuns runs_;
+  LatticeLimits limits_;
   std::optional<StoredLocalizer> stored_;
   std::unique_ptr<GeometricLocalizer> geometric_;
   std::optional<References> references_;
   std::optional<Modes> modes_;
   Teuchos::RCP<ObservationOperator> operator_;
 };
+
+/// Local. Gives the fields their static members, unless there are none. Throws unless those, and any modes, fit them.
+void augment(State &state, const Anomalies &anomalies, const StaticEnsemble *statics);
 
 }  // namespace Kairos::Details
 

@@ -1,3 +1,4 @@
+// Iterates Huber's weights on analyses at the observations' sites.
 #include "analysis/Kairos_Robust.hpp"
 
 namespace Kairos::Details {
@@ -21,17 +22,17 @@ void divideVariances(const Screening &screening, const std::vector<double> &divi
 
 }  // namespace
 
-void weighRobustly(const Task &task, const Problem &problem) {
+void weighRobustly(const Task &task, const PointFigures &points, const Problem &problem) {
   if (!task.settings.huberThreshold) return;
   const Ranks &ranks = task.ranks;
   const auto used = ranks.agree([&] { return SiteAnalysis::Choice{usedObservations(task.screening)}; });
-  SiteAnalysis sites(task, problem, used, "Huber Threshold");
+  SiteAnalysis sites(task, points, problem, used, "Huber Threshold");
   std::vector<double> factors = ranks.agree([&] { return std::vector<double>(used.observations.size(), 1); });
   for (int round = 0; round < mostReweightings; round++) {
     sites.analyze();
     const double change = ranks.agree([&] {
       const std::vector<double> departures = sites.departures();
-      std::vector<double> divisors(task.screening.rows().count, 1);
+      std::vector<double> divisors(task.screening.count(), 1);
       double greatest = 0;
       for (size_t i = 0; i < factors.size(); i++) {
         const double factor =

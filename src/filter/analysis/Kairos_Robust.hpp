@@ -1,3 +1,4 @@
+// Huber's weights for the observations.
 #ifndef KAIROS_ROBUST_HPP
 #define KAIROS_ROBUST_HPP
 
@@ -7,7 +8,7 @@ namespace Kairos::Details {
 
 /// Collective. With a `Huber Threshold` κ, raises each r in the screening to r·max(1, |u|/κ), where u is the departure
 /// of the analysis with those variances, over the original √r.
-void weighRobustly(const Task &task, const Problem &problem);
+void weighRobustly(const Task &task, const PointFigures &points, const Problem &problem);
 
 }  // namespace Kairos::Details
 

@@ -1,3 +1,4 @@
+// Sets the observations' own rows up as a field on their sites, and analyses it.
 #include "analysis/Kairos_SiteAnalysis.hpp"
 
 #include "core/Kairos_Sums.hpp"
@@ -26,14 +27,16 @@ class LeavingSiteOut : public GeometricLocalizer {
   }
 };
 
-double meanInflation(const Task &task) {
-  if (task.isPiece || !task.ranks.any(task.inflation)) return task.settings.inflation.multiplicative;
-  const auto own = task.ranks.agree([&] {
-    return task.inflation ? download(task.inflation, task.points)
-                          : std::vector(task.points, task.settings.inflation.multiplicative);
+double meanInflation(const Ranks &ranks, const PointFigures &points) {
+  if (!ranks.any(points.inflation)) return points.general;
+  const auto own = ranks.agree([&] {
+    return points.inflation ? download(points.inflation, points.count) : std::vector(points.count, points.general);
   });
-  const auto sums = sumInAnyOrder(task.ranks, 2, [&](const auto &add) {
-    for (const double rho : own) add(0, rho), add(1, 1);
+  const auto sums = sumInAnyOrder(ranks, 2, [&](const auto &add) {
+    for (const double rho : own) {
+ add(0, rho);
+ add(1, 1);
+ }
   });
   return sums[0] / sums[1];
 }
@@ -57,68 +60,73 @@ void subtractIncrements(double *into, const kairos_normalized &from, const int32
 
 }  // namespace
 
-SiteAnalysis::SiteAnalysis(const Task &outer, const Problem &problem, const Choice &choice, const char *method)
-    : settings_(outer.ranks.agree([&] { return outer.settings; })) {
+SiteAnalysis::SiteAnalysis(const Task &outer, const PointFigures &points, const Problem &problem, const Choice &choice,
+                           const char *method)
+    : settings_(outer.ranks.agree([&] { return outer.settings; })),
+      anomalies_{{outer.columns()}},
+      task_{outer.ranks, settings_, anomalies_, 1, outer.labels, outer.screening, outer.solver, outer.timings} {
   const Ranks &ranks = outer.ranks;
   const auto count = int64_t(choice.observations.size());
-  const int m = outer.members.analysed;
-  settings_.inflation = {meanInflation(outer)};
+  const int m = outer.columns();
+  const bool isLocal = !settings_.isGlobal();
+  settings_.inflation = {problem.piece() ? points.general : meanInflation(ranks, points)};
   // An inflation that grew with the cutoff would count against the longer one.
   settings_.inflation.finiteSize = outer.settings.inflation.finiteSize && choice.cutoffs.empty();
-  if (outer.localizer && ranks.any(problem.hasMatrix() || !problem.sites().located || !settings_.localization.cutoff))
-    fail(KAIROS_ERROR_PARAMETER, method,
-         " analyses at the observations' sites, so it needs their coordinates and Localization/Cutoff, and cannot take "
-         "a Q that was given");
+  settings_.rotationSeed.reset();
+  settings_.diagnostics = false;
+  if (isLocal && !settings_.localization.cutoff)
+    fail(KAIROS_ERROR_PARAMETER, method, " analyses at the observations' sites, so it needs Localization/Cutoff");
+
   const MapPtr map = contiguousMap(outer.labels.map(), count);
   Sites sites = ranks.agree([&] {
     observations_ = upload("Kairos::SiteAnalysis::observations", choice.observations);
     rows_ = allocate<Array<double>>("Kairos::SiteAnalysis::rows", count * m);
-    if (!outer.localizer) return Sites();
+    if (!isLocal) return Sites();
     const Places &all = problem.sites();
-    PointSet points{{map, true, all.axes, {}}, choice.cutoffs, {}, {}};
+    PointSet chosen{{map, true, all.axes, {}}, choice.cutoffs, {}, {}};
     for (const int64_t k : choice.observations)
-      points.places.coordinates.insert(points.places.coordinates.end(), all.coordinates.begin() + k * all.axes,
+      chosen.places.coordinates.insert(chosen.places.coordinates.end(), all.coordinates.begin() + k * all.axes,
                                        all.coordinates.begin() + (k + 1) * all.axes);
     LocalizationSettings direct = problem.localization();
     direct.alongMesh = false;
     localizer_ = choice.leavesSiteOut
-                     ? std::make_unique<LeavingSiteOut>(embedPoints(points, direct), isaOf(settings_), false)
-                     : std::make_unique<GeometricLocalizer>(embedPoints(points, direct), isaOf(settings_), true);
-    return embedSites(all, outer.labels, points, direct);
+                     ? std::make_unique<LeavingSiteOut>(embedPoints(chosen, direct), isaOf(settings_), false)
+                     : std::make_unique<GeometricLocalizer>(embedPoints(chosen, direct), isaOf(settings_), true);
+    return embedSites(all, outer.labels, chosen, direct);
   });
   if (localizer_) localizer_->setSites(ranks, std::move(sites), noCard);
-  const Members members(m, ControlMember::None);
+
   ranks.agree([&] {
-    Task &task = task_.emplace(Task{ranks, settings_, members, outer.labels, outer.screening, localizer_.get(),
-                                    outer.solver, outer.timings, count, nullptr});
-    task.isOfSites = true;
     const kairos_solver_field rows{rows_.data(), nullptr, 0, 1, m, 1, 1, NAN, -INFINITY, INFINITY};
-    task.groups[std::nullopt].fields.push_back({"sites", rows, rows_.data(), 0, count});
+    figures_.emplace(settings_, count, nullptr);
+    update_.emplace(settings_, anomalies_, FieldGroups{{std::nullopt, {{"sites", rows, rows_.data(), 0, count}}}}, false,
+                    workspace_);
   });
 }
 
 void SiteAnalysis::analyze() {
-  const Task &task = *task_;
-  Method &method = localizer_ ? static_cast<Method &>(letkf_) : etkf_;
-  const int card = cardAskedFor(task.ranks, settings_);
-  task.ranks.agree([&] {
-    method.reserve(task, card);
-    copyRows(rows_.data(), task.screening.rows(), observations_.data(), task.points, task.members.analysed);
+  const Ranks &ranks = task_.ranks;
+  const Job job{task_, *figures_, *update_};
+  Placement &placement = localizer_ ? static_cast<Placement &>(atPoints_.with(*localizer_)) : once_;
+  const int card = cardAskedFor(ranks, settings_);
+  ranks.agree([&] {
+    placement.reserve(job, card);
+    copyRows(rows_.data(), task_.screening.rows(), observations_.data(), figures_->count, task_.columns());
   });
-  method.gather(task);
-  task.ranks.agree([&] { method.check(task); });
-  task.ranks.agree([&] { method.solve(task); });
+  placement.gather(job);
+  ranks.agree([&] { placement.check(job); });
+  ranks.agree([&] { placement.solve(job); });
 }
 
 std::vector<double> SiteAnalysis::departures() const {
-  const auto left = allocate<Array<double>>("Kairos::SiteAnalysis::departures", task_->points);
-  subtractIncrements(left.data(), task_->screening.rows(), observations_.data(), task_->points, task_->members.analysed,
-                     rows());
+  const auto left = allocate<Array<double>>("Kairos::SiteAnalysis::departures", figures_->count);
+  subtractIncrements(left.data(), task_.screening.rows(), observations_.data(), figures_->count, task_.columns(),
+                     rows_.data());
   return download(left.data(), left.size());
 }
 
 std::vector<int32_t> usedObservations(const Screening &screening) {
-  const auto energies = download(screening.energies(), screening.rows().count);
+  const auto energies = download(screening.energies(), screening.count());
   std::vector<int32_t> used;
   for (size_t k = 0; k < energies.size(); k++) {
     if (energies[k] >= 0) used.push_back(int32_t(k));

@@ -1,75 +1,111 @@
-// The stages of an analysis, in the order that Kairos_Analysis.cpp calls them. Those that take Ranks, or are marked,
-// are collective; the others send no message.
+// The stages of an analysis. Kairos_Analysis.cpp calls them, in the order of their declarations.
 #ifndef KAIROS_STAGES_HPP
 #define KAIROS_STAGES_HPP
 
-#include "analysis/Kairos_Analysis.hpp"
+#include "analysis/Kairos_FilterState.hpp"
+#include "observation/Kairos_Interpolator.hpp"
 
 namespace Kairos::Details {
 
-/// Throws unless all ranks ask for the same.
-void compareRanks(const Ranks &ranks, const Problem &problem, const Request &request);
-/// Also puts the learnt cutoff into effect.
-Members checkRequest(Problem &problem, const CycleState &cycles, const Request &request);
-std::optional<State> reachEnsemble(const Problem &problem, const Request &request, const Members &members);
-/// The maps, and that no member is missing.
-void checkAcrossRanks(const Ranks &ranks, const Problem &problem, const Request &request, const Members &members,
-                      const std::optional<State> &state);
-
-/// What the solver sees of the ensemble.
-struct Prior {
-  Members members;                       ///< the augmentation's columns, if there is one
-  std::optional<Anamorphosis> analysed;  ///< without an ensemble there is none
-  Augmentation sizes;
-  const double *modes = nullptr;
+/// What every analysis starts from.
+struct Request {
+  MapPtr points;
+  int64_t members;
+  const ObservationView &observations;
 };
-Prior preparePrior(Problem &problem, const Request &request, const Members &members, const std::optional<State> &state);
 
-/// The members', if the filter's operator makes them; and the augmented members'.
-struct Predictions {
-  Array<double> members;
-  std::optional<Array<double>> augmented;
+/// Holds what each stage leaves for the later ones. Every stage is collective, fails alike on all ranks, and counts
+/// towards a phase of the timings.
+class Stages {
+ public:
+  /// Checks the request and the problem. The ranks must have them alike, and the `subject` too.
+  Stages(FilterState &filter, const Request &request, const Ranks::Shared &subject);
+  Stages(const Stages &) = delete;
+
+  /// Checks an ensemble. With `mayLeaveOnHost`, only the solver will touch it.
+  State reach(const EnsembleView &ensemble, bool mayLeaveOnHost);
+  /// The members' predictions, and the augmented members' unless those were set.
+  void predict(Interpolator &h, const EnsembleView &ensemble, const State &state);
+  /// Reaches the observations, and the predictions that the filter has not made itself.
+  void observe();
+
+  /// One of these three decides the cycle: the open one, if the observations are its own, or else the next.
+  void joinCycle();
+  void joinCycleAndLeaveItOpen();
+  /// Or the one that analysed these observations, if the filter remembers it.
+  void recallCycle();
+
+  /// Decides where weights are solved, for a use that must outlast the stages.
+  void localize(Use &use);
+  /// Flags the observations, and turns them into rows with their final errors.
+  void screen();
+  /// The cycle's rotation and noise. Without observations, the `state` makes the noise differ from run to run.
+  void draw(const State *state);
+  void learnCutoff();
+  /// Chooses the device, gets all workspace, fetches the halo, and checks the problems' condition.
+  void prepare();
+  void requireMemoryToPredict(const Interpolator &h) const;
+
+  /// Gives the use its weights.
+  void solve();
+  /// For the diagnostics, if they are kept.
+  void predictAnalysis(Interpolator &h, const State &state);
+  /// Moves the filter on to the next cycle, and leaves it the results.
+  void conclude();
+
+  /// A stage of the caller's own, which sends no message. The ranks then agree on its error, if any has one.
+  template <class Work>
+  auto local(Phase phase, const Work &work) {
+    const Timings::Timer timer(timings_, phase);
+    return ranks_.agree(work);
+  }
+  /// The same for one that must not fail for want of memory, as it writes the caller's arrays.
+  template <class Work>
+  auto writing(Phase phase, const Work &work) {
+    const Timings::Timer timer(timings_, phase);
+    return ranks_.conclude(work);
+  }
+
+  const Members &members() const { return *members_; }
+  const Anomalies &anomalies() const { return *anomalies_; }
+  const Draws &draws() const { return draws_; }
+  Job job() const { return {*task_, *figures_, *use_}; }
+  Placement &placement() const { return *placement_; }
+
+ private:
+  Labels labels() const { return {problem_.labels(), *request_.observations.map}; }
+  void checkRequest();
+  ObservationKey findKey();
+  void enterCycle(const Cycle &cycle);
+  uint64_t seedOfNoise(const State *state) const;
+
+  FilterState &filter_;
+  Problem &problem_;
+  const Settings &settings_;
+  Request request_;
+  Ranks ranks_;
+  Timings timings_;
+
+  std::optional<Members> members_;
+  std::optional<Anomalies> anomalies_;
+  std::optional<Array<double>> predicted_, augmentedPredicted_;  // by the operator, until they are screened
+  std::optional<Observed> observed_;                             // likewise
+
+  Cycle cycle_;
+  std::optional<ObservationKey> leftOpen_;
+  std::optional<uint64_t> rememberedAs_;
+
+  Use *use_ = nullptr;
+  Placement *placement_ = nullptr;
+  std::optional<Task> task_;
+  std::optional<PointFigures> figures_;
+
+  FlagCounts flags_{};
+  std::optional<Departures> departures_;
+  Draws draws_;
+  std::optional<LearntCutoff> nextCutoff_;
+  Tally tally_;
 };
-/// Collective.
-Predictions predict(const Ranks &ranks, const Problem &problem, const Request &request, const Members &members,
-                    const std::optional<State> &state, const Prior &prior);
-Observed reachObservations(const Problem &problem, const Request &request, const Members &members, const Prior &prior,
-                           const Predictions &predicted);
-
-struct Screened {
-  FlagCounts flags;  ///< of this rank
-  ObservationKey key;
-  std::optional<Departures> departures;  ///< if diagnostics are kept
-};
-Screened screen(const Problem &problem, const CycleState &cycles, const Request &request, const Members &members,
-                const Prior &prior, const Observed &observed, Localizer *localizer, Screening &screening);
-/// Over all ranks. Throws if a member's predictions have made every observation unusable.
-FlagCounts countFlags(const Ranks &ranks, const Members &members, const Observed &observed, FlagCounts flags);
-void whiten(const Problem &problem, const Request &request, Screening &screening);
-
-struct Plan {
-  Task task;
-  Array<double> rotation;                  ///< or empty
-  Noise noise;                             ///< static members, for additive inflation; or empty
-  std::shared_ptr<StoredAnalysis> stored;  ///< shares the task's weights; null if there is an ensemble
-};
-Plan planTask(const Problem &problem, const Request &request, const Members &members, const Prior &prior,
-              const Cycle &cycle, Localizer *localizer, Workspace &workspace, Timings &timings);
-/// Collective. The draw differs with the observations, so that separate runs need no seed.
-void drawNoise(const Problem &problem, const Cycle &cycle, const Members &members, Plan &plan);
-/// Collective: chooses the device too.
-void reserveWorkspace(Method &method, const Task &task, const Request &request);
-
-void finish(const Problem &problem, const std::optional<State> &state, const Members &members, const Prior &prior,
-            const Plan &plan, RowUpdate &rows);
-/// If the filter has both an operator and departures.
-void predictAnalysis(const Ranks &ranks, const Request &request, const Members &members,
-                     const std::optional<State> &state, std::optional<Departures> &departures);
-
-Cycle nextCycle(Cycle cycle, const Task &task, const std::optional<LearntCutoff> &cutoff);
-/// Collective.
-Results resultsOf(const Problem &problem, const Request &request, const Members &members, const Task &task,
-                  const FlagCounts &flags, const Tally &tally, std::optional<Departures> departures);
 
 }  // namespace Kairos::Details
 

@@ -1,6 +1,7 @@
+// Applies a stored analysis to fields.
 #include "Kairos_Transforms.hpp"
 
-#include "analysis/Kairos_Weights.hpp"
+#include "analysis/Kairos_Analysis.hpp"
 #include "core/Kairos_Numbering.hpp"
 
 namespace Kairos {
@@ -18,15 +19,16 @@ EnsembleView named(EnsembleView ensemble, const StoredAnalysis &stored) {
   return ensemble;
 }
 
-/// The weights from the field's own types, or else from some of them.
-const Weights &weightsFor(const StateField &field, const StoredAnalysis &stored) {
-  const TypeSet allowed = stored.settings.variable(field.name).types;
-  if (const auto own = stored.weights.find(allowed); own != stored.weights.end()) return own->second;
-  const auto &[used, weights] = *stored.weights.begin();
+/// The group of the field's own types, or else one of some of them.
+TypeSet groupOf(const StateField &field, const StoredAnalysis &stored) {
+  TypeSet allowed = stored.settings.variable(field.name).types;
+  const std::vector<TypeSet> groups = stored.weights.groups();
+  if (std::find(groups.begin(), groups.end(), allowed) != groups.end()) return allowed;
+  const TypeSet &used = groups.front();
   require(!allowed || (used && std::includes(allowed->begin(), allowed->end(), used->begin(), used->end())),
           "the transforms are those of \"", stored.variable, "\", from types of observation that Variables/",
           field.name, "/Observation Types rules out; compute that variable's own");
-  return weights;
+  return used;
 }
 
 }  // namespace
@@ -37,30 +39,32 @@ void Transforms::apply(const EnsembleView &ensemble) const {
   const StoredAnalysis &stored = *stored_;
   const Ranks ranks = ranksOf(*stored.points);
   const CallScope scope(stored.settings.threadsOr(nodeShare(ranks).threads));
-  RowUpdate rows;
   const State state = ranks.agree([&] {
     require(ensemble.members == members(), "the transforms are for ", members(), " members, not ", ensemble.members);
     require(ensemble.points && localSize(*ensemble.points) == localSize(*stored.points),
             "the transforms are for other points");
-    rows.reserve(stored.members.analysed);
     State reached(named(ensemble, stored), stored.settings, &stored.members);
-    for (const StateField &field : reached.fields()) weightsFor(field, stored);
+    augment(reached, stored.anomalies, stored.statics ? &*stored.statics : nullptr);
     return reached;
   });
   ranks.requireSame({layoutOf(ensemble)});
   requireSameOrder(*stored.points, *ensemble.points, 1, "the ensemble's points", "the transforms'");
   checkAllAlive(ranks, state.fields(), stored.members.all, "state value");
 
-  const auto analysed = ranks.agree([&] { return Anamorphosis(state, stored.settings, stored.members.analysed); });
+  const auto analysed = ranks.agree([&] { return Anamorphosis(state, stored.settings, stored.anomalies.sizes); });
+  FieldUpdate::Workspace workspace;
+  FieldUpdate update = ranks.agree([&] {
+    FieldGroups groups;
+    for (const StateField &field : analysed.fields()) groups[groupOf(field, stored)].push_back(field);
+    FieldUpdate made(stored.settings, stored.anomalies, std::move(groups), false, workspace);
+    made.reserve(stored.weights.isShared());
+    return made;
+  });
 
   afterFirstWrite([&] {
     ranks.conclude([&] {
-      const kairos_relaxation relaxation = relaxationOf(stored.settings.inflation);
-      for (const StateField &field : analysed.fields())
-        weightsFor(field, stored).applyTo(beforeRotation(field, stored.settings), relaxation, rows);
-      finishFields(analysed, stored.members.analysed, stored.rotation, rows);
-      state.publish();
-      Kokkos::fence();
+      for (const TypeSet &group : update.groups()) update.take(group, stored.weights.weightsOf(group));
+      update.finish(analysed, state, stored.draws);
     });
   });
 }

@@ -1,3 +1,4 @@
+// An analysis that is computed once, and applied any number of times.
 #ifndef KAIROS_TRANSFORMS_HPP
 #define KAIROS_TRANSFORMS_HPP
 

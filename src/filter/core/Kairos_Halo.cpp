@@ -110,7 +110,7 @@ void Halo::gatherRows(const double *owned, int width, double *rows) {
 }
 
 RowPlaces Halo::placesOf(int64_t owned, bool keepsOrder) const {
-  if (leading_ == owned || (keepsOrder && leading_ == size_)) return {std::max(owned, size_), std::nullopt, true};
+  if (leading_ == owned || (keepsOrder && leading_ == size_)) return {std::max(owned, size_), std::nullopt, this};
   if (keepsOrder) return {owned};
 
   std::vector<int32_t> places(owned, -1);
@@ -123,7 +123,7 @@ RowPlaces Halo::placesOf(int64_t owned, bool keepsOrder) const {
     if (places[entry] < 0) places[entry] = int32_t(room++);
   }
   requireLocalCount(room, "observations near its points or those of other ranks");
-  return {room, upload("Kairos::Halo::places", places), true};
+  return {room, upload("Kairos::Halo::places", places), this};
 }
 
 void Halo::gatherPlaced(const double *owned, const RowPlaces &places, int width, double *rows) {
@@ -145,7 +145,7 @@ void Halo::gatherPlaced(const double *owned, const RowPlaces &places, int width,
           for (int j = 0; j < slice; j++) rows[int64_t(received[i]) * width + first + j] = incoming[i * slice + j];
         });
   }
-  if (places.startsWithHalo) return;
+  if (places.startsWith == this) return;
 
   const int32_t *from = from_.data();
   const int32_t *to = to_.data();

@@ -6,11 +6,13 @@
 
 namespace Kairos::Details {
 
+class Halo;
+
 /// Where a rank keeps the rows of its own entries, in an array that has `room` rows.
 struct RowPlaces {
   int64_t room = 0;
   std::optional<Array<int32_t>> ofOwned{};  ///< −1 for a row that is not kept; without this, all are kept in turn
-  bool startsWithHalo = false;              ///< the array's first rows are the halo's, once it is completed
+  const Halo *startsWith = nullptr;            ///< the halo whose rows come first, once it has completed them
 };
 
 /// Brings a rank the entries that it needs from their owners. Each entry is a row of consecutive numbers, which is what
@@ -59,7 +61,7 @@ class Halo {
 
   /// The same for rows that are stored alike on their owners.
   void gatherRows(const double *owned, int width, double *rows);
-  /// The same for long rows, which lie at their `places`. `rows` is `owned` itself if that starts with the halo. They
+  /// The same for long rows, which lie at their `places`. `rows` is `owned` itself if that starts with this halo. They
   /// travel in slices, so that the buffers stay small: `reserve` needs only sliceOf(width).
   void gatherPlaced(const double *owned, const RowPlaces &places, int width, double *rows);
   static int sliceOf(int width) { return std::max(8, (width + 7) / 8); }

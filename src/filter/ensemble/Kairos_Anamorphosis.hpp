@@ -1,17 +1,16 @@
+// Variables that are analysed as their logarithms or their probits.
 #ifndef KAIROS_ANAMORPHOSIS_HPP
 #define KAIROS_ANAMORPHOSIS_HPP
 
-#include "ensemble/Kairos_State.hpp"
+#include "ensemble/Kairos_Augmentation.hpp"
 
 namespace Kairos::Details {
 
 /// The fields that are analysed: the state's own, or copies where a variable has a `Transform`. All calls are local.
 class Anamorphosis {
  public:
-  /// Throws for a value that has no logarithm.
-  Anamorphosis(const State &state, const Settings &settings, int members);
-  /// With no transform.
-  explicit Anamorphosis(const State &state) : fields_(state.fields()) {}
+  /// Throws for a value that has no logarithm. A hybrid's static members are transformed too.
+  Anamorphosis(const State &state, const Settings &settings, const Augmentation &sizes);
 
   const std::vector<StateField> &fields() const { return fields_; }
   /// Transforms what has changed in the copies back into the state, within its bounds.
@@ -22,12 +21,14 @@ class Anamorphosis {
     int64_t rows;
     Transform transform;
     double offset;
+    kairos_solver_field statics{}, transformedStatics{};
   };
 
  private:
   void run(const Copy &copy, bool back) const;
 
-  int members_ = 0, slots_ = 0;
+  Augmentation sizes_;
+  int slots_ = 0;
   std::vector<StateField> fields_;
   std::vector<Copy> copies_;
   std::vector<Array<double>> memory_;

@@ -1,3 +1,4 @@
+// Checks coordinates, and embeds them for the search.
 #include "localization/Kairos_Coordinates.hpp"
 
 #include <atomic>
@@ -55,20 +56,27 @@ class Embedding {
                 ", or NaN for none");
   }
 
-  /// Calls put(entry, position) for each valid entry, on threads. Returns whether all are valid.
-  template <class Put>
-  bool embedAll(const char *label, const Put &put) const {
+  bool areAllValid() const {
     std::atomic<bool> valid{true};
-    hostKernel(label, places_.count(), 8 * loopGrain, [&](int, int64_t begin, int64_t end) {
+    hostKernel("Kairos::checkCoordinates", places_.count(), 32 * loopGrain, [&](int, int64_t begin, int64_t end) {
       for (int64_t i = begin; i < end; i++) {
         if (!isValid(i)) return valid.store(false);
+      }
+    });
+    return valid;
+  }
+
+  /// Calls put(entry, position) for each of a run of valid entries, on threads.
+  template <class Put>
+  void embed(const char *label, const PointRun &run, const Put &put) const {
+    hostKernel(label, run.count, 8 * loopGrain, [&](int, int64_t begin, int64_t end) {
+      for (int64_t i = run.first + begin; i < run.first + end; i++) {
         Position position;
         kairos_embed(&geometry, at(i), position.data());
         position[KAIROS_HEIGHT] = logarithmic_ ? std::log(height(i)) : height(i);
         put(i, position);
       }
     });
-    return valid;
   }
 
   const kairos_geometry geometry;
@@ -125,7 +133,13 @@ Places placesIn(const MultiVector &coordinates) {
   return places;
 }
 
-Points embedPoints(const PointSet &given, const LocalizationSettings &settings) {
+int64_t countPoints(const PointRuns &runs) {
+  int64_t count = 0;
+  for (const PointRun &run : runs) count += run.count;
+  return count;
+}
+
+Points embedPoints(const PointSet &given, const LocalizationSettings &settings, const PointRuns &runs) {
   const Embedding embedding(given.places, settings);
   const int64_t count = given.places.count();
   demand(!settings.alongMesh || given.mesh, "Localization/Distance is Mesh, but no mesh is given");
@@ -133,14 +147,23 @@ Points embedPoints(const PointSet &given, const LocalizationSettings &settings) 
           " points");
   demand(settings.cutoff || !given.cutoffs.empty() || count == 0, "Localization/Cutoff is needed to build Q");
 
-  Points points{embedding.geometry, std::vector<Position>(count),
+  if (!embedding.areAllValid() || !std::all_of(given.cutoffs.begin(), given.cutoffs.end(), isCutoff))
+    failPoint(given, embedding);
+
+  const int64_t embedded = countPoints(runs);
+  Points points{embedding.geometry, std::vector<Position>(embedded),
                 kairos_cutoff_of(&embedding.geometry, settings.cutoff.value_or(0)),
-                std::vector<kairos_cutoff>(given.cutoffs.size()), settings.verticalCutoff.value_or(infinity)};
-  const bool valid = embedding.embedAll("Kairos::embedPoints", [&](int64_t i, const Position &position) {
-    points.positions[i] = position;
-    if (!given.cutoffs.empty()) points.cutoffs[i] = kairos_cutoff_of(&points.geometry, given.cutoffs[i]);
-  });
-  if (!valid || !std::all_of(given.cutoffs.begin(), given.cutoffs.end(), isCutoff)) failPoint(given, embedding);
+                std::vector<kairos_cutoff>(given.cutoffs.empty() ? 0 : embedded),
+                settings.verticalCutoff.value_or(infinity)};
+  int64_t done = 0;
+  for (const PointRun &run : runs) {
+    embedding.embed("Kairos::embedPoints", run, [&](int64_t i, const Position &position) {
+      const int64_t place = done + i - run.first;
+      points.positions[place] = position;
+      if (!given.cutoffs.empty()) points.cutoffs[place] = kairos_cutoff_of(&points.geometry, given.cutoffs[i]);
+    });
+    done += run.count;
+  }
   for (const auto &[name, type] : settings.types)
     points.shortestVerticalCutoff = std::min(points.shortestVerticalCutoff, type.vertical.value_or(infinity));
   return points;
@@ -161,13 +184,13 @@ Sites embedSites(const Places &given, const Labels &labels, const PointSet &poin
   sites.sites.resize(given.count());
   sites.ids.resize(given.count());
   sites.globalIndices.resize(given.count());
-  const bool valid = embedding.embedAll("Kairos::embedSites", [&](int64_t k, const Position &position) {
+  if (!embedding.areAllValid())
+    labels.failLowest([&](int64_t k) { return !embedding.isValid(k); }, [&](int64_t k) { return embedding.fault(k); });
+  embedding.embed("Kairos::embedSites", {0, given.count()}, [&](int64_t k, const Position &position) {
     sites.sites[k] = {{position[0], position[1], position[2], position[3]}, labels.type(k), int32_t(k)};
     sites.ids[k] = labels.id(k);
     sites.globalIndices[k] = globalIndex(*given.map, k);
   });
-  if (!valid)
-    labels.failLowest([&](int64_t k) { return !embedding.isValid(k); }, [&](int64_t k) { return embedding.fault(k); });
   return sites;
 }
 

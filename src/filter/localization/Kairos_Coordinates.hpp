@@ -31,6 +31,15 @@ struct PointSet {
   std::vector<int32_t> layers;
 };
 
+/// Consecutive points of a rank.
+struct PointRun {
+  int64_t first, count;
+  bool operator==(const PointRun &other) const { return first == other.first && count == other.count; }
+};
+/// In ascending order, and apart from each other.
+using PointRuns = std::vector<PointRun>;
+int64_t countPoints(const PointRuns &runs);
+
 using Position = std::array<double, 4>;
 
 struct Points {
@@ -51,7 +60,9 @@ struct Sites {
   /// In the next column.
   void add(kairos_site site, int64_t id, int64_t globalIndex) {
     site.column = int32_t(sites.size());
-    sites.push_back(site), ids.push_back(id), globalIndices.push_back(globalIndex);
+    sites.push_back(site);
+    ids.push_back(id);
+    globalIndices.push_back(globalIndex);
   }
   void add(const Sites &from, const kairos_site &site) {
     add(site, from.ids[site.column], from.globalIndices[site.column]);
@@ -60,7 +71,11 @@ struct Sites {
 
 /// A geometry that has only its taper.
 kairos_geometry taperOf(const LocalizationSettings &given);
-Points embedPoints(const PointSet &given, const LocalizationSettings &settings);
+/// Checks all points, and embeds those of the `runs` in turn.
+Points embedPoints(const PointSet &given, const LocalizationSettings &settings, const PointRuns &runs);
+inline Points embedPoints(const PointSet &given, const LocalizationSettings &settings) {
+  return embedPoints(given, settings, {{0, given.places.count()}});
+}
 /// A site's column is its local index. `sites` is only for its memory.
 Sites embedSites(const Places &given, const Labels &labels, const PointSet &points,
                  const LocalizationSettings &settings, Sites sites = {});

@@ -1,3 +1,4 @@
+// Finds the nodes and the layers around a place.
 #include "localization/Kairos_Lattice.hpp"
 
 #include <set>
@@ -7,45 +8,75 @@
 namespace Kairos::Details {
 namespace {
 
-constexpr int64_t noHeight = INT64_MIN;
 constexpr double farthestNode = 0x1p52;
+constexpr double rounding = 1e-14;
 
-/// The lower node along one axis, and the upper one's share. A place within rounding of a node is on it.
-std::pair<int64_t, double> bracket(double steps) {
+// Layers at multiples of the spacing are numbered below these.
+constexpr Lattice::Layer firstOwnLayer = int64_t(1) << 60;
+constexpr Lattice::Layer withoutHeight = int64_t(1) << 61;
+
+/// A place within rounding of a node is on it.
+Lattice::Bracket bracket(double steps) {
+  if (!(std::fabs(steps) <= farthestNode))
+    fail(KAIROS_ERROR_PARAMETER, "Localization/Weight Spacing is finer than the points' coordinates can resolve");
   const double nearest = std::rint(steps);
-  if (std::fabs(steps - nearest) < 1e-14 * (1 + std::fabs(steps))) return {int64_t(nearest), 0};
+  if (std::fabs(steps - nearest) < rounding * (1 + std::fabs(steps))) return {int64_t(nearest), 0};
   return {int64_t(std::floor(steps)), steps - std::floor(steps)};
 }
 
-double stepsWithin(double length, double spacing) { return std::fmax(1, std::ceil(length / spacing * (1 - 1e-14))); }
+double stepsWithin(double length, double spacing) { return std::fmax(1, std::ceil(length / spacing * (1 - rounding))); }
 
-/// Leaves out each level whose neighbours are then within the spacing. Empty if multiples of that would be fewer.
-std::vector<double> thinned(const std::vector<double> &levels, double spacing) {
-  std::vector<double> kept;
-  std::set<double> multiples;
-  for (size_t k = 0; k < levels.size(); k++) {
-    if (k == 0 || k + 1 == levels.size() || levels[k + 1] - kept.back() > spacing * (1 + 1e-14))
-      kept.push_back(levels[k]);
-    multiples.insert({std::floor(levels[k] / spacing), std::ceil(levels[k] / spacing)});
+/// `count` is 0 for an axis that does not close.
+int64_t wrapped(int64_t node, double count) {
+  return count > 0 ? (node % int64_t(count) + int64_t(count)) % int64_t(count) : node;
+}
+
+/// Chooses the heights that are to be layers of their own, so that there are as few layers as can be. Each of those
+/// takes one; a stretch of the others takes the multiples of the spacing that it spans, and three more.
+std::vector<double> sparseAmong(const std::vector<double> &heights, double spacing) {
+  const size_t count = heights.size();
+  const auto cellOf = [&](size_t k) { return std::floor(heights[k] / spacing); };
+  std::vector<double> fewest(count + 1);  // layers for the first k heights
+  std::vector<size_t> stretchFrom(count);  // where the stretch that ends with height k starts; k itself for none
+  size_t bestStart = 0;
+  for (size_t k = 0; k < count; k++) {
+    if (fewest[k] - cellOf(k) < fewest[bestStart] - cellOf(bestStart)) bestStart = k;
+    const double stretched = fewest[bestStart] + cellOf(k) - cellOf(bestStart) + KAIROS_STENCIL;
+    stretchFrom[k] = stretched < fewest[k] + 1 ? bestStart : k;
+    fewest[k + 1] = std::min(stretched, fewest[k] + 1);
   }
-  return kept.size() <= multiples.size() ? kept : std::vector<double>();
+
+  std::vector<double> sparse;
+  for (size_t end = count; end > 0; end = stretchFrom[end - 1]) {
+    if (stretchFrom[end - 1] == end - 1) sparse.push_back(heights[end - 1]);
+  }
+  std::reverse(sparse.begin(), sparse.end());
+  return sparse;
 }
 
 }  // namespace
 
-Lattice::Lattice(const kairos_geometry &geometry, double spacing, double verticalSpacing,
-                 const std::vector<double> &levels)
-    : geometry_(geometry), levels_(thinned(levels, verticalSpacing)) {
-  spacings_ = {spacing, spacing, spacing, verticalSpacing};
+Lattice::Lattice(const kairos_geometry &geometry, const Spacings &spacings, const std::vector<double> &levels)
+    : geometry_(geometry), logarithmic_(spacings.logarithmic) {
+  const double spacing = spacings.horizontal;
+  spacings_ = {spacing, spacing, spacing, spacings.vertical};
   if (geometry.sphere) {
     const double intervals = std::fmax(2, stepsWithin(KAIROS_PI * KAIROS_EARTH_RADIUS, spacing));
-    counts_[0] = 2 * intervals, spacings_[0] = spacings_[1] = 180 / intervals;
+    counts_[0] = 2 * intervals;
+    spacings_[0] = 180 / intervals;
+    spacings_[1] = 180 / intervals;
   }
   for (int axis = 0; axis < geometry.axes; axis++) {
     if (std::isinf(geometry.periods[axis])) continue;
     counts_[axis] = stepsWithin(geometry.periods[axis], spacing);
     spacings_[axis] = geometry.periods[axis] / counts_[axis];
   }
+
+  std::set<double> heights;
+  for (const double level : levels) {
+    if (geometry.vertical && std::isfinite(heightOf(level))) heights.insert(heightOf(level));
+  }
+  ownLayers_ = sparseAmong({heights.begin(), heights.end()}, spacings.vertical);
 }
 
 int64_t Lattice::nodesOnParallel(int64_t parallel) const {
@@ -53,63 +84,67 @@ int64_t Lattice::nodesOnParallel(int64_t parallel) const {
   return int64_t(stepsWithin(counts_[0] * std::sin(fromPole * spacings_[1] * (KAIROS_PI / 180)), 1));
 }
 
-double Lattice::stepsUpTo(double height) const {
-  if (levels_.empty() || std::isnan(height)) return height / spacings_[KAIROS_HEIGHT];
-  const auto below = std::upper_bound(levels_.begin(), levels_.end(), height) - 1;
-  return double(below - levels_.begin()) + (height > *below ? (height - *below) / (below[1] - *below) : 0);
-}
-
-Position Lattice::stepsTo(const double *coordinates, double height) const {
-  Position steps{0, 0, 0, geometry_.vertical ? stepsUpTo(height) : 0};
+Lattice::Place Lattice::placeOf(const double *coordinates) const {
+  std::array<double, 3> steps{};
   for (int axis = 0; axis < geometry_.axes; axis++) {
     const double period = geometry_.sphere && axis == 0 ? 360 : geometry_.periods[axis];
     double x = geometry_.sphere && axis == 1 ? coordinates[axis] + 90 : coordinates[axis];
     if (std::isfinite(period)) x = std::fmod(x, period) + (std::fmod(x, period) < 0 ? period : 0);
     steps[axis] = x / spacings_[axis];
   }
-  if (std::any_of(steps.begin(), steps.end(), [](double count) { return std::fabs(count) > farthestNode; }))
-    fail(KAIROS_ERROR_PARAMETER, "Localization/Weight Spacing is finer than the points' coordinates can resolve");
-  return steps;
+  return {steps[0], {bracket(steps[1]), bracket(steps[2])}};
 }
 
-void Lattice::cornersAround(const Position &steps, Corner *into) const {
-  into[0] = {{}, 1};
-  int count = 1;
-  for (int axis = KAIROS_HEIGHT; axis >= 0; axis--) {
-    if (axis == KAIROS_HEIGHT ? !geometry_.vertical : axis >= geometry_.axes) continue;
-    for (int c = 0; c < count; c++) {
-      Corner &lower = into[c], &upper = into[count + c] = lower;
-      const double nodes = geometry_.sphere && axis == 0 ? double(nodesOnParallel(lower.node[2])) : counts_[axis];
-      const double along = geometry_.sphere && axis == 0 ? steps[0] * nodes / counts_[0] : steps[axis];
-      const auto [first, share] = std::isnan(along) ? std::pair(noHeight, 0.0) : bracket(along);
-      const auto wrapped = [&](int64_t node) { return nodes > 0 ? node % int64_t(nodes) : node; };
-      lower.node[KAIROS_HEIGHT - axis] = wrapped(first),
-                                 upper.node[KAIROS_HEIGHT - axis] = wrapped(first + (share > 0));
-      upper.coefficient *= share, lower.coefficient *= 1 - share;
-    }
-    count *= 2;
-  }
-}
+Lattice::Line Lattice::lineAround(const Place &place, int line, const std::array<bool, 2> &spanned) const {
+  Node node{0, place.across[0].lower, place.across[1].lower};
+  if (spanned[0]) node[1] += line % KAIROS_STENCIL - 1;
+  if (spanned[1]) node[2] += line / KAIROS_STENCIL - 1;
+  for (const int axis : {1, 2}) node[axis] = wrapped(node[axis], counts_[axis]);
 
-Position Lattice::positionOf(const Node &node) const {
-  Position coordinates{}, position{};
-  for (int axis = 0; axis < 4; axis++) coordinates[axis] = double(node[KAIROS_HEIGHT - axis]) * spacings_[axis];
+  double along = place.along;
+  double count = counts_[0];
   if (geometry_.sphere) {
-    coordinates[0] = 360 * double(node[3]) / double(nodesOnParallel(node[2]));
-    coordinates[1] = 360 * double(node[2]) / counts_[0] - 90;
+    // A meridian goes on beyond the pole, down the far side.
+    const auto northPole = int64_t(counts_[0] / 2);
+    if (node[1] < 0 || node[1] > northPole) {
+      node[1] = node[1] < 0 ? -node[1] : 2 * northPole - node[1];
+      along += counts_[0] / 2;
+    }
+    count = double(nodesOnParallel(node[1]));
+    along = along * count / counts_[0];
   }
-  kairos_embed(&geometry_, coordinates.data(), position.data());
-  position[KAIROS_HEIGHT] = !geometry_.vertical   ? 1
-                            : node[0] == noHeight ? NAN
-                            : levels_.empty()     ? coordinates[KAIROS_HEIGHT]
-                                                  : levels_[node[0]];
-  return position;
+
+  const Bracket around = count == 1 ? Bracket{0, 0} : bracket(along);
+  Line result{{}, around.share};
+  for (int k = 0; k < KAIROS_STENCIL; k++) {
+    node[0] = wrapped(around.lower + (around.share > 0 ? k - 1 : 0), count);
+    result.nodes[k] = node;
+  }
+  return result;
 }
 
-size_t NodeHash::operator()(const Lattice::Node &node) const {
-  uint64_t hash = 0;
-  for (const int64_t index : node) hash = (hash + uint64_t(index)) * 0x9E3779B97F4A7C15, hash ^= hash >> 29;
-  return hash;
+Lattice::Bracket Lattice::layersAround(double coordinate) const {
+  if (!geometry_.vertical || std::isnan(coordinate)) return {withoutHeight, 0};
+  const double height = heightOf(coordinate);
+  const auto own = std::lower_bound(ownLayers_.begin(), ownLayers_.end(), height);
+  if (own != ownLayers_.end() && *own == height) return {firstOwnLayer + (own - ownLayers_.begin()), 0};
+  return bracket(height / spacings_[KAIROS_HEIGHT]);
+}
+
+Position Lattice::positionOf(const Node &node, Layer layer) const {
+  std::array<double, 3> coordinates{};
+  for (int axis = 0; axis < geometry_.axes; axis++) coordinates[axis] = double(node[axis]) * spacings_[axis];
+  if (geometry_.sphere) {
+    coordinates[0] = 360 * double(node[0]) / double(nodesOnParallel(node[1]));
+    coordinates[1] = 360 * double(node[1]) / counts_[0] - 90;
+  }
+  Position position{};
+  kairos_embed(&geometry_, coordinates.data(), position.data());
+  position[KAIROS_HEIGHT] = !geometry_.vertical      ? 1
+                            : layer == withoutHeight ? NAN
+                            : layer >= firstOwnLayer ? ownLayers_[layer - firstOwnLayer]
+                                                     : double(layer) * spacings_[KAIROS_HEIGHT];
+  return position;
 }
 
 }  // namespace Kairos::Details

@@ -1,3 +1,4 @@
+// Factors the vertical taper into its modes.
 #include "localization/Kairos_Modes.hpp"
 
 #include <set>
@@ -50,17 +51,28 @@ Modes::Modes(const std::vector<double> &levels, const ModeSettings &settings, bo
   }
   count = factor(matrix, n, settings.count.value_or(n));
 
-  std::vector<double> rows;
-  for (const double level : levels) {
-    const double *column = &matrix[std::lower_bound(distinct.begin(), distinct.end(), level) - distinct.begin()];
+  std::vector<double> factors;
+  for (int level = 0; level < n; level++) {
+    const double *column = &matrix[level];
     double share = 0;
     for (int mode = 0; mode < count; mode++) share += column[mode * n] * column[mode * n];
     if (share < leastShare)
-      fail(KAIROS_ERROR_PARAMETER, "Localization/Vertical Modes is ", count, ", which leaves out the level ", level,
-           "; take more, or a longer Vertical Cutoff");
-    for (int mode = 0; mode < count; mode++) rows.push_back(column[mode * n] / std::sqrt(share));
+      fail(KAIROS_ERROR_PARAMETER, "Localization/Vertical Modes is ", count, ", which leaves out the level ",
+           distinct[level], "; take more, or a longer Vertical Cutoff");
+    for (int mode = 0; mode < count; mode++) factors.push_back(column[mode * n] / std::sqrt(share));
+    factors.push_back(1);
+  }
+
+  std::vector<int32_t> indices;
+  std::vector<double> rows;
+  for (const double level : levels) {
+    indices.push_back(int32_t(std::lower_bound(distinct.begin(), distinct.end(), level) - distinct.begin()));
+    std::copy_n(&factors[size_t(indices.back()) * (count + 1)], count, std::back_inserter(rows));
   }
   values = upload("Kairos::Modes::values", rows);
+  distinctLevels = n;
+  levelOfDof = upload("Kairos::Modes::levels", indices);
+  ofLevels = upload("Kairos::Modes::factors", factors);
 }
 
 }  // namespace Kairos::Details

@@ -1,3 +1,4 @@
+// The vertical modes of the gain form.
 #ifndef KAIROS_MODES_HPP
 #define KAIROS_MODES_HPP
 
@@ -14,6 +15,10 @@ struct Modes {
 
   int count = 0;
   Array<double> values;  ///< [dof][count]
+
+  int distinctLevels = 0;
+  Array<int32_t> levelOfDof;
+  Array<double> ofLevels;  ///< [distinct level][count + 1]: a row of L, and then 1; see WeightShape
 };
 
 }  // namespace Kairos::Details

@@ -1,76 +1,29 @@
+// Plans the blocks of references, and carries values between them and the points of all ranks.
 #include "localization/Kairos_References.hpp"
 
+#include <numeric>
 #include <set>
-#include <unordered_map>
-#include <unordered_set>
-
-#include "localization/Kairos_Tiles.hpp"
-#include "solver/solver.h"
 
 namespace Kairos::Details {
 namespace {
 
-using Node = Lattice::Node;
+using Name = References::Name;
 
-constexpr int64_t blockBytes = int64_t(onHost ? 256 : 512) << 20;  // of weights
+Name nameOf(const Lattice::Node &node, Lattice::Layer layer) { return {node[0], node[1], node[2], layer}; }
 
-/// Along a curve through boxes of a few cells, which are longer on the first axis, as the state's rows mostly run along
-/// it. Within a box the points keep their order.
-std::vector<uint64_t> compactOrder(const std::vector<Position> &steps, kairos_curve &curve) {
-  kairos_box bounds = kairos_empty_box();
-  for (const Position &place : steps) includePosition(bounds, place.data());
-  const auto count = int64_t(steps.size());
-  const kairos_geometry open{0, 3, {INFINITY, INFINITY, INFINITY}, KAIROS_TAPER_BOXCAR, 0, 1};
-  bounds.low[0] /= 4, bounds.high[0] /= 4;
-  curve = kairos_curve_over(&open, &bounds, 0, 8, 8, count);
-  std::vector<uint64_t> keys(count), spare(count);
-  hostKernel("Kairos::References::order", count, 8 * loopGrain, [&](int, int64_t begin, int64_t end) {
-    for (int64_t i = begin; i < end; i++) {
-      const Position place{steps[i][0] / 4, steps[i][1], steps[i][2], steps[i][3]};
-      keys[i] = kairos_key(&curve, place.data(), 0, i);
-    }
-  });
-  return kairos_sort_keys(keys.data(), spare.data(), count, curve.index_bits) == keys.data() ? std::move(keys)
-                                                                                             : std::move(spare);
-}
-
-/// Numbers a block's nodes as they are met.
-class NodeNumbers {
- public:
-  int32_t of(const Node &node) { return numbers_.try_emplace(node, int32_t(numbers_.size())).first->second; }
-  int64_t count() const { return int64_t(numbers_.size()); }
-
-  /// Appends the nodes in ascending order, renumbers `references` to suit, and starts anew.
-  void finish(std::vector<Node> &nodes, int32_t *references, int64_t count) {
-    std::vector<std::pair<Node, int32_t>> sorted(numbers_.begin(), numbers_.end());
-    std::sort(sorted.begin(), sorted.end());
-    std::vector<int32_t> places(sorted.size());
-    for (size_t r = 0; r < sorted.size(); r++) places[sorted[r].second] = int32_t(r), nodes.push_back(sorted[r].first);
-    for (int64_t e = 0; e < count; e++) references[e] = places[references[e]];
-    numbers_.clear();
-  }
-
- private:
-  std::unordered_map<Node, int32_t, NodeHash> numbers_;
-};
-
-double shortestCutoff(const Points &points, const LocalizationSettings &settings) {
-  double shortest = points.cutoffs.empty() && !points.positions.empty() ? points.general.distance : INFINITY;
-  for (const kairos_cutoff &cutoff : points.cutoffs) shortest = std::min(shortest, cutoff.distance);
-  for (const auto &[name, type] : settings.types) shortest = std::min(shortest, type.horizontal.value_or(INFINITY));
-  return shortest;
-}
-
-/// The heights of all ranks' points, if they are few; or else none.
-std::vector<double> commonLevels(const Ranks &ranks, const Points &points) {
+/// The vertical coordinates of all ranks' points, if they are few; or else none.
+std::vector<double> commonLevels(const Ranks &ranks, const Places &given, const PointRuns &runs) {
   constexpr size_t many = 256;
   using Levels = std::array<double, many>;
-  const auto include = [](std::set<double> &levels, double height) {
-    if (levels.size() < many && !std::isnan(height)) levels.insert(height);
+  const auto include = [](std::set<double> &levels, double level) {
+    if (levels.size() < many && !std::isnan(level)) levels.insert(level);
   };
   const auto each = ranks.gather(ranks.agree([&] {
     std::set<double> levels;
-    for (const Position &position : points.positions) include(levels, position[KAIROS_HEIGHT]);
+    for (const PointRun &run : runs) {
+      for (int64_t i = run.first; i < run.first + run.count; i++)
+        include(levels, given.coordinates[(i + 1) * given.axes - 1]);
+    }
     Levels mine;
     std::fill(std::copy(levels.begin(), levels.end(), mine.begin()), mine.end(), NAN);
     return mine;
@@ -78,120 +31,356 @@ std::vector<double> commonLevels(const Ranks &ranks, const Points &points) {
   return ranks.agree([&] {
     std::set<double> levels;
     for (const Levels &some : each) {
-      for (const double height : some) include(levels, height);
+      for (const double level : some) include(levels, level);
     }
-    return points.geometry.vertical && levels.size() < many ? std::vector(levels.begin(), levels.end())
-                                                            : std::vector<double>();
+    return levels.size() < many ? std::vector(levels.begin(), levels.end()) : std::vector<double>();
   });
 }
 
-/// The rank that compares what all others have for a node.
-int rankOf(const Ranks &ranks, const Node &node) { return int(NodeHash()(node) % ranks.size()); }
+/// Collective. Each name has `width` values. Joins the values of equal names over all ranks, with
+/// join(total, value). Then each name gets the total; or, if that is for `onlyOne`, all but one get zeros.
+template <class T, class Join>
+std::vector<T> joinByName(const Ranks &ranks, const std::vector<Name> &names, const std::vector<T> &values, size_t width,
+                          bool onlyOne, const Join &join) {
+  const auto keeperOf = [&](const Name &name) { return int(ArrayHash()(name) % ranks.size()); };
+  Ranks::ByRank<Name> sentNames;
+  Ranks::ByRank<T> messages;
+  ranks.agree([&] {
+    for (size_t i = 0; i < names.size(); i++) {
+      sentNames[keeperOf(names[i])].push_back(names[i]);
+      std::copy_n(&values[i * width], width, std::back_inserter(messages[keeperOf(names[i])]));
+    }
+  });
+  const Ranks::ByRank<Name> kept = ranks.exchange(sentNames);
+  messages = ranks.exchange(messages);
+
+  ranks.agree([&] {
+    // The first entry of each name holds its total.
+    std::unordered_map<Name, T *, ArrayHash> totals;
+    const auto forEntries = [&](const auto &visit) {
+      for (const auto &[rank, some] : kept) {
+        T *entries = messages.at(rank).data();
+        for (size_t i = 0; i < some.size(); i++) {
+          T *own = entries + i * width;
+          T *total = totals.try_emplace(some[i], own).first->second;
+          for (size_t j = 0; j < width && total != own; j++) visit(total[j], own[j]);
+        }
+      }
+    };
+    forEntries(join);
+    forEntries([&](const T &total, T &own) { own = onlyOne ? T() : total; });
+  });
+
+  messages = ranks.exchange(messages);
+  return ranks.agree([&] {
+    std::map<int, size_t> taken;
+    std::vector<T> joined;
+    joined.reserve(values.size());
+    for (const Name &name : names) {
+      size_t &next = taken[keeperOf(name)];
+      std::copy_n(&messages.at(keeperOf(name))[next], width, std::back_inserter(joined));
+      next += width;
+    }
+    return joined;
+  });
+}
+
+/// Minus the squares of the horizontal and the vertical distance in spacings, and then a point's value. The greatest
+/// is the nearest.
+using Nearness = std::array<double, 3>;
+constexpr Nearness unreached{-INFINITY, -INFINITY, -INFINITY};
+
+double squaredDistance(double share, int node) { return share == 0 ? 0 : (share - (node - 1)) * (share - (node - 1)); }
+
+/// Appends each node and layer that counts at some of the points, with its nearest point among them.
+void offerNearest(const Lattice &lattice, const PointColumns &columns, const std::vector<double> &values,
+                  std::vector<Name> &names, std::vector<Nearness> &offers) {
+  std::vector<PointColumns::Point> points = columns.points;
+  std::stable_sort(points.begin(), points.end(), [](const auto &a, const auto &b) { return a.column < b.column; });
+  const size_t layers = columns.layers.size();
+  NodeNumbers numbers;
+  std::vector<Nearness> nearest;  // [node][layer]
+  std::vector<Nearness> inColumn(layers, unreached);
+  std::vector<int32_t> reached;  // the column's layers
+
+  for (size_t i = 0; i < points.size(); i++) {
+    const PointColumns::Point &point = points[i];
+    forLayersAround(point.layer, point.share, [&](int32_t layer) {
+      if (inColumn[layer] == unreached) reached.push_back(layer);
+      const Nearness own{0, -squaredDistance(point.share, layer - point.layer + 1), values[point.index]};
+      inColumn[layer] = std::max(inColumn[layer], own);
+    });
+    if (i + 1 < points.size() && points[i + 1].column == point.column) continue;
+
+    const Lattice::Place &place = columns.places[point.column];
+    for (int l = 0; l < lattice.lines(); l++) {
+      const Lattice::Line line = lattice.lineAround(place, l, {place.across[0].share > 0, place.across[1].share > 0});
+      const double across = squaredDistance(place.across[0].share, l % KAIROS_STENCIL) +
+                            squaredDistance(place.across[1].share, l / KAIROS_STENCIL);
+      for (int k = 0; k < KAIROS_STENCIL; k++) {
+        const size_t first = numbers.of(line.nodes[k]) * layers;
+        nearest.resize(numbers.nodes().size() * layers, unreached);
+        const double horizontal = -(across + squaredDistance(line.share, k));
+        for (const int32_t layer : reached)
+          nearest[first + layer] = std::max(nearest[first + layer], {horizontal, inColumn[layer][1], inColumn[layer][2]});
+      }
+    }
+    for (const int32_t layer : reached) inColumn[layer] = unreached;
+    reached.clear();
+  }
+
+  for (size_t key = 0; key < nearest.size(); key++) {
+    if (nearest[key] == unreached) continue;
+    names.push_back(nameOf(numbers.nodes()[key / layers], columns.layers[key % layers]));
+    offers.push_back(nearest[key]);
+  }
+}
+
+/// Lists the keys that a tile needs, each once.
+class TileKeys {
+ public:
+  TileKeys(const Tiling &tiling, int lines, size_t layers)
+      : tiling_(tiling), nodesPerSegment_(size_t(lines) * KAIROS_STENCIL), lastSegment_(layers, -1),
+        lastTile_(tiling.numbers.nodes().size() * layers, -1) {}
+
+  const std::vector<int64_t> &of(int32_t tile) {
+    keys_.clear();
+    for (int32_t segment = tiling_.tileStarts[tile]; segment < tiling_.tileStarts[tile + 1]; segment++) {
+      findLayers(segment);
+      for (size_t e = segment * nodesPerSegment_; e < (segment + 1) * nodesPerSegment_; e++) {
+        for (const int32_t layer : layers_) {
+          const auto key = int64_t(tiling_.nodes[e] * lastSegment_.size() + layer);
+          if (std::exchange(lastTile_[key], tile) != tile) keys_.push_back(key);
+        }
+      }
+    }
+    return keys_;
+  }
+
+ private:
+  void findLayers(int32_t segment) {
+    layers_.clear();
+    const int32_t end = tiling_.columnStarts[tiling_.segmentStarts[segment + 1]];
+    for (int32_t i = tiling_.columnStarts[tiling_.segmentStarts[segment]]; i < end; i++) {
+      forLayersAround(tiling_.layerOf[i], tiling_.upward[i], [&](int32_t layer) {
+        if (std::exchange(lastSegment_[layer], segment) != segment) layers_.push_back(layer);
+      });
+    }
+  }
+
+  const Tiling &tiling_;
+  size_t nodesPerSegment_;
+  std::vector<int32_t> lastSegment_, lastTile_;  // that needed each layer, and each key
+  std::vector<int32_t> layers_;
+  std::vector<int64_t> keys_;
+};
+
+/// Uploads a vector, and frees it.
+template <class T>
+Array<T> handOver(std::vector<T> &host) {
+  return upload("Kairos::References::stencils", std::exchange(host, {}));
+}
 
 }  // namespace
 
-References::References(const Ranks &ranks, const PointSet &given, const LocalizationSettings &settings, double share,
-                       int members, const std::vector<double> *givenLevels, Points &embedded)
-    : members_(members) {
-  embedded = ranks.agree([&] { return embedPoints(given, settings); });
-  const double cutoff = ranks.reduced(shortestCutoff(embedded, settings), MPI_MIN);
-  const std::vector<double> levels = givenLevels ? std::vector<double>() : commonLevels(ranks, embedded);
-  const bool ownCutoffs = ranks.any(!given.cutoffs.empty());
-  std::vector<double> cutoffs = ranks.agree([&] {
-    const Lattice lattice(embedded.geometry, share * cutoff, share * embedded.shortestVerticalCutoff, levels);
-    std::vector<Position> steps = std::move(embedded.positions);
-    for (size_t i = 0; i < steps.size(); i++)
-      steps[i] = lattice.stepsTo(&given.places.coordinates[i * given.places.axes], steps[i][KAIROS_HEIGHT]);
-    listPoints(lattice, steps);
-    embedded.positions.resize(nodes_.size());
-    std::transform(nodes_.begin(), nodes_.end(), embedded.positions.begin(),
-                   [&](const Node &node) { return lattice.positionOf(node); });
-    embedded.cutoffs.assign(ownCutoffs ? nodes_.size() : 0, {});
-    return ownCutoffs && given.cutoffs.empty() ? std::vector(steps.size(), embedded.general.distance) : given.cutoffs;
-  });
-  if (!ownCutoffs) return;
-  cutoffs = ofNearest(ranks, cutoffs);
-  for (size_t r = 0; r < cutoffs.size(); r++) embedded.cutoffs[r] = kairos_cutoff_of(&embedded.geometry, cutoffs[r]);
+Lattice latticeFor(const Ranks &ranks, const PointSet &given, const PointRuns &runs,
+                   const LocalizationSettings &settings, double share, const std::vector<double> *levels) {
+  const Points described = ranks.agree([&] { return embedPoints(given, settings, {}); });
+  const bool isPiece = levels != nullptr;
+  if (isPiece && !settings.cutoff)
+    fail(KAIROS_ERROR_PARAMETER, "in a piece, Localization/Weight Spacing is a share of Cutoff, which is not set");
+
+  double shortest = INFINITY;
+  if (isPiece || (given.cutoffs.empty() && given.places.count() > 0)) shortest = described.general.distance;
+  for (size_t i = 0; i < given.cutoffs.size() && !isPiece; i++) shortest = std::min(shortest, given.cutoffs[i]);
+  for (const auto &[name, type] : settings.types) shortest = std::min(shortest, type.horizontal.value_or(INFINITY));
+  const Lattice::Spacings spacings{share * ranks.reduced(shortest, MPI_MIN), share * described.shortestVerticalCutoff,
+                                   settings.logarithmic};
+
+  const bool findsLevels = !isPiece && described.geometry.vertical;
+  const std::vector<double> common = findsLevels ? commonLevels(ranks, given.places, runs) : std::vector<double>();
+  return ranks.agree([&] { return Lattice(described.geometry, spacings, isPiece ? *levels : common); });
 }
 
-void References::listPoints(const Lattice &lattice, const std::vector<Position> &steps) {
-  const auto count = int64_t(steps.size());
-  const int corners = corners_ = lattice.corners();
-  const int64_t most =
-      std::max<int64_t>(4 * corners, blockBytes / (int64_t(sizeof(double)) * members_ * (members_ + 1)));
-  kairos_curve curve;
-  const std::vector<uint64_t> order = compactOrder(steps, curve);
-  hostPoints_ = allocate<HostArray<int32_t>>("Kairos::References::points", count);
-  hostReferences_ = allocate<HostArray<int32_t>>("Kairos::References::references", count * corners);
-  hostCoefficients_ = allocate<HostArray<double>>("Kairos::References::coefficients", count * corners);
+References::References(const Lattice &lattice, const Places &given, const PointRuns &runs, const LatticeLimits &limits)
+    : lattice_(lattice) {
+  Tiling tiling = [&] {
+    const PointColumns columns(lattice, given, runs);
+    layers_ = columns.layers;
+    return Tiling(lattice, columns, limits);
+  }();
+  nodes_ = tiling.numbers.nodes();
+  planBlocks(tiling, limits.referencesFor(int64_t(layers_.size())));
 
-  NodeNumbers numbers;
-  std::array<Lattice::Corner, KAIROS_MAX_CORNERS> cell{}, before{};
-  for (int64_t first = 0, end = 0; first < count; first = end) {
-    for (; end < count && numbers.count() + corners <= most; end++, std::swap(cell, before)) {
-      lattice.cornersAround(steps[hostPoints_[end] = int32_t(kairos_index_in(&curve, order[end]))], cell.data());
-      for (int64_t c = 0, e = end * corners; c < corners; c++, e++) {
-        hostReferences_[e] =
-            end > first && cell[c].node == before[c].node ? hostReferences_[e - corners] : numbers.of(cell[c].node);
-        hostCoefficients_[e] = cell[c].coefficient;
-      }
+  for (const int32_t segment : tiling.tileStarts) tileColumns_.push_back(tiling.segmentStarts[segment]);
+  hostColumnStarts_ = tiling.columnStarts;
+  tileStarts_ = handOver(tiling.tileStarts);
+  segmentStarts_ = handOver(tiling.segmentStarts);
+  stencilNodes_ = handOver(tiling.nodes);
+  along_ = handOver(tiling.along);
+  columnStarts_ = handOver(tiling.columnStarts);
+  segmentOf_ = handOver(tiling.segmentOf);
+  across_ = handOver(tiling.across);
+  points_ = handOver(tiling.points);
+  layerOf_ = handOver(tiling.layerOf);
+  upward_ = handOver(tiling.upward);
+  byPoint_ = handOver(tiling.byPoint);
+}
+
+void References::planBlocks(const Tiling &tiling, int64_t capacity) {
+  TileKeys tileKeys(tiling, lattice_.lines(), layers_.size());
+  std::vector<int32_t> lastBlock(tableSize(), -1);  // that needed each key
+  std::vector<int32_t> slotOfKey(tableSize(), -1);
+  std::vector<int32_t> slots;
+  std::vector<int32_t> freeSlots;
+  std::vector<int64_t> held;    // the keys of the block before
+  std::vector<int64_t> wanted;  // and of this one
+  int32_t firstTile = 0;
+
+  const auto closeBlock = [&](int32_t endTile) {
+    for (const int64_t key : held) {
+      if (lastBlock[key] != int32_t(blocks_.size())) freeSlots.push_back(std::exchange(slotOfKey[key], -1));
     }
-    blocks_.push_back({first, end - first, this->count(), numbers.count()});
-    numbers.finish(nodes_, &hostReferences_[first * corners], (end - first) * corners);
+    const int64_t firstReference = count();
+    std::sort(wanted.begin(), wanted.end());
+    for (const int64_t key : wanted) {
+      if (slotOfKey[key] >= 0) continue;
+      if (freeSlots.empty()) freeSlots.push_back(int32_t(slotCount_++));
+      slotOfKey[key] = freeSlots.back();
+      freeSlots.pop_back();
+      hostKeys_.push_back(key);
+      slots.push_back(slotOfKey[key]);
+    }
+    blocks_.push_back({firstTile, endTile - firstTile, firstReference, count() - firstReference});
+    held = std::exchange(wanted, {});
+    firstTile = endTile;
+  };
+
+  for (int32_t tile = 0; tile < tiling.tiles(); tile++) {
+    const std::vector<int64_t> &keys = tileKeys.of(tile);
+    const auto isNew = [&](int64_t key) { return lastBlock[key] != int32_t(blocks_.size()); };
+    const int64_t size = int64_t(wanted.size()) + std::count_if(keys.begin(), keys.end(), isNew);
+    if (size > capacity && tile > firstTile) closeBlock(tile);
+    for (const int64_t key : keys) {
+      if (isNew(key)) wanted.push_back(key);
+      lastBlock[key] = int32_t(blocks_.size());
+    }
   }
-  requireLocalCount(this->count(), "references for Localization/Weight Spacing");
-  points_ = onDevice("Kairos::References::points", hostPoints_);
-  references_ = onDevice("Kairos::References::references", hostReferences_);
-  coefficients_ = onDevice("Kairos::References::coefficients", hostCoefficients_);
+  if (tiling.tiles() > 0) closeBlock(int32_t(tiling.tiles()));
+
+  requireLocalCount(count(), "references for Localization/Weight Spacing");
+  keys_ = upload("Kairos::References::keys", hostKeys_);
+  slots_ = upload("Kairos::References::slots", slots);
+}
+
+kairos_stencils References::stencils() const {
+  return {lattice_.lines(), int(layers_.size()), tileStarts_.data(), segmentStarts_.data(), stencilNodes_.data(),
+          along_.data(), columnStarts_.data(), segmentOf_.data(), across_.data(), points_.data(), layerOf_.data(),
+          upward_.data(), byPoint_.data(), nullptr};
+}
+
+std::vector<Name> References::names() const {
+  std::vector<Name> all;
+  all.reserve(hostKeys_.size());
+  for (const int64_t key : hostKeys_) all.push_back(nameOf(nodes_[key / layers_.size()], layers_[key % layers_.size()]));
+  return all;
 }
 
 bool References::saveWork(const Ranks &ranks) const {
-  const auto met = ranks.exchange(ranks.agree([&] {
-    Ranks::ByRank<Node> outgoing;
-    for (const Node &node : nodes_) outgoing[rankOf(ranks, node)].push_back(node);
-    return outgoing;
-  }));
-  const int64_t nodes = ranks.agree([&] {
-    std::unordered_set<Node, NodeHash> distinct;
-    for (const auto &[rank, some] : met) distinct.insert(some.begin(), some.end());
-    return int64_t(distinct.size());
-  });
-  return ranks.reduced(2 * int64_t(hostPoints_.size()) - 3 * nodes, MPI_SUM) > 0;
+  const std::vector<Name> all = ranks.agree([&] { return names(); });
+  const std::vector<char> ones = ranks.agree([&] { return std::vector<char>(all.size(), 1); });
+  const std::vector<char> isFirst = joinByName(ranks, all, ones, 1, true, [](char &, char) {});
+  const int64_t distinct = std::count(isFirst.begin(), isFirst.end(), 1);
+  return ranks.reduced(2 * points() - 3 * distinct, MPI_SUM) > 0;
 }
 
-std::vector<double> References::ofNearest(const Ranks &ranks, const std::vector<double> &values) const {
-  using Nearness = std::array<double, 2>;  // a point's coefficient, and its value
-  struct Offer {
-    Node node;
-    Nearness nearness;
-  };
-  const auto offers = ranks.exchange(ranks.agree([&] {
-    std::vector<Nearness> nearest(nodes_.size());
-    for (const Block &block : blocks_) {
-      for (int64_t e = block.first * corners_; e < (block.first + block.count) * corners_; e++) {
-        Nearness &best = nearest[block.firstReference + hostReferences_[e]];
-        best = std::max(best, {hostCoefficients_[e], values[hostPoints_[e / corners_]]});
+Points References::embed(const Ranks &ranks, const PointSet &given, const LocalizationSettings &settings) const {
+  Points embedded = ranks.agree([&] {
+    Points points = embedPoints(given, settings, {});
+    points.positions.reserve(hostKeys_.size());
+    for (const Name &name : names()) points.positions.push_back(lattice_.positionOf({name[0], name[1], name[2]}, name[3]));
+    return points;
+  });
+  if (!ranks.any(!given.cutoffs.empty())) return embedded;
+
+  const std::vector<double> ofPoints = ranks.agree([&] {
+    return given.cutoffs.empty() ? std::vector(given.places.count(), embedded.general.distance) : given.cutoffs;
+  });
+  const std::vector<double> cutoffs = ofNearest(ranks, given.places, ofPoints);
+  ranks.agree([&] {
+    for (const double cutoff : cutoffs) embedded.cutoffs.push_back(kairos_cutoff_of(&embedded.geometry, cutoff));
+  });
+  return embedded;
+}
+
+std::vector<double> References::ofNearest(const Ranks &ranks, const Places &given,
+                                          const std::vector<double> &values) const {
+  std::vector<Name> all;
+  std::vector<Nearness> offers;
+  ranks.agree([&] {
+    all = names();
+    offers.assign(all.size(), unreached);
+    offerNearest(lattice_, PointColumns(lattice_, given, {{0, given.count()}}), values, all, offers);
+  });
+  offers = joinByName(ranks, all, offers, 1, false, [](Nearness &best, const Nearness &own) { best = std::max(best, own); });
+
+  // A segment's columns share their references, so one may count at no point. Any value will do for it.
+  return ranks.agree([&] {
+    std::vector<double> nearest;
+    for (int64_t r = 0; r < count(); r++) nearest.push_back(offers[r] == unreached ? values[0] : offers[r][2]);
+    return nearest;
+  });
+}
+
+// Each term is cut to a whole multiple of one unit, which is as small as leaves room for the sum of all points' terms.
+std::vector<double> References::sumOverPoints(const Ranks &ranks, const std::vector<double> &values, int width) const {
+  double greatest = 1e-200;
+  for (const double value : values) greatest = std::max(greatest, std::fabs(value));
+  const double bound = ranks.reduced(greatest, MPI_MAX) * double(ranks.reduced(points(), MPI_SUM) + 1);
+  const double scale = std::ldexp(1.0, 60 - std::ilogb(bound));
+
+  std::vector<Name> all;
+  std::vector<int64_t> sums;
+  ranks.agree([&] {
+    all = names();
+    sums.resize(all.size() * width);
+    std::vector<int32_t> table(tableSize());
+    for (int64_t r = 0; r < count(); r++) table[hostKeys_[r]] = int32_t(r);
+    const auto onTheHost = [](const auto &array) { return download(array.data(), array.size()); };
+    const auto nodes = onTheHost(stencilNodes_);
+    const auto segmentOf = onTheHost(segmentOf_);
+    const auto listed = onTheHost(points_);
+    const auto layerOf = onTheHost(layerOf_);
+    const auto along = onTheHost(along_);
+    const auto across = onTheHost(across_);
+    const auto upward = onTheHost(upward_);
+    kairos_stencils host = stencils();
+    host.nodes = nodes.data();
+    host.segment_of = segmentOf.data();
+    host.along = along.data();
+    host.across = across.data();
+
+    kairos_horizontal_terms terms;
+    for (size_t column = 0; column < segmentOf.size(); column++) {
+      kairos_find_terms(&host, KAIROS_CUBIC, int64_t(column), &terms);
+      for (int32_t i = hostColumnStarts_[column]; i < hostColumnStarts_[column + 1]; i++) {
+        const double *own = &values[size_t(listed[i]) * width];
+        forLayersAround(layerOf[i], upward[i], [&](int32_t layer) {
+          const double ofLayer = scale * kairos_coefficient(KAIROS_CUBIC, upward[i], layer - layerOf[i] + 1);
+          for (int t = 0; t < terms.count; t++) {
+            int64_t *sum = &sums[size_t(table[kairos_key_of(&host, terms.nodes[t], layer)]) * width];
+            const double factor = ofLayer * terms.coefficients[t];
+            for (int j = 0; j < width; j++) sum[j] += int64_t(factor * own[j]);
+          }
+        });
       }
     }
-    Ranks::ByRank<Offer> outgoing;
-    for (size_t r = 0; r < nodes_.size(); r++) outgoing[rankOf(ranks, nodes_[r])].push_back({nodes_[r], nearest[r]});
-    return outgoing;
-  }));
-  const auto answers = ranks.exchange(ranks.agree([&] {
-    std::unordered_map<Node, Nearness, NodeHash> best;
-    for (const auto &[rank, some] : offers) {
-      for (const Offer &offer : some) best[offer.node] = std::max(best[offer.node], offer.nearness);
-    }
-    Ranks::ByRank<double> outgoing;
-    for (const auto &[rank, some] : offers) {
-      for (const Offer &offer : some) outgoing[rank].push_back(best[offer.node][1]);
-    }
-    return outgoing;
-  }));
+  });
+
+  sums = joinByName(ranks, all, sums, width, true, [](int64_t &total, int64_t own) { total += own; });
   return ranks.agree([&] {
-    std::map<int, size_t> taken;
-    std::vector<double> result;
-    for (const Node &node : nodes_) result.push_back(answers.at(rankOf(ranks, node))[taken[rankOf(ranks, node)]++]);
+    std::vector<double> result(sums.size());
+    for (size_t e = 0; e < sums.size(); e++) result[e] = double(sums[e]) / scale;
     return result;
   });
 }

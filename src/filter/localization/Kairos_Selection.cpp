@@ -1,3 +1,4 @@
+// Runs the steps of rows.h where the rows are.
 #include "localization/Kairos_Selection.hpp"
 
 namespace Kairos::Details {
@@ -13,11 +14,11 @@ void selectRows(const kairos_selection &task, int64_t count) {
       "Kairos::selectRows", count, KOKKOS_LAMBDA(int64_t i) { kairos_select_row(&task, i); });
 }
 
-void findOffsets(size_t *offsets, const int32_t *used, int64_t most, const int32_t *listed, int64_t count) {
+void findOffsets(size_t *offsets, const int32_t *used, int64_t most, int64_t count) {
   Kokkos::parallel_scan(
       "Kairos::Selection::offsets", Range(0, count + 1), KOKKOS_LAMBDA(int64_t i, size_t & sum, bool last) {
         if (last) offsets[i] = sum;
-        const int64_t length = i < count ? used[listed ? listed[i] : i] : 0;
+        const int64_t length = i < count ? used[i] : 0;
         sum += length < most ? length : most;
       });
 }
@@ -62,17 +63,14 @@ void Selection::reserve(int card, int64_t rows, int64_t entries) {
   card_ = card;
   Details::reserve(offsets_, "Kairos::Selection::offsets", rows + 1);
   cardOffsets_.reserve(card, "Kairos::Selection::offsets", card == noCard ? 0 : rows + 1);
-  cardListed_.reserve(card, "Kairos::Selection::listed", card == noCard ? 0 : rows);
   columns_.reserve(card, "Kairos::Selection::columns", entries);
   weights_.reserve(card, "Kairos::Selection::weights", entries);
 }
 
-kairos_rows Selection::select(const kairos_rows &rows, const double *eligible, const int32_t *used, int64_t most,
-                              const int32_t *listed, int64_t count) const {
-  findOffsets(offsets_.data(), used, most, listed, count);
-  const kairos_selection task{rows,           listed ? cardListed_.reach(listed, count) : nullptr, eligible,
-                              most,           cardOffsets_.reach(offsets_.data(), count + 1),      columns_.data(),
-                              weights_.data()};
+kairos_rows Selection::select(const kairos_rows &rows, const double *eligible, const int32_t *used, int64_t most) const {
+  const int64_t count = rows.count;
+  findOffsets(offsets_.data(), used, most, count);
+  const kairos_selection task{rows, eligible, most, cardOffsets_.reach(offsets_.data(), count + 1), columns_.data(), weights_.data()};
   card_ == noCard ? selectRows(task, count) : runOnCard(card_, kairos_select_on_gpu, task, count);
   return {count, task.offsets, task.columns, task.weights};
 }

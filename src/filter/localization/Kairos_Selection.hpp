@@ -30,16 +30,14 @@ class RowSums {
 class Selection {
  public:
   void reserve(int card, int64_t rows, int64_t entries);
-  /// Keeps up to `most` entries of each of `count` rows: those `listed`, or if that is null the first ones. `used` is
-  /// from measuring all rows with `eligible`. It and `listed` are in Trilinos' memory.
-  kairos_rows select(const kairos_rows &rows, const double *eligible, const int32_t *used, int64_t most,
-                     const int32_t *listed, int64_t count) const;
+  /// Keeps up to `most` entries of each row. `used` is from measuring the rows with `eligible`, in Trilinos' memory.
+  kairos_rows select(const kairos_rows &rows, const double *eligible, const int32_t *used, int64_t most) const;
 
  private:
   int card_ = noCard;
   Array<size_t> offsets_;
   Buffer<size_t> cardOffsets_;
-  Buffer<int32_t> cardListed_, columns_;
+  Buffer<int32_t> columns_;
   Buffer<double> weights_;
 };
 

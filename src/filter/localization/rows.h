@@ -45,21 +45,22 @@ KAIROS_INLINE void kairos_measure_row(const kairos_measurement *task, int64_t i)
     trace += q * (energy > 0 ? energy : 0);
     used += (q > 0) & (energy >= 0);
   }
-  task->trace[i] = trace, task->used[i] = used;
+  task->trace[i] = trace;
+  task->used[i] = used;
   if (!task->departures) return;
   for (size_t e = begin; e < end; e++) {
     if (task->energies[rows->columns[e]] < 0) continue;
     departures += rows->weights[e] * task->departures[rows->columns[e]];
     weight += rows->weights[e];
   }
-  task->moments[2 * i] = departures, task->moments[2 * i + 1] = weight;
+  task->moments[2 * i] = departures;
+  task->moments[2 * i + 1] = weight;
 }
 
 /* Of the entries with a positive weight and an `eligible` that is not negative, each new row keeps as many as its
  * offsets say, in their order. If that is `most`, they are the greatest weights, and of equal ones the first. */
 typedef struct {
   kairos_rows rows;
-  const int32_t *listed; /* the row that each new one is taken from; NULL for all in turn */
   const double *eligible;
   int64_t most;
   const size_t *offsets;
@@ -81,8 +82,8 @@ KAIROS_INLINE void kairos_replace_least(double *heap, int64_t size, double value
 
 KAIROS_INLINE void kairos_select_row(const kairos_selection *task, int64_t i) {
   const kairos_rows *rows = &task->rows;
-  const int64_t from = task->listed ? task->listed[i] : i, count = (int64_t)(task->offsets[i + 1] - task->offsets[i]);
-  const size_t begin = rows->offsets[from], end = rows->offsets[from + 1];
+  const int64_t count = (int64_t)(task->offsets[i + 1] - task->offsets[i]);
+  const size_t begin = rows->offsets[i], end = rows->offsets[i + 1];
   double *kept = task->weights + task->offsets[i], least = 0;
   int64_t ties = 0;
   if (count == task->most) { /* the row's own space first serves as a heap of its greatest weights */

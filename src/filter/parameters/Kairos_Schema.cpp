@@ -31,8 +31,8 @@ void addLocalization(Section s) {
   s.integer("Max Observations", nullptr, Interval::from(1),
             "Each point keeps this many of its used observations: the greatest weights, then the lowest IDs.");
   s.real("Weight Spacing", "0", Interval::between(0, 1),
-         "Solves for weights this far apart, as a share of the shortest cutoff, and interpolates them to the points. 0 "
-         "solves at every point.");
+         "Solves for weights this far apart, as a share of the shortest cutoff, and interpolates them cubically to the "
+         "points. 0 solves at every point.");
   s.choice("Storage", "Auto", {"Auto", "Matrix", "None"},
            "Matrix stores all of Q until the sites change. None finds each batch's rows as they are needed. Auto is "
            "None, but keeps a Q that fits one batch. The analysis has the same bits with each.");

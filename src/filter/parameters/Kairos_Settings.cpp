@@ -1,5 +1,7 @@
+// Reads the parameters into their plain values, and checks each against those that it needs.
 #include "parameters/Kairos_Settings.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <tuple>
 #include <utility>
@@ -7,6 +9,7 @@
 #include "core/Kairos_Fault.hpp"
 #include "parameters/Kairos_DataSetSettings.hpp"
 #include "parameters/Kairos_Keys.hpp"
+#include "parameters/Kairos_Refusals.hpp"
 
 namespace Kairos::Details {
 namespace {
@@ -113,7 +116,30 @@ void readSteps(const Reader &in, Settings &out) {
   if (std::fabs(sum - 1) > 1e-3)
     fail(KAIROS_ERROR_PARAMETER, "the reciprocals of ES-MDA/Factors add up to ", sum, "; they must add up to 1");
   out.errorFactor = factors[*step - 1] * sum;
-  if (*step > 1) out.inflation.multiplicative = 1;
+  out.isLaterStep = *step > 1;
+  if (out.isLaterStep) out.inflation.multiplicative = 1;
+}
+
+/// Throws for a setting that lacks one that it needs, or that contradicts another's value.
+void checkPrerequisites(const Settings &settings) {
+  const auto refuse = [](bool condition, const std::string &message) {
+    if (condition) fail(KAIROS_ERROR_PARAMETER, message);
+  };
+  const LocalizationSettings &localization = settings.localization;
+  const bool periodic =
+      std::any_of(localization.periods.begin(), localization.periods.end(), [](double p) { return p > 0; });
+  refuse(periodic && localization.geometry == Geometry::Sphere, "Localization/Periods is for Cartesian geometry only");
+  refuse(localization.sigma && localization.taper != Taper::Gaussian,
+         "Localization/Gaussian Sigma needs Localization/Taper: Gaussian");
+  refuse(settings.adaptiveCutoff && !localization.cutoff, "Localization/Adaptive needs a Cutoff to start from");
+  refuse(settings.inflation.minimum > settings.inflation.maximum,
+         "Inflation/Adaptive Minimum is above Adaptive Maximum");
+  for (const auto &[name, variable] : settings.variables) {
+    refuse(variable.lower && variable.upper && *variable.lower > *variable.upper,
+           "Variables/" + name + ": Lower Bound is above Upper Bound");
+    refuse(variable.offset != 0 && variable.transform != Transform::Logarithm,
+           "Variables/" + name + ": Offset needs Transform: Logarithm");
+  }
 }
 
 }  // namespace
@@ -174,7 +200,8 @@ Settings::Settings(const ParameterList &given) {
   }
   localization.digest = ofWeights;
   shared.add(ofWeights.number());
-  checkTogether(*this, staticWeight > 0.0);
+  refuseMeaningless(*this, {staticWeight > 0.0});
+  checkPrerequisites(*this);
 }
 
 TypeCutoffs LocalizationSettings::ofType(const std::string &name) const {

@@ -90,7 +90,8 @@ struct Settings {
   bool jacobi = false, diagnostics = false, adaptiveCutoff = false;
   int threads = 0, batchSize = 0;
   double weightSpacing = 0;
-  double errorFactor = 1;  ///< of the ES-MDA's step
+  double errorFactor = 1;    ///< of the ES-MDA's step
+  bool isLaterStep = false;  ///< of the ES-MDA, and so not inflated
   std::optional<double> missing, outlierThreshold, timeCutoff, huberThreshold, kFactor, staticWeight;
   std::optional<ModeSettings> modes;
   std::optional<int> maxObservations, rotationSeed;
@@ -103,9 +104,6 @@ struct Settings {
 
   Digest shared;  ///< of all that the ranks must agree on
 };
-
-/// Throws unless the settings go together; and with a static ensemble's covariance, if `hybrid`.
-void checkTogether(const Settings &settings, bool hybrid);
 
 }  // namespace Kairos::Details
 

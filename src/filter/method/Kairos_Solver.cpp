@@ -1,6 +1,6 @@
-#include "analysis/Kairos_Solver.hpp"
+// Chooses the solver and its device, and calls it.
+#include "method/Kairos_Solver.hpp"
 
-#include "solver/Kairos_RowUpdate.hpp"
 #include "solver/eigen/Kairos_Eigen.hpp"
 
 namespace Kairos::Details {
@@ -14,20 +14,6 @@ bool wantsEigen(const Settings &settings) {
 int cardOfRank(const Ranks &ranks) { return nodeShare(ranks).rank % kairos_gpu_count(); }
 
 }  // namespace
-
-kairos_solver_field weightRows(double *transforms, const Members &members) {
-  const int m = members.analysed;
-  double *control = members.control < 0 ? nullptr : transforms + m;
-  return {transforms, control, 0, m, TransformArray::sizeOfOne(m), m + 1, 1, NAN, -INFINITY, INFINITY};
-}
-
-void fillWithIdentity(double *transforms, int m, int64_t points) {
-  forEach(
-      "Kairos::identity", points * m, KOKKOS_LAMBDA(int64_t row) {
-        for (int j = 0; j <= m; j++) transforms[row * (m + 1) + j] = 0;
-        transforms[row * (m + 1) + row % m] = 1;
-      });
-}
 
 void checkAvailable(const Settings &settings) {
   const auto refuse = [](bool condition, const char *message) {
@@ -94,7 +80,8 @@ void Solver::reserve(const Settings &settings, int card, kairos_shape shape, boo
   const Kind kind = fieldsOnHost ? Kind::Staged : kindFor(settings, card);
   if (fieldsOnHost) shape.observations = shape.longest_row = 0;  // those are not staged
   if (kind != kind_ || card != card_) release();
-  const CardScope scope(card_ = card);
+  card_ = card;
+  const CardScope scope(card);
   if (!solver_) {
     solver_ = kind >= Kind::Lapack   ? makeEigenSolver(kind == Kind::Jacobi)
               : kind == Kind::Staged ? kairos_rational_staged()
@@ -116,15 +103,6 @@ int64_t Solver::update(kairos_batch batch) {
   if (const char *cause = solver_->solve(solver_, &batch, &outcome)) fail(KAIROS_ERROR_INTERNAL, cause);
   if (outcome.failed_point >= 0) fail(KAIROS_ERROR_INTERNAL, name(), " did not converge at a point");
   return outcome.masked_rows;
-}
-
-void Solver::findWeights(kairos_batch batch, const Members &members, double *transforms) {
-  const kairos_solver_field identity = weightRows(transforms, members);
-  fillWithIdentity(transforms, members.analysed, batch.points);
-  batch.fields = &identity;
-  batch.field_count = 1;
-  batch.relaxation = noRelaxation;
-  update(batch);
 }
 
 void Solver::release() {

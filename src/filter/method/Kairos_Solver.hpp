@@ -21,10 +21,6 @@ int cardAskedFor(const Ranks &ranks, const Settings &settings);
 /// `entries` their entries. Collective: all ranks get a card, or none does.
 int cardFor(const Ranks &ranks, const Settings &settings, kairos_shape shape, int64_t entries);
 
-/// A TransformArray as a field. Once that is the identity, its analysis without relaxation is the points' weights.
-kairos_solver_field weightRows(double *transforms, const Members &members);
-void fillWithIdentity(double *transforms, int m, int64_t points);
-
 /// A kairos_solver, which is kept with its workspace between cycles. All calls are local.
 class Solver {
  public:
@@ -37,12 +33,11 @@ class Solver {
   void reserve(const Settings &settings, int card, kairos_shape shape, bool fieldsOnHost = false);
   /// Updates the batch's fields, and returns the number of masked rows.
   int64_t update(kairos_batch batch);
-  /// Writes the weights of the batch's points as a TransformArray holds them. The shape needs a dof per member.
-  void findWeights(kairos_batch batch, const Members &members, double *transforms);
 
   /// Such as "Rational (AVX2)"; empty before the first `reserve`.
   const char *name() const;
   bool needsTraces() const { return kind_ == Kind::Cuda || kind_ == Kind::Staged; }
+  bool findsMeanWeights() const { return solver_->finds_mean_weights; }
   bool isEigen() const { return kind_ >= Kind::Lapack; }
 
  private:

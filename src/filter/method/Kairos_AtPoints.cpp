@@ -1,0 +1,94 @@
+// Hands each batch to the solver with its fields, or finds its weights for the use.
+#include "method/Kairos_AtPoints.hpp"
+
+namespace Kairos::Details {
+namespace {
+
+bool solverUpdatesFields(const Job &job) { return job.task.anomalies.sizes.isPlain() && job.use.updatedFields(); }
+
+int64_t updateBySolver(Solver &solver, const FieldRun &run, kairos_batch batch) {
+  std::vector<kairos_solver_field> fields;
+  for (const StateField *field : run.fields) fields.push_back(fromPoint(field->rows, run.first - field->first));
+  batch.fields = fields.data();
+  batch.field_count = int(fields.size());
+  return solver.update(batch);
+}
+
+}  // namespace
+
+AtPoints &AtPoints::with(Localizer &localizer) {
+  localizer_ = &localizer;
+  return *this;
+}
+
+ProblemSet AtPoints::problemsOf(const Job &job) const {
+  const Augmentation &sizes = job.task.anomalies.sizes;
+  ProblemSet set{localizer_, {}, job.use.groups()};
+  int64_t rows = 0;
+  for (const PointRun &run : job.use.points()) {
+    set.runs.push_back({localizer_->isStored() ? run.first : rows, run.count, run.first});
+    rows += run.count;
+  }
+  if (!solverUpdatesFields(job)) {
+    set.dofs = WeightFinder::dofsFor(sizes);
+    set.othersReadRows = WeightFinder::readsRows(sizes) || job.use.readsRows();
+    return set;
+  }
+
+  for (const auto &[types, fields] : *job.use.updatedFields()) {
+    int64_t dofs = 0;
+    for (const StateField &field : fields) dofs += field.rows.dofs;
+    set.dofs = std::max(set.dofs, dofs);
+    set.fields = std::max(set.fields, int(fields.size()));
+    set.fieldsOnHost = fields.front().leftOnHost;
+  }
+  return set;
+}
+
+void AtPoints::reserve(const Job &job, int card) {
+  problems_.reserve(job.task, problemsOf(job), card);
+  if (solverUpdatesFields(job)) return;
+  finder_.reserve(job.task, problems_.shape().points, false);
+  job.use.reserve(false);
+}
+
+Tally AtPoints::solve(const Job &job) {
+  const FieldGroups *fields = job.use.updatedFields();
+  const std::optional<PointRecord> &record = job.figures.record;
+  Tally tally;
+  const auto visit = [&](const TypeSet &group, int64_t first, const kairos_batch &batch) {
+    if (!fields) {
+      tally.maskedRows += solveRun(job, group, first, batch);
+      if (record) record->note(first, batch.points, batch, 1);
+      return;
+    }
+    // The solver must see the same fields at all its points, and need not see those that have none.
+    for (const FieldRun &run : runsOfFields(fields->at(group), first, first + batch.points)) {
+      kairos_batch part = partOf(batch, run.first - first, run.count);
+      if (run.fields.empty()) {
+        part.signal = nullptr;
+      } else {
+        tally.maskedRows += solverUpdatesFields(job) ? updateBySolver(job.task.solver, run, part)
+                                                     : solveRun(job, group, run.first, part);
+      }
+      if (record) record->note(run.first, run.count, part, 1);
+    }
+  };
+  tally.unobservedPoints = problems_.forBatches(job.task, job.figures, 0, job.figures.count, visit);
+  return tally;
+}
+
+/// Gives the use the weights of a batch that starts at the point `first`. Returns the number of masked rows.
+int64_t AtPoints::solveRun(const Job &job, const TypeSet &group, int64_t first, const kairos_batch &batch) {
+  int64_t masked = 0;
+  finder_.find(job.task, batch, [&](int64_t offset, const kairos_batch &piece, const double *weights) {
+    masked += job.use.take(group, {{first + offset, piece.points}, false, weights, piece.used, piece.inflation});
+  });
+  return masked;
+}
+
+void AtPoints::forProblems(const Job &job, const ProblemVisitor &visit) {
+  problems_.forBatches(job.task, job.figures, 0, job.figures.count, visit);
+}
+
+}  // namespace Kairos::Details

@@ -1,0 +1,39 @@
+// The LETKF proper: every point is solved.
+#ifndef KAIROS_ATPOINTS_HPP
+#define KAIROS_ATPOINTS_HPP
+
+#include "method/Kairos_LocalProblems.hpp"
+#include "method/Kairos_WeightFinder.hpp"
+
+namespace Kairos::Details {
+
+/// Where plain weights would only update fields, the solver does that itself, and they are never formed.
+class AtPoints : public Placement {
+ public:
+  /// A localizer that is stored has rows for all of the rank's points, and any other only for those that the use wants.
+  AtPoints &with(Localizer &localizer);
+
+  int chooseCard(const Job &job) const override { return problemsOf(job).chooseCard(job.task); }
+  void reserve(const Job &job, int card) override;
+  void gather(const Job &job) override { problems_.gather(job.task); }
+  void check(const Job &job) override { problems_.check(job.task, job.figures); }
+  Tally solve(const Job &job) override;
+  double flops(const Job &job) const override { return problemsOf(job).flopsIn(job.task); }
+
+  Array<double> sumAtPlaces(const Job &, const Array<double> &values, int) const override { return values; }
+  void forProblems(const Job &job, const ProblemVisitor &visit) override;
+  kairos_shape shape() const override { return problems_.shape(); }
+  Localizer *localizer() const override { return localizer_; }
+
+ private:
+  ProblemSet problemsOf(const Job &job) const;
+  int64_t solveRun(const Job &job, const TypeSet &group, int64_t first, const kairos_batch &batch);
+
+  Localizer *localizer_ = nullptr;
+  LocalProblems problems_;
+  WeightFinder finder_;
+};
+
+}  // namespace Kairos::Details
+
+#endif

@@ -1,0 +1,55 @@
+// Applies weights to fields, and takes the steps that follow.
+#include "method/Kairos_FieldUpdate.hpp"
+
+#include "method/Kairos_Solver.hpp"
+
+namespace Kairos::Details {
+
+FieldGroups groupsOf(const std::vector<StateField> &fields, const Settings &settings) {
+  FieldGroups groups;
+  for (const StateField &field : fields) groups[settings.variable(field.name).types].push_back(field);
+  return groups;
+}
+
+FieldUpdate::FieldUpdate(const Settings &settings, const Anomalies &anomalies, FieldGroups groups, bool ofFloats,
+                         Workspace &workspace)
+    : settings_(settings), anomalies_(anomalies), groups_(std::move(groups)), ofFloats_(ofFloats), workspace_(workspace) {
+  if (!settings.rotationSeed) return;
+  workspace.rotated.reserve(anomalies.sizes.members);
+
+  // Bounds come last, so a field that will be rotated is analysed without them.
+  for (auto &[types, fields] : groups_) {
+    for (StateField &field : fields) {
+      field.rows.lower = -INFINITY;
+      field.rows.upper = INFINITY;
+    }
+  }
+}
+
+void FieldUpdate::reserve(bool shared) {
+  workspace_.levels.reserve(anomalies_, shared ? 1 : countPoints(points()));
+  workspace_.rows.reserve(anomalies_.sizes.members, anomalies_.sizes.statics);
+}
+
+int64_t FieldUpdate::take(const TypeSet &group, const PointWeights &weights) {
+  int64_t masked = 0;
+  workspace_.levels.forPieces(weights, [&](const PointList &points, const TransformArray &transforms) {
+    for (const StateField &field : groups_.at(group))
+      masked += workspace_.rows.apply(anomalies_.rowsOf(field), points, transforms, relaxationOf(settings_.inflation));
+  });
+  return masked;
+}
+
+void FieldUpdate::finish(const Anamorphosis &analysed, const State &state, const Draws &draws) const {
+  for (const StateField &field : analysed.fields()) {
+    if (draws.rotation.size() == 0) break;
+    workspace_.rotated.apply(field.rows, field.points, {anomalies_.sizes.members, draws.rotation.data(), true},
+                             noRelaxation);
+  }
+  analysed.restore();
+  for (const StateField &field : state.fields()) draws.noise.addTo(field);
+  state.publish();
+  Kokkos::fence();
+}
+
+}  // namespace Kairos::Details

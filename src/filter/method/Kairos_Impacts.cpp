@@ -1,0 +1,166 @@
+// Shares each place's v·w out among its observations, and returns the shares to the ranks that own those.
+#include "method/Kairos_Impacts.hpp"
+
+#include <numeric>
+
+
+namespace Kairos::Details {
+namespace {
+
+/// Sums in any order have the same bits.
+__extension__ using Fixed = __int128;
+constexpr int bitsOfGreatestTerm = 80;
+
+/// Infinite if any value is not finite.
+double greatestSize(const double *values, int64_t count) {
+  return reduce<Kokkos::Max<double>>(
+      "Kairos::Impacts::greatest", count + 1, KOKKOS_LAMBDA(int64_t i) {
+        return i == count ? 0 : kairos_is_finite(values[i]) ? fabs(values[i]) : INFINITY;
+      });
+}
+
+void subtractMeans(double *rows, int64_t count, int n) {
+  forEach(
+      "Kairos::Impacts::centre", count, KOKKOS_LAMBDA(int64_t i) {
+        double *row = rows + i * (n + 1);
+        double sum = 0;
+        for (int j = 0; j < n; j++) sum += row[j];
+        for (int j = 0; j < n; j++) row[j] -= sum / n;
+      });
+}
+
+/// v ← T⁻¹v at each of the batch's places. The solver multiplies a row by T^(−1/2), and adds a constant.
+void applyInverse(Solver &solver, const Task &task, kairos_batch batch, double *v) {
+  const int n = task.columns();
+  const kairos_solver_field rows{v, task.innovations > 1 ? v + n : nullptr, 0, 1, n + 1, 1, 1, NAN, -INFINITY, INFINITY};
+  batch.fields = &rows;
+  batch.field_count = 1;
+  batch.relaxation = noRelaxation;
+  batch.signal = nullptr;
+  for (int root = 0; root < 2; root++) {
+    solver.update(batch);
+    subtractMeans(v, batch.points, n);
+  }
+}
+
+KOKKOS_INLINE_FUNCTION double termOf(const double *row, const double *solved, int n) {
+  double sum = 0;
+  for (int j = 0; j < n; j++) sum += row[j] * solved[j];
+  return row[n] * sum / sqrt(n - 1.0);
+}
+
+void findTerms(double *terms, const kairos_batch &batch, const double *solved, int n) {
+  forEach(
+      "Kairos::Impacts::terms", batch.points,
+      KOKKOS_LAMBDA(int64_t i) {
+        for (size_t e = batch.offsets[i]; e < batch.offsets[i + 1]; e++) {
+          const double *row = batch.observations.rows + batch.columns[e] * batch.observations.stride;
+          terms[e - batch.offsets[0]] = batch.weights[e] * termOf(row, solved + i * (n + 1), n);
+        }
+      },
+      16);
+}
+
+/// Adds a batch's terms to the sums of the halo's observations.
+void addLocalTerms(std::vector<Fixed> &sums, double scale, const kairos_batch &batch, const double *solved, int n) {
+  const size_t first = download(batch.offsets, 1)[0];
+  const size_t count = download(batch.offsets + batch.points, 1)[0] - first;
+  const auto found = allocate<Array<double>>("Kairos::Impacts::terms", count);
+  findTerms(found.data(), batch, solved, n);
+  const auto terms = download(found.data(), count);
+  const auto columns = download(batch.columns + first, count);
+  for (size_t e = 0; e < count; e++) sums[columns[e]] += Fixed(terms[e] * scale);
+}
+
+/// Adds the terms of the one global problem to the sums of this rank's observations.
+void addGlobalTerms(std::vector<Fixed> &sums, double scale, const Task &task, const TypeSet &types, const double *solved) {
+  const kairos_normalized rows = task.screening.rows();
+  const auto own = download(rows.rows, rows.count * rows.stride);
+  const auto onTheHost = download(solved, task.columns());
+  const auto names = task.labels.typeNames();
+  for (int64_t k = 0; k < rows.count; k++) {
+    if (types && !types->count(names[task.labels.type(k)])) continue;
+    sums[k] += Fixed(termOf(&own[k * rows.stride], onTheHost.data(), task.columns()) * scale);
+  }
+}
+
+/// The halo's sums, added up on the ranks that own them.
+std::vector<Fixed> returnToOwners(const Task &task, Halo &halo, const std::vector<Fixed> &sums) {
+  struct Share {
+    Fixed sum;
+    int64_t observation;
+  };
+  const Ranks &ranks = task.ranks;
+  const int64_t count = task.screening.count();
+  const auto owners = halo.gatherLabels(ranks.agree([&] {
+    std::vector<int64_t> own(count);
+    std::iota(own.begin(), own.end(), int64_t(ranks.rank()) << 32);
+    return own;
+  }));
+  const auto shares = ranks.exchange(ranks.agree([&] {
+    Ranks::ByRank<Share> outgoing;
+    for (size_t e = 0; e < sums.size(); e++) outgoing[int(owners[e] >> 32)].push_back({sums[e], owners[e] & INT32_MAX});
+    return outgoing;
+  }));
+  return ranks.agree([&] {
+    std::vector<Fixed> totals(count);
+    for (const auto &[rank, some] : shares) {
+      for (const Share &share : some) totals[share.observation] += share.sum;
+    }
+    return totals;
+  });
+}
+
+/// Collective. A term is at most √(q·ρ)·|δ|·‖v‖, since q·s·T⁻¹s is below 1. The bits to spare allow for many terms,
+/// for `Finite Size`, and for whitening.
+double scaleOfTerms(const Job &job, const Placement &placement, const std::map<TypeSet, Array<double>> &projections) {
+  const Task &task = job.task;
+  const std::vector<double> departures = task.ranks.agree([&] { return task.screening.departures(); });
+  double bounds[] = {0, 0, placement.localizer() ? placement.localizer()->greatestWeight() : 1,
+                     std::max(job.figures.greatestInflation(), 1.0)};
+  for (const double delta : departures) bounds[0] = std::max(bounds[0], std::fabs(delta));
+  for (const auto &[types, v] : projections) bounds[1] = std::max(bounds[1], greatestSize(v.data(), int64_t(v.size())));
+  task.ranks.reduce(bounds, std::size(bounds), MPI_MAX);
+  const double greatestTerm = bounds[0] * bounds[1] * std::sqrt(task.columns() * std::max(bounds[2], 0.0) * bounds[3]);
+  return std::ldexp(1.0, bitsOfGreatestTerm - std::ilogb(std::clamp(greatestTerm, 1e-200, 1e300)));
+}
+
+}  // namespace
+
+std::vector<double> findImpacts(const Job &job, Placement &placement, const Sensitivity &sensitivity) {
+  const Task &task = job.task;
+  const Ranks &ranks = task.ranks;
+  std::map<TypeSet, Array<double>> projections;
+  for (const TypeSet &types : sensitivity.groups()) {
+    const Array<double> &v = sensitivity.projectionsOf(types);
+    if (ranks.any(greatestSize(v.data(), int64_t(v.size())) > 1e200))
+      fail(KAIROS_ERROR_DATA, "the forecast's anomalies times their sensitivity overflow");
+    projections[types] = placement.sumAtPlaces(job, v, sensitivity.width());
+  }
+  const double scale = scaleOfTerms(job, placement, projections);
+
+  Localizer *localizer = placement.localizer();
+  std::vector<Fixed> sums;
+  ranks.agree([&] {
+    sums.resize(localizer ? localizer->halo().size() : task.screening.count());
+    kairos_shape shape = placement.shape();
+    shape.dofs = 1;
+    shape.gain = 0;
+    Solver solver;
+    solver.reserve(task.settings, noCard, shape);
+    placement.forProblems(job, [&](const TypeSet &group, int64_t first, const kairos_batch &batch) {
+      double *v = projections.at(group).data() + first * sensitivity.width();
+      applyInverse(solver, task, batch, v);
+      localizer ? addLocalTerms(sums, scale, batch, v, task.columns()) : addGlobalTerms(sums, scale, task, group, v);
+    });
+  });
+  if (localizer) sums = returnToOwners(task, localizer->halo(), sums);
+
+  return ranks.agree([&] {
+    std::vector<double> impacts(sums.size());
+    for (size_t k = 0; k < sums.size(); k++) impacts[k] = double(sums[k]) / scale;
+    return impacts;
+  });
+}
+
+}  // namespace Kairos::Details

@@ -1,0 +1,313 @@
+// From rows of Q to batches for the solver.
+#include "method/Kairos_LocalProblems.hpp"
+
+#include "method/Kairos_Flops.hpp"
+#include "method/Kairos_FieldUpdate.hpp"
+
+namespace Kairos::Details {
+namespace {
+
+// A batch costs up to 64 bytes a point, and 12 for each entry that is not in a stored Q. The solvers bound their own.
+constexpr int64_t mostBatchPoints = onHost ? 1 << 19 : 1 << 22;
+constexpr int64_t entriesPerThread = 1 << 21, mostHostEntries = 1 << 24, mostDeviceEntries = 1 << 25;
+constexpr int64_t fewestEntries = 1 << 16;  // where memory is short
+
+KOKKOS_INLINE_FUNCTION bool isIllConditioned(double inflation, double trace) {
+  return !(1 + inflation * trace <= KAIROS_CONDITION_LIMIT);
+}
+
+bool selects(const Settings &settings, const TypeSet &types) {
+  return settings.maxObservations || types || Reweighting::isNeeded(settings);
+}
+
+double totalEnergy(const double *energies, int64_t count) {
+  return reduce<Kokkos::Sum<double>>(
+      "Kairos::totalEnergy", count, KOKKOS_LAMBDA(int64_t k) { return energies[k] > 0 ? energies[k] : 0; });
+}
+
+void squareDepartures(double *squares, const kairos_normalized &observations, int columns) {
+  forEach(
+      "Kairos::squareDepartures", observations.count, KOKKOS_LAMBDA(int64_t k) {
+        const double delta = observations.rows[k * observations.stride + columns];
+        squares[k] = delta * delta;
+      });
+}
+
+void adaptInflation(double *next, const AdaptiveInflation &adaptive, const RowSums &sums, const kairos_batch &whole,
+                    const double *applied) {
+  const double *trace = sums.trace.data();
+  const double *moments = sums.moments.data();
+  const double *before = whole.inflation;
+  forEach(
+      "Kairos::adaptInflation", whole.points, KOKKOS_LAMBDA(int64_t i) {
+        next[i] = adaptive.next(before[i], applied[i], moments[2 * i], trace[i], moments[2 * i + 1]);
+      });
+}
+
+void spareUnobserved(double *inflation, const int32_t *used, int64_t count) {
+  forEach(
+      "Kairos::spareUnobserved", count, KOKKOS_LAMBDA(int64_t i) {
+        if (used[i] == 0) inflation[i] = 1;
+      });
+}
+
+int64_t countUnobserved(const int32_t *used, int64_t count) {
+  return countIf(
+      "Kairos::countUnobserved", count, KOKKOS_LAMBDA(int64_t i) { return used[i] == 0; });
+}
+
+}  // namespace
+
+int64_t ProblemSet::places() const {
+  int64_t count = 0;
+  for (const RowRun &run : runs) count += run.count;
+  return count;
+}
+
+kairos_shape ProblemSet::shapeIn(const Task &task) const {
+  kairos_shape shape = task.shapeFor(places());
+  shape.dofs = dofs;
+  shape.fields = fields;
+  shape.longest_row = localizer->lengths().longest();
+  shape.observations = localizer->halo().size();
+  return shape;
+}
+
+int ProblemSet::chooseCard(const Task &task) const {
+  return cardFor(task.ranks, task.settings, shapeIn(task), localizer->lengths().entries());
+}
+
+double ProblemSet::flopsIn(const Task &task) const {
+  constexpr size_t samples = 2048;  // cost a GPU's analysis nothing
+  const std::vector<int32_t> &lengths = localizer->lengths().each();
+  const int most = task.settings.maxObservations.value_or(INT32_MAX);
+  const size_t step = lengths.size() / (2 * samples) * 2 + 1;
+  const Augmentation &sizes = task.anomalies.sizes;
+  const auto rows = double(sizes.isPlain() ? dofs : sizes.own());
+  double sum = 0;
+  double taken = 0;
+  for (size_t i = 0; i < lengths.size(); i += step) {
+    sum += flopsOfPoint(task.solver.isEigen(), task.columns(), std::min(most, lengths[i]), rows);
+    taken++;
+  }
+  return taken > 0 ? sum / taken * double(places()) : 0;
+}
+
+bool LocalProblems::selectsAny(const Settings &settings) const {
+  return std::any_of(set_.groups.begin(), set_.groups.end(),
+                     [&](const TypeSet &types) { return selects(settings, types); });
+}
+
+void LocalProblems::reserve(const Task &task, const ProblemSet &set, int card) {
+  const Settings &settings = task.settings;
+  set_ = set;
+  shape_ = set.shapeIn(task);
+  const int64_t asked = settings.batchSize > 0 ? settings.batchSize : mostBatchPoints;
+  shape_.points = std::clamp<int64_t>(shape_.points, 1, std::min(asked, mostBatchPoints));
+  task.solver.reserve(settings, card, shape_, set.fieldsOnHost);
+
+  const int lists = !set.localizer->isStored() + selectsAny(settings) + Reweighting::isNeeded(settings);
+  const bool onDevice = !onHost || card != noCard;
+  const int64_t budget = onDevice ? mostDeviceEntries : std::min(entriesPerThread * shape_.threads, mostHostEntries);
+  for (int64_t entries = lists > 0 ? budget / lists : INT64_MAX;; entries /= 8) {
+    try {
+      planBatches(entries);
+      reserveBatches(task, card);
+      return reserveHalo(task);
+    } catch (const Error &error) {
+      if (error.status() != KAIROS_ERROR_MEMORY || lists == 0 || !onDevice || entries <= fewestEntries) throw;
+    }
+  }
+}
+
+/// A stored Q has rows outside the runs too, which are passed over.
+void LocalProblems::planBatches(int64_t mostEntries) {
+  const RowLengths &lengths = set_.localizer->lengths();
+  std::set<int64_t> ends{int64_t(lengths.each().size())};
+  for (const RowRun &run : set_.runs) ends.insert({run.firstRow, run.firstRow + run.count});
+  ends.erase(0);
+
+  batches_.clear();
+  auto run = set_.runs.begin();
+  for (const Batch &batch : lengths.batches(shape_.points, mostEntries, {ends.begin(), ends.end()})) {
+    while (run != set_.runs.end() && batch.first >= run->firstRow + run->count) run++;
+    if (run == set_.runs.end() || batch.first < run->firstRow) continue;
+    batches_.push_back({batch, run->firstPlace + batch.first - run->firstRow});
+  }
+}
+
+void LocalProblems::reserveBatches(const Task &task, int card) {
+  const Settings &settings = task.settings;
+  const bool needsRowsHere = set_.othersReadRows || settings.inflation.finiteSize;
+  card_ = set_.localizer->reserve(needsRowsHere ? noCard : card, {batches_.begin(), batches_.end()});
+  int64_t points = 0;
+  int64_t entries = 0;
+  int64_t selected = 0;
+  for (const Batch &batch : batches_) {
+    points = std::max(points, batch.count);
+    entries = std::max(entries, batch.entries);
+    selected = std::max(selected, std::min(batch.entries, batch.count * settings.maxObservations.value_or(INT32_MAX)));
+  }
+
+  sums_.reserve(card_, points, settings.inflation.adaptive);
+  if (selectsAny(settings)) selection_.reserve(card_, points, selected);
+  reweighting_.reset();
+  if (Reweighting::isNeeded(settings))
+    reweighting_.emplace().reserve(settings, task.labels, set_.localizer->halo(), card_, entries);
+  Details::reserve(inflation_, "Kairos::LocalProblems::inflation", points);
+  if (settings.inflation.finiteSize) finiteSize_.reserve(task.columns(), points);
+  Details::reserve(signal_, "Kairos::LocalProblems::signal", settings.diagnostics ? points : 0);
+}
+
+void LocalProblems::HaloValues::reserve(int card, int64_t count) {
+  Details::reserve(gathered, "Kairos::LocalProblems::haloValues", count);
+  onCard.reserve(card, "Kairos::LocalProblems::haloValues", card == noCard ? 0 : count);
+}
+
+void LocalProblems::reserveHalo(const Task &task) {
+  Halo &halo = set_.localizer->halo();
+  const kairos_normalized owned = task.screening.rows();
+  inPlace_ = task.screening.places().startsWith == &halo;
+  halo.reserve(Halo::sliceOf(int(owned.stride)));
+  Details::reserve(haloRows_, "Kairos::LocalProblems::haloRows", inPlace_ ? 0 : halo.size() * owned.stride);
+  observations_ = {inPlace_ ? owned.rows : haloRows_.data(), halo.size(), owned.stride};
+
+  energies_.reserve(card_, halo.size());
+  departures_.reserve(card_, task.settings.inflation.adaptive ? halo.size() : 0);
+  eligible_.clear();
+  for (const TypeSet &types : set_.groups) {
+    if (!types) continue;
+    HaloValues &eligible = eligible_[types];
+    eligible.owned = task.screening.energiesOfTypes(task.labels, *types);
+    eligible.reserve(card_, halo.size());
+  }
+}
+
+void LocalProblems::gather(const Task &task) {
+  Halo &halo = set_.localizer->halo();
+  const Screening &screening = task.screening;
+  halo.gatherPlaced(screening.rows().rows, screening.places(), int(observations_.stride),
+                    inPlace_ ? screening.writableRows() : haloRows_.data());
+  halo.gatherRows(screening.energies(), 1, energies_.gathered.data());
+  for (const auto &[types, eligible] : eligible_) halo.gatherRows(eligible.owned.data(), 1, eligible.gathered.data());
+  if (reweighting_) reweighting_->gather(halo);
+}
+
+void LocalProblems::check(const Task &task, const PointFigures &figures) {
+  energies_.bringBesideRows(observations_.count);
+  if (reweighting_) reweighting_->bringToCard();
+  for (auto &[types, eligible] : eligible_) eligible.bringBesideRows(observations_.count);
+  if (task.settings.inflation.adaptive) {
+    squareDepartures(departures_.gathered.data(), observations_, task.columns());
+    departures_.bringBesideRows(observations_.count);
+  }
+
+  // No trace is above that of the whole halo at the greatest weight. Only if that is too much are the rows looked at.
+  constexpr double forRounding = 1.001;
+  const double bound = set_.localizer->greatestWeight() * totalEnergy(energies_.gathered.data(), observations_.count);
+  if (!isIllConditioned(figures.greatestInflation(), forRounding * bound)) return;
+  std::optional<std::pair<double, int64_t>> worst;
+  for (const PlacedBatch &batch : batches_) blame(figures, batch, rowsOf(task, batch), worst);
+  if (worst) failIllConditioned(worst->second, -worst->first);
+}
+
+/// Updates `worst`: minus the greatest share of an ill-conditioned point's trace, and the ID that has it.
+void LocalProblems::blame(const PointFigures &figures, const PlacedBatch &batch, const kairos_rows &rows,
+                          std::optional<std::pair<double, int64_t>> &worst) const {
+  sums_.measure(rows, energies_.besideRows);
+  figures.copyInflation(inflation_.data(), batch.firstPlace, batch.count);
+  const auto inflation = download(inflation_.data(), batch.count);
+  const auto trace = download(sums_.trace.data(), batch.count);
+  if (std::equal(inflation.begin(), inflation.end(), trace.begin(), std::not_fn(isIllConditioned))) return;
+
+  const auto offsets = download(card_, rows.offsets, batch.count + 1);
+  const auto columns = download(card_, rows.columns + offsets[0], batch.entries);
+  const auto weights = download(card_, rows.weights + offsets[0], batch.entries);
+  const auto energies = download(energies_.gathered.data(), observations_.count);
+  for (int64_t i = 0; i < batch.count; i++) {
+    if (!isIllConditioned(inflation[i], trace[i])) continue;
+    for (size_t e = offsets[i] - offsets[0]; e < offsets[i + 1] - offsets[0]; e++) {
+      const std::pair share{-inflation[i] * weights[e] * energies[columns[e]], set_.localizer->idOf(columns[e])};
+      if (!worst || share < *worst) worst = share;
+    }
+  }
+}
+
+int64_t LocalProblems::forBatches(const Task &task, const PointFigures &figures, int64_t first, int64_t end,
+                                  const ProblemVisitor &visit, int32_t *observed) {
+  const Settings &settings = task.settings;
+  const InflationSettings &inflation = settings.inflation;
+  const bool needsSums = inflation.adaptive || inflation.finiteSize || settings.diagnostics || selectsAny(settings) ||
+                         task.solver.needsTraces();
+  const int64_t total = set_.places();
+  int64_t done = 0;
+  int64_t unobserved = 0;
+  for (const PlacedBatch &batch : batches_) {
+    done += batch.count;
+    if (batch.firstPlace < first || batch.firstPlace >= end) continue;
+    const kairos_rows rows = rowsOf(task, batch);
+    needsSums ? sums_.measure(rows, energies_.besideRows, inflation.adaptive ? departures_.besideRows : nullptr)
+              : sums_.findObserved(rows, energies_.besideRows);
+    unobserved += countUnobserved(sums_.used.data(), batch.count);
+    if (observed) copyOnDevice(observed + batch.firstPlace, sums_.used.data(), batch.count);
+    const double *ofWholeRows = inflation.adaptive ? adapt(task, figures, batch.firstPlace, rows) : nullptr;
+
+    for (const TypeSet &types : set_.groups) {
+      const bool isSelected = selects(settings, types);
+      kairos_batch problems = batchOf(task, isSelected ? select(task, types, rows) : rows);
+      figures.copyInflation(inflation_.data(), batch.firstPlace, batch.count);
+      if (sparesUnobserved(inflation, types)) spareUnobserved(inflation_.data(), problems.used, problems.points);
+      if (inflation.finiteSize)
+        problems.inflation = ofWholeRows && !isSelected ? ofWholeRows : finiteSize_.inflationOf(problems);
+      visit(types, batch.firstPlace, problems);
+    }
+    if (task.progress && !(*task.progress)(done, total)) fail(KAIROS_ERROR_CALLBACK, "the analysis was interrupted");
+  }
+  return unobserved;
+}
+
+kairos_rows LocalProblems::rowsOf(const Task &task, const Batch &batch) const {
+  const Timings::Timer timer(task.timings, Phase::Localize);
+  const kairos_rows rows = set_.localizer->rows(batch);
+  return reweighting_ ? reweighting_->apply(rows, energies_.besideRows) : rows;
+}
+
+/// Returns the inflation that the whole rows get.
+const double *LocalProblems::adapt(const Task &task, const PointFigures &figures, int64_t first,
+                                   const kairos_rows &rows) const {
+  const InflationSettings &inflation = task.settings.inflation;
+  const kairos_batch whole = batchOf(task, rows);
+  figures.copyInflation(inflation_.data(), first, rows.count);
+  const double *applied = inflation.finiteSize ? finiteSize_.inflationOf(whole) : whole.inflation;
+  adaptInflation(figures.nextInflation.data() + first, AdaptiveInflation(inflation), sums_, whole, applied);
+  return applied;
+}
+
+/// The group of all types comes first, and so finds the sums of the whole rows still there.
+kairos_rows LocalProblems::select(const Task &task, const TypeSet &types, kairos_rows rows) const {
+  const double *eligible = (types ? eligible_.at(types) : energies_).besideRows;
+  if (types) sums_.measure(rows, eligible);
+  rows = selection_.select(rows, eligible, sums_.used.data(), task.settings.maxObservations.value_or(INT32_MAX));
+  sums_.measure(rows, energies_.besideRows);
+  return rows;
+}
+
+kairos_batch LocalProblems::batchOf(const Task &task, const kairos_rows &rows) const {
+  kairos_batch points{};
+  points.points = rows.count;
+  points.relaxation = relaxationOf(task.settings.inflation);
+  points.observations = observations_;
+  points.offsets = rows.offsets;
+  points.columns = rows.columns;
+  points.weights = rows.weights;
+  points.residence = set_.fieldsOnHost ? KAIROS_FIELDS_ON_HOST
+                     : card_ != noCard ? KAIROS_ROWS_ON_DEVICE
+                                       : KAIROS_ALL_ON_HOST;
+  points.inflation = inflation_.data();
+  points.trace = sums_.trace.data();
+  points.used = sums_.used.data();
+  points.signal = task.settings.diagnostics ? signal_.data() : nullptr;
+  return points;
+}
+
+}  // namespace Kairos::Details
