@@ -32,7 +32,8 @@ SiteAnalysis::Choice sampleOf(const Task &task, double cutoff) {
 
 }  // namespace
 
-std::optional<LearntCutoff> adaptCutoff(const Task &task, const PointFigures &points, const Problem &problem, const Cycle &cycle) {
+std::optional<LearntCutoff> adaptCutoff(const Task &task, const PointFigures &points, const Problem &problem,
+                                        const Cycle &cycle) {
   if (!task.settings.adaptiveCutoff) return std::nullopt;
   const double given = *task.settings.localization.cutoff;
   const LearntCutoff now = cycle.cutoff.value_or(LearntCutoff{given, 0});
@@ -43,8 +44,8 @@ std::optional<LearntCutoff> adaptCutoff(const Task &task, const PointFigures &po
     for (size_t i = 0; i < left.size(); i += 2) {
       const double slope = (left[i] - left[i + 1]) / (2 * logDifference);
       add(0, slope * (left[i] + left[i + 1]) / 2);
- add(1, slope * slope);
- add(2, 1);
+      add(1, slope * slope);
+      add(2, 1);
     }
   });
   if (!(sums[1] > 0)) return now;

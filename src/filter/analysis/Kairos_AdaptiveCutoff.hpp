@@ -8,7 +8,8 @@ namespace Kairos::Details {
 
 /// Collective. The next cycle's cutoff: a step of Gauss and Newton's, in its logarithm, towards the one with which a
 /// sample of the observations is best predicted from those at other sites.
-std::optional<LearntCutoff> adaptCutoff(const Task &task, const PointFigures &points, const Problem &problem, const Cycle &cycle);
+std::optional<LearntCutoff> adaptCutoff(const Task &task, const PointFigures &points, const Problem &problem,
+                                        const Cycle &cycle);
 
 }  // namespace Kairos::Details
 

@@ -8,11 +8,6 @@
 namespace Kairos::Details {
 namespace {
 
-bool areFloats(const State &state) {
-  const std::vector<StateField> &fields = state.fields();
-  return std::all_of(fields.begin(), fields.end(), [](const StateField &field) { return field.rows.is_float; });
-}
-
 /// Weights without a variable are for any, so there is a set for each list of types that some variable has.
 std::set<TypeSet> typesOfWeights(const Settings &settings, const std::string &variable) {
   std::set<TypeSet> all{settings.variable(variable).types};
@@ -30,9 +25,10 @@ void analyze(FilterState &filter, const EnsembleView &ensemble, const Observatio
   const Anomalies &anomalies = stages.anomalies();
 
   const State state = stages.reach(ensemble, !h && anomalies.sizes.isPlain() && stagesFields(settings));
-  const Anamorphosis analysed = stages.local(Phase::Check, [&] { return Anamorphosis(state, settings, anomalies.sizes); });
+  const Anamorphosis analysed =
+      stages.local(Phase::Check, [&] { return Anamorphosis(state, settings, anomalies.sizes); });
   FieldUpdate update = stages.local(Phase::Check, [&] {
-    return FieldUpdate(settings, anomalies, groupsOf(analysed.fields(), settings), areFloats(state), filter.workspace.update);
+    return FieldUpdate(settings, anomalies, groupsOf(analysed.fields(), settings), filter.workspace.update);
   });
 
   if (h) stages.predict(*h, ensemble, state);
@@ -60,10 +56,11 @@ std::shared_ptr<const StoredAnalysis> storeAnalysis(FilterState &filter, const M
   Stages stages(filter, {points, members, observations}, {Digest::of(variable), "the variable"});
   const auto stored = stages.local(Phase::Check, [&] {
     const Anomalies &anomalies = stages.anomalies();
-    const WeightStore weights(anomalies.weightShape(), localSize(*points), typesOfWeights(problem.settings(), variable));
-    return std::make_shared<StoredAnalysis>(StoredAnalysis{points, problem.settings(), stages.members(), anomalies,
-                                                           problem.staticsInUse() ? problem.staticEnsemble() : std::nullopt,
-                                                           variable, weights});
+    const WeightStore weights(anomalies.weightShape(), localSize(*points),
+                              typesOfWeights(problem.settings(), variable));
+    return std::make_shared<StoredAnalysis>(
+        StoredAnalysis{points, problem.settings(), stages.members(), anomalies,
+                       problem.staticsInUse() ? problem.staticEnsemble() : std::nullopt, variable, weights});
   });
 
   stages.observe();

@@ -36,9 +36,9 @@ void CycleState::changeAll(const Change &change) {
 
 void CycleState::setInflation(const Array<double> &inflation) {
   changeAll([&](Cycle &cycle) {
- cycle.inflation = inflation;
- cycle.learnt = false;
- });
+    cycle.inflation = inflation;
+    cycle.learnt = false;
+  });
 }
 
 void CycleState::setCutoff(const std::optional<LearntCutoff> &cutoff) {

@@ -204,15 +204,17 @@ void Problem::search(const Ranks &ranks) {
   std::unique_ptr<GeometricLocalizer> fresh;
   Points spaced;
   if (!geometric_ && settings_.isSpaced()) {
-    const Lattice lattice = latticeFor(ranks, points_, runs_, settings, settings_.weightSpacing, piece_ ? &levels_ : nullptr);
+    const Lattice lattice =
+        latticeFor(ranks, points_, runs_, settings, settings_.weightSpacing, piece_ ? &levels_ : nullptr);
     ranks.agree([&] { references_.emplace(lattice, points_.places, runs_, limits_); });
     if (!piece_ && !references_->saveWork(ranks)) references_.reset();
     if (references_) spaced = references_->embed(ranks, points_, settings);
   }
   Sites sites = ranks.agree([&] {
     if (!geometric_) {
-      fresh = std::make_unique<GeometricLocalizer>(references_ ? std::move(spaced) : embedPoints(points_, settings, runs_),
-                                                   isaOf(settings_), settings_.storage != Storage::None);
+      fresh =
+          std::make_unique<GeometricLocalizer>(references_ ? std::move(spaced) : embedPoints(points_, settings, runs_),
+                                               isaOf(settings_), settings_.storage != Storage::None);
     }
     return embedSites(sites_, Labels(labels_, *sites_.map), points_, settings,
                       fresh ? Sites() : geometric_->releaseSites());

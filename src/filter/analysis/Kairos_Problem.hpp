@@ -81,8 +81,8 @@ class Problem {
   void checkChoices(const Members &members) const;
   /// Throws unless there is a localization, or none is needed, and it has as many points as `points`.
   void checkLocalization(const Map &points) const;
-  /// Collective; after checkLocalization. Null for the global ETKF. Unless it is stored, it has rows only for the points
-  /// of the `runs`, or for their references within the `limits`.
+  /// Collective; after checkLocalization. Null for the global ETKF. Unless it is stored, it has rows only for the
+  /// points of the `runs`, or for their references within the `limits`.
   Localizer *localizer(const Map &observations, const PointRuns &runs, const LatticeLimits &limits);
   /// Whose rows that localizer gives, where `Weight Spacing` saves work; or else null.
   const References *references() const { return references_ && settings_.isSpaced() ? &*references_ : nullptr; }

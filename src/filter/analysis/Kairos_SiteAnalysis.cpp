@@ -34,9 +34,9 @@ double meanInflation(const Ranks &ranks, const PointFigures &points) {
   });
   const auto sums = sumInAnyOrder(ranks, 2, [&](const auto &add) {
     for (const double rho : own) {
- add(0, rho);
- add(1, 1);
- }
+      add(0, rho);
+      add(1, 1);
+    }
   });
   return sums[0] / sums[1];
 }
@@ -74,6 +74,7 @@ SiteAnalysis::SiteAnalysis(const Task &outer, const PointFigures &points, const 
   settings_.inflation.finiteSize = outer.settings.inflation.finiteSize && choice.cutoffs.empty();
   settings_.rotationSeed.reset();
   settings_.diagnostics = false;
+  settings_.precision = PrecisionChoice::Double;
   if (isLocal && !settings_.localization.cutoff)
     fail(KAIROS_ERROR_PARAMETER, method, " analyses at the observations' sites, so it needs Localization/Cutoff");
 
@@ -99,7 +100,7 @@ SiteAnalysis::SiteAnalysis(const Task &outer, const PointFigures &points, const 
   ranks.agree([&] {
     const kairos_solver_field rows{rows_.data(), nullptr, 0, 1, m, 1, 1, NAN, -INFINITY, INFINITY};
     figures_.emplace(settings_, count, nullptr);
-    update_.emplace(settings_, anomalies_, FieldGroups{{std::nullopt, {{"sites", rows, rows_.data(), 0, count}}}}, false,
+    update_.emplace(settings_, anomalies_, FieldGroups{{std::nullopt, {{"sites", rows, rows_.data(), 0, count}}}},
                     workspace_);
   });
 }

@@ -64,7 +64,8 @@ Array<double> predictAugmented(const Ranks &ranks, Interpolator &h, int64_t poin
   for (int first = 0; first < total; first += atOnce) {
     const int width = std::min(atOnce, total - first);
     for (size_t f = 0; f < fields.size(); f++)
-      writeAugmented(anomalies.sizes, modes, state.fields()[f], settings.variable(fields[f].name), first, width, fields[f]);
+      writeAugmented(anomalies.sizes, modes, state.fields()[f], settings.variable(fields[f].name), first, width,
+                     fields[f]);
     copyOnDevice(predicted.data() + first * count, h.predict(fields, points, width).data(), width * count);
   }
   return predicted;
@@ -74,24 +75,29 @@ Array<double> predictAugmented(const Ranks &ranks, Interpolator &h, int64_t poin
 uint64_t digestOfState(const StateField &field) {
   const kairos_solver_field rows = field.rows;
   return reduce<Kokkos::Sum<uint64_t>>(
-      "Kairos::digestOfState", field.points * rows.dofs, KOKKOS_LAMBDA(int64_t r) { return digestWith(0, StateRow(rows, r)[0]); });
+      "Kairos::digestOfState", field.points * rows.dofs,
+      KOKKOS_LAMBDA(int64_t r) { return digestWith(0, StateRow(rows, r)[0]); });
 }
 
 }  // namespace
 
 Stages::Stages(FilterState &filter, const Request &request, const Ranks::Shared &subject)
-    : filter_(filter), problem_(filter.problem), settings_(problem_.settings()), request_(request),
+    : filter_(filter),
+      problem_(filter.problem),
+      settings_(problem_.settings()),
+      request_(request),
       ranks_(ranksOf(*request.points)) {
   filter.results.reset();
   const Timings::Timer timer(timings_, Phase::Check);
   const int staticMembers = problem_.staticEnsemble() ? problem_.staticEnsemble()->members() : 0;
-  ranks_.requireSame({{settings_.shared, "the settings"},
-                      {Digest::of(request.members), "the number of members"},
-                      {Digest::of(problem_.labels().typeNames), "the names of the observation types"},
-                      {Digest::of(problem_.hasMatrix(), problem_.points().axes, problem_.piece()), "what the localization is from"},
-                      {Digest::of(problem_.levels(), staticMembers, problem_.augmentedPredictions().has_value()),
-                       "the levels, the static ensemble or the augmented predictions"},
-                      subject});
+  ranks_.requireSame(
+      {{settings_.shared, "the settings"},
+       {Digest::of(request.members), "the number of members"},
+       {Digest::of(problem_.labels().typeNames), "the names of the observation types"},
+       {Digest::of(problem_.hasMatrix(), problem_.points().axes, problem_.piece()), "what the localization is from"},
+       {Digest::of(problem_.levels(), staticMembers, problem_.augmentedPredictions().has_value()),
+        "the levels, the static ensemble or the augmented predictions"},
+       subject});
   ranks_.agree([&] { checkRequest(); });
 
   require(isOneToOne(*request.observations.map), "each observation must live on exactly one rank");
@@ -110,7 +116,8 @@ void Stages::checkRequest() {
   problem_.checkLocalization(*request_.points);
   const int64_t points = localSize(*request_.points);
   const auto inflated = int64_t(filter_.cycles.upcoming().inflation.size());
-  require(inflated == 0 || inflated == points, "the inflation is set for ", inflated, " points on a rank that has ", points);
+  require(inflated == 0 || inflated == points, "the inflation is set for ", inflated, " points on a rank that has ",
+          points);
   checkAvailable(settings_);
   checkLabels(labels(), settings_);
 }
@@ -129,7 +136,8 @@ State Stages::reach(const EnsembleView &ensemble, bool mayLeaveOnHost) {
 
 void Stages::predict(Interpolator &h, const EnsembleView &ensemble, const State &state) {
   const Timings::Timer timer(timings_, Phase::Predict);
-  require(sameMaps(*h.observations, *request_.observations.map), "the observations must be on the operator's range map");
+  require(sameMaps(*h.observations, *request_.observations.map),
+          "the observations must be on the operator's range map");
   h.requireOrderOf(ensemble);
   const int64_t points = localSize(*request_.points);
   predicted_ = h.predict(state.fields(), points, members_->all);
@@ -163,7 +171,8 @@ void Stages::enterCycle(const Cycle &cycle) {
   cycle_ = cycle;
   problem_.setLearntCutoff(cycle.cutoff ? std::optional(cycle.cutoff->cutoff) : std::nullopt);
   const InflationSettings &inflation = settings_.inflation;
-  const bool cyclesDiffer = settings_.rotationSeed || settings_.adaptiveCutoff || inflation.adaptive || inflation.additive > 0;
+  const bool cyclesDiffer =
+      settings_.rotationSeed || settings_.adaptiveCutoff || inflation.adaptive || inflation.additive > 0;
   if (cyclesDiffer && &cycle == &filter_.cycles.upcoming()) rememberedAs_ = observed_->digestOfValues();
 }
 
@@ -185,7 +194,8 @@ void Stages::recallCycle() {
 void Stages::localize(Use &use) {
   const Timings::Timer timer(timings_, Phase::Localize);
   Workspace &workspace = filter_.workspace;
-  const LatticeLimits limits = settings_.isSpaced() ? OnLattice::limitsFor(settings_, *anomalies_, use) : LatticeLimits();
+  const LatticeLimits limits =
+      settings_.isSpaced() ? OnLattice::limitsFor(settings_, *anomalies_, use) : LatticeLimits();
   Localizer *localizer = problem_.localizer(*request_.observations.map, use.points(), limits);
   use_ = &use;
   if (!localizer) {
@@ -217,7 +227,8 @@ void Stages::screen() {
     const auto measure = [&](const PredictedPiece &piece) {
       if (departures_) departures_->addForecast(piece, sizes);
     };
-    flags_ = screening.normalize(*observed_, {sizes, members_->innovations()}, labels(), settings_, std::move(places), measure);
+    flags_ = screening.normalize(*observed_, {sizes, members_->innovations()}, labels(), settings_, std::move(places),
+                                 measure);
     if (departures_) departures_->setFlags(screening.flags());
   });
 

@@ -56,7 +56,7 @@ void Transforms::apply(const EnsembleView &ensemble) const {
   FieldUpdate update = ranks.agree([&] {
     FieldGroups groups;
     for (const StateField &field : analysed.fields()) groups[groupOf(field, stored)].push_back(field);
-    FieldUpdate made(stored.settings, stored.anomalies, std::move(groups), false, workspace);
+    FieldUpdate made(stored.settings, stored.anomalies, std::move(groups), workspace);
     made.reserve(stored.weights.isShared());
     return made;
   });

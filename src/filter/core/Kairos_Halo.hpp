@@ -12,7 +12,7 @@ class Halo;
 struct RowPlaces {
   int64_t room = 0;
   std::optional<Array<int32_t>> ofOwned{};  ///< −1 for a row that is not kept; without this, all are kept in turn
-  const Halo *startsWith = nullptr;            ///< the halo whose rows come first, once it has completed them
+  const Halo *startsWith = nullptr;         ///< the halo whose rows come first, once it has completed them
 };
 
 /// Brings a rank the entries that it needs from their owners. Each entry is a row of consecutive numbers, which is what

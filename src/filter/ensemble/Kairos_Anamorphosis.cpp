@@ -106,9 +106,9 @@ void requireLogarithms(const StateField &field, const Augmentation &sizes, doubl
   const double least = std::min(ofMembers, ofStatics);
   if (least + offset > 0) return;
   throw Fault({least, field.firstDof},
-              text("field \"", field.name, "\" has the value ", least, ofStatics < ofMembers ? " in a static member" : "",
-                   ", and so no logarithm; set Variables/", field.name, "/Offset above ", 0 - least,
-                   ", or take Transform: Probit"));
+              text("field \"", field.name, "\" has the value ", least,
+                   ofStatics < ofMembers ? " in a static member" : "", ", and so no logarithm; set Variables/",
+                   field.name, "/Offset above ", 0 - least, ", or take Transform: Probit"));
 }
 
 }  // namespace
@@ -126,7 +126,8 @@ Anamorphosis::Anamorphosis(const State &state, const Settings &settings, const A
     const auto newField = [&](int64_t columns, int isFloat) {
       const int64_t numbers = rows * columns;
       memory_.push_back(allocate<Array<double>>("Kairos::Anamorphosis::copy", isFloat ? (numbers + 1) / 2 : numbers));
-      return kairos_solver_field{memory_.back().data(), nullptr, isFloat, dofs, dofs, 1, rows, NAN, -INFINITY, INFINITY};
+      return kairos_solver_field{
+          memory_.back().data(), nullptr, isFloat, dofs, dofs, 1, rows, NAN, -INFINITY, INFINITY};
     };
     Copy copy{field.rows, newField(members + 1, 0), rows, variable.transform, variable.offset};
     if (field.rows.control) copy.transformed.control = memory_.back().data() + members * rows;

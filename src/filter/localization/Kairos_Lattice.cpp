@@ -36,7 +36,7 @@ int64_t wrapped(int64_t node, double count) {
 std::vector<double> sparseAmong(const std::vector<double> &heights, double spacing) {
   const size_t count = heights.size();
   const auto cellOf = [&](size_t k) { return std::floor(heights[k] / spacing); };
-  std::vector<double> fewest(count + 1);  // layers for the first k heights
+  std::vector<double> fewest(count + 1);   // layers for the first k heights
   std::vector<size_t> stretchFrom(count);  // where the stretch that ends with height k starts; k itself for none
   size_t bestStart = 0;
   for (size_t k = 0; k < count; k++) {

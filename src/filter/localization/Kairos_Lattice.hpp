@@ -7,9 +7,9 @@
 
 namespace Kairos::Details {
 
-/// Nodes no further apart than a horizontal spacing, in layers that are a vertical spacing apart. On a plane they are at
-/// the multiples of the spacing, shortened to fit any period. On the sphere they lie on parallels, each with as few as
-/// it needs. The words are those of stencils.h.
+/// Nodes no further apart than a horizontal spacing, in layers that are a vertical spacing apart. On a plane they are
+/// at the multiples of the spacing, shortened to fit any period. On the sphere they lie on parallels, each with as few
+/// as it needs. The words are those of stencils.h.
 class Lattice {
  public:
   /// Counted along each horizontal axis; on the sphere, along its parallel and then from the south pole.

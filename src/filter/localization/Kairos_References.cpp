@@ -40,8 +40,8 @@ std::vector<double> commonLevels(const Ranks &ranks, const Places &given, const 
 /// Collective. Each name has `width` values. Joins the values of equal names over all ranks, with
 /// join(total, value). Then each name gets the total; or, if that is for `onlyOne`, all but one get zeros.
 template <class T, class Join>
-std::vector<T> joinByName(const Ranks &ranks, const std::vector<Name> &names, const std::vector<T> &values, size_t width,
-                          bool onlyOne, const Join &join) {
+std::vector<T> joinByName(const Ranks &ranks, const std::vector<Name> &names, const std::vector<T> &values,
+                          size_t width, bool onlyOne, const Join &join) {
   const auto keeperOf = [&](const Name &name) { return int(ArrayHash()(name) % ranks.size()); };
   Ranks::ByRank<Name> sentNames;
   Ranks::ByRank<T> messages;
@@ -122,7 +122,8 @@ void offerNearest(const Lattice &lattice, const PointColumns &columns, const std
         nearest.resize(numbers.nodes().size() * layers, unreached);
         const double horizontal = -(across + squaredDistance(line.share, k));
         for (const int32_t layer : reached)
-          nearest[first + layer] = std::max(nearest[first + layer], {horizontal, inColumn[layer][1], inColumn[layer][2]});
+          nearest[first + layer] =
+              std::max(nearest[first + layer], {horizontal, inColumn[layer][1], inColumn[layer][2]});
       }
     }
     for (const int32_t layer : reached) inColumn[layer] = unreached;
@@ -140,7 +141,9 @@ void offerNearest(const Lattice &lattice, const PointColumns &columns, const std
 class TileKeys {
  public:
   TileKeys(const Tiling &tiling, int lines, size_t layers)
-      : tiling_(tiling), nodesPerSegment_(size_t(lines) * KAIROS_STENCIL), lastSegment_(layers, -1),
+      : tiling_(tiling),
+        nodesPerSegment_(size_t(lines) * KAIROS_STENCIL),
+        lastSegment_(layers, -1),
         lastTile_(tiling.numbers.nodes().size() * layers, -1) {}
 
   const std::vector<int64_t> &of(int32_t tile) {
@@ -274,15 +277,20 @@ void References::planBlocks(const Tiling &tiling, int64_t capacity) {
 }
 
 kairos_stencils References::stencils() const {
-  return {lattice_.lines(), int(layers_.size()), tileStarts_.data(), segmentStarts_.data(), stencilNodes_.data(),
-          along_.data(), columnStarts_.data(), segmentOf_.data(), across_.data(), points_.data(), layerOf_.data(),
-          upward_.data(), byPoint_.data(), nullptr};
+  return {lattice_.lines(),     int(layers_.size()),
+          tileStarts_.data(),   segmentStarts_.data(),
+          stencilNodes_.data(), along_.data(),
+          columnStarts_.data(), segmentOf_.data(),
+          across_.data(),       points_.data(),
+          layerOf_.data(),      upward_.data(),
+          byPoint_.data(),      nullptr};
 }
 
 std::vector<Name> References::names() const {
   std::vector<Name> all;
   all.reserve(hostKeys_.size());
-  for (const int64_t key : hostKeys_) all.push_back(nameOf(nodes_[key / layers_.size()], layers_[key % layers_.size()]));
+  for (const int64_t key : hostKeys_)
+    all.push_back(nameOf(nodes_[key / layers_.size()], layers_[key % layers_.size()]));
   return all;
 }
 
@@ -298,7 +306,8 @@ Points References::embed(const Ranks &ranks, const PointSet &given, const Locali
   Points embedded = ranks.agree([&] {
     Points points = embedPoints(given, settings, {});
     points.positions.reserve(hostKeys_.size());
-    for (const Name &name : names()) points.positions.push_back(lattice_.positionOf({name[0], name[1], name[2]}, name[3]));
+    for (const Name &name : names())
+      points.positions.push_back(lattice_.positionOf({name[0], name[1], name[2]}, name[3]));
     return points;
   });
   if (!ranks.any(!given.cutoffs.empty())) return embedded;
@@ -322,7 +331,8 @@ std::vector<double> References::ofNearest(const Ranks &ranks, const Places &give
     offers.assign(all.size(), unreached);
     offerNearest(lattice_, PointColumns(lattice_, given, {{0, given.count()}}), values, all, offers);
   });
-  offers = joinByName(ranks, all, offers, 1, false, [](Nearness &best, const Nearness &own) { best = std::max(best, own); });
+  offers =
+      joinByName(ranks, all, offers, 1, false, [](Nearness &best, const Nearness &own) { best = std::max(best, own); });
 
   // A segment's columns share their references, so one may count at no point. Any value will do for it.
   return ranks.agree([&] {

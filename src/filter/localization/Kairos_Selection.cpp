@@ -67,10 +67,12 @@ void Selection::reserve(int card, int64_t rows, int64_t entries) {
   weights_.reserve(card, "Kairos::Selection::weights", entries);
 }
 
-kairos_rows Selection::select(const kairos_rows &rows, const double *eligible, const int32_t *used, int64_t most) const {
+kairos_rows Selection::select(const kairos_rows &rows, const double *eligible, const int32_t *used,
+                              int64_t most) const {
   const int64_t count = rows.count;
   findOffsets(offsets_.data(), used, most, count);
-  const kairos_selection task{rows, eligible, most, cardOffsets_.reach(offsets_.data(), count + 1), columns_.data(), weights_.data()};
+  const kairos_selection task{
+      rows, eligible, most, cardOffsets_.reach(offsets_.data(), count + 1), columns_.data(), weights_.data()};
   card_ == noCard ? selectRows(task, count) : runOnCard(card_, kairos_select_on_gpu, task, count);
   return {count, task.offsets, task.columns, task.weights};
 }

@@ -29,19 +29,24 @@ ProblemSet AtPoints::problemsOf(const Job &job) const {
     set.runs.push_back({localizer_->isStored() ? run.first : rows, run.count, run.first});
     rows += run.count;
   }
-  if (!solverUpdatesFields(job)) {
-    set.dofs = WeightFinder::dofsFor(sizes);
-    set.othersReadRows = WeightFinder::readsRows(sizes) || job.use.readsRows();
-    return set;
-  }
 
-  for (const auto &[types, fields] : *job.use.updatedFields()) {
+  const Settings &settings = job.task.settings;
+  set.mayBeSingle = precisionFor(settings, job.use) != KAIROS_DOUBLE_ONLY;
+  for (const auto &[types, fields] : job.use.updatedFields() ? *job.use.updatedFields() : FieldGroups()) {
     int64_t dofs = 0;
-    for (const StateField &field : fields) dofs += field.rows.dofs;
+    for (const StateField &field : fields) {
+      dofs += field.rows.dofs;
+      set.mayBeSingle |= precisionFor(settings, {&field}) != KAIROS_DOUBLE_ONLY;
+    }
     set.dofs = std::max(set.dofs, dofs);
     set.fields = std::max(set.fields, int(fields.size()));
     set.fieldsOnHost = fields.front().leftOnHost;
   }
+  if (solverUpdatesFields(job)) return set;
+
+  set.dofs = WeightFinder::dofsFor(sizes);
+  set.fields = 1;
+  set.othersReadRows = WeightFinder::readsRows(sizes) || job.use.readsRows();
   return set;
 }
 
@@ -56,8 +61,9 @@ Tally AtPoints::solve(const Job &job) {
   const FieldGroups *fields = job.use.updatedFields();
   const std::optional<PointRecord> &record = job.figures.record;
   Tally tally;
-  const auto visit = [&](const TypeSet &group, int64_t first, const kairos_batch &batch) {
+  const auto visit = [&](const TypeSet &group, int64_t first, kairos_batch batch) {
     if (!fields) {
+      batch.precision = precisionFor(job.task.settings, job.use);
       tally.maskedRows += solveRun(job, group, first, batch);
       if (record) record->note(first, batch.points, batch, 1);
       return;
@@ -65,6 +71,7 @@ Tally AtPoints::solve(const Job &job) {
     // The solver must see the same fields at all its points, and need not see those that have none.
     for (const FieldRun &run : runsOfFields(fields->at(group), first, first + batch.points)) {
       kairos_batch part = partOf(batch, run.first - first, run.count);
+      part.precision = precisionFor(job.task.settings, run.fields);
       if (run.fields.empty()) {
         part.signal = nullptr;
       } else {

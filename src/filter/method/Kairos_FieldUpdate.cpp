@@ -11,9 +11,8 @@ FieldGroups groupsOf(const std::vector<StateField> &fields, const Settings &sett
   return groups;
 }
 
-FieldUpdate::FieldUpdate(const Settings &settings, const Anomalies &anomalies, FieldGroups groups, bool ofFloats,
-                         Workspace &workspace)
-    : settings_(settings), anomalies_(anomalies), groups_(std::move(groups)), ofFloats_(ofFloats), workspace_(workspace) {
+FieldUpdate::FieldUpdate(const Settings &settings, const Anomalies &anomalies, FieldGroups groups, Workspace &workspace)
+    : settings_(settings), anomalies_(anomalies), groups_(std::move(groups)), workspace_(workspace) {
   if (!settings.rotationSeed) return;
   workspace.rotated.reserve(anomalies.sizes.members);
 

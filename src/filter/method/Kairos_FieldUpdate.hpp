@@ -30,14 +30,12 @@ class FieldUpdate : public Use {
     RowUpdate rows, rotated;
   };
 
-  /// The arguments must outlast it, but for `groups`. `ofFloats` says whether the caller's fields are floats.
-  FieldUpdate(const Settings &settings, const Anomalies &anomalies, FieldGroups groups, bool ofFloats,
-              Workspace &workspace);
+  /// The arguments must outlast it, but for `groups`.
+  FieldUpdate(const Settings &settings, const Anomalies &anomalies, FieldGroups groups, Workspace &workspace);
 
   std::vector<TypeSet> groups() const override { return typesOf(groups_); }
   PointRuns points() const override { return pointsOf(groups_); }
   const FieldGroups *updatedFields() const override { return &groups_; }
-  bool isOfFloats() const override { return ofFloats_; }
   void reserve(bool shared) override;
   int64_t take(const TypeSet &group, const PointWeights &weights) override;
 
@@ -49,7 +47,6 @@ class FieldUpdate : public Use {
   const Settings &settings_;
   const Anomalies &anomalies_;
   FieldGroups groups_;
-  bool ofFloats_;
   Workspace &workspace_;
 };
 

@@ -3,7 +3,6 @@
 
 #include <numeric>
 
-
 namespace Kairos::Details {
 namespace {
 
@@ -32,7 +31,8 @@ void subtractMeans(double *rows, int64_t count, int n) {
 /// v ← T⁻¹v at each of the batch's places. The solver multiplies a row by T^(−1/2), and adds a constant.
 void applyInverse(Solver &solver, const Task &task, kairos_batch batch, double *v) {
   const int n = task.columns();
-  const kairos_solver_field rows{v, task.innovations > 1 ? v + n : nullptr, 0, 1, n + 1, 1, 1, NAN, -INFINITY, INFINITY};
+  const kairos_solver_field rows{v,       task.innovations > 1 ? v + n : nullptr, 0, 1, n + 1, 1, 1, NAN, -INFINITY,
+                                 INFINITY};
   batch.fields = &rows;
   batch.field_count = 1;
   batch.relaxation = noRelaxation;
@@ -73,7 +73,8 @@ void addLocalTerms(std::vector<Fixed> &sums, double scale, const kairos_batch &b
 }
 
 /// Adds the terms of the one global problem to the sums of this rank's observations.
-void addGlobalTerms(std::vector<Fixed> &sums, double scale, const Task &task, const TypeSet &types, const double *solved) {
+void addGlobalTerms(std::vector<Fixed> &sums, double scale, const Task &task, const TypeSet &types,
+                    const double *solved) {
   const kairos_normalized rows = task.screening.rows();
   const auto own = download(rows.rows, rows.count * rows.stride);
   const auto onTheHost = download(solved, task.columns());
@@ -146,6 +147,7 @@ std::vector<double> findImpacts(const Job &job, Placement &placement, const Sens
     kairos_shape shape = placement.shape();
     shape.dofs = 1;
     shape.gain = 0;
+    shape.may_be_single = 0;
     Solver solver;
     solver.reserve(task.settings, noCard, shape);
     placement.forProblems(job, [&](const TypeSet &group, int64_t first, const kairos_batch &batch) {

@@ -19,8 +19,8 @@ struct ColumnKernel {
   int64_t firstColumn, strips;
   double *weights;  // from the first column's first point on
 
-  KOKKOS_INLINE_FUNCTION void interpolateLayer(const kairos_horizontal_terms &terms, int layer, int64_t first, int width,
-                                               double *sums) const {
+  KOKKOS_INLINE_FUNCTION void interpolateLayer(const kairos_horizontal_terms &terms, int layer, int64_t first,
+                                               int width, double *sums) const {
     for (int e = 0; e < width; e++) sums[e] = 0;
     for (int t = 0; t < terms.count; t++) {
       const int32_t reference = stencils.references[kairos_key_of(&stencils, terms.nodes[t], layer)];
@@ -62,7 +62,7 @@ kairos_lattice_shape latticeShapeOf(const Settings &settings, const Anomalies &a
 }
 
 const kairos_lattice_kernels *latticeKernelsFor(const Settings &settings, const Use &use) {
-  return kairos_lattice_kernels_for(isaOf(settings), use.isOfFloats());
+  return kairos_lattice_kernels_for(isaOf(settings), precisionFor(settings, use) != KAIROS_DOUBLE_ONLY);
 }
 
 /// Keeps what `groups` has for these types, and drops the rest.
@@ -147,7 +147,8 @@ void FieldInterpolation::describeRun(const Anomalies &anomalies, const FieldRun 
     levels.push_back({level, int(places.size())});
     for (int32_t *place : places) *place = rows++;
   }
-  group.runs.push_back({run.first, run.count, rows, int(fields.size()), int(levels.size()), fields.data(), levels.data()});
+  group.runs.push_back(
+      {run.first, run.count, rows, int(fields.size()), int(levels.size()), fields.data(), levels.data()});
 }
 
 void FieldInterpolation::reserve(const Job &job, const References &references) {
@@ -189,9 +190,15 @@ void FieldInterpolation::keep(const TypeSet &group, int64_t first, int64_t count
 int64_t FieldInterpolation::deliver(const Job &job, const TypeSet &group, const Points &points) {
   const Group &own = groups_.at(group);
   const std::optional<Modes> &modes = job.task.anomalies.modes;
-  const kairos_lattice_job tiles{shape_, points.stencils, own.runs.data(), relaxationOf(job.task.settings.inflation),
-                                 references_->slots(), own.slots.data(), modes ? modes->ofLevels.data() : nullptr,
-                                 points.used, points.inflation};
+  const kairos_lattice_job tiles{shape_,
+                                 points.stencils,
+                                 own.runs.data(),
+                                 relaxationOf(job.task.settings.inflation),
+                                 references_->slots(),
+                                 own.slots.data(),
+                                 modes ? modes->ofLevels.data() : nullptr,
+                                 points.used,
+                                 points.inflation};
   const size_t bytes = kernels_->workspace_bytes(&shape_);
   char *workspace = workspace_.data();
   std::atomic<int64_t> masked{0};

@@ -1,8 +1,8 @@
 // From rows of Q to batches for the solver.
 #include "method/Kairos_LocalProblems.hpp"
 
-#include "method/Kairos_Flops.hpp"
 #include "method/Kairos_FieldUpdate.hpp"
+#include "method/Kairos_Flops.hpp"
 
 namespace Kairos::Details {
 namespace {
@@ -68,6 +68,7 @@ kairos_shape ProblemSet::shapeIn(const Task &task) const {
   kairos_shape shape = task.shapeFor(places());
   shape.dofs = dofs;
   shape.fields = fields;
+  shape.may_be_single = mayBeSingle;
   shape.longest_row = localizer->lengths().longest();
   shape.observations = localizer->halo().size();
   return shape;

@@ -21,6 +21,7 @@ struct ProblemSet {
   std::vector<TypeSet> groups;
   int64_t dofs = 1;
   int fields = 1;
+  bool mayBeSingle = false;
   bool othersReadRows = false;  ///< than the solver
   bool fieldsOnHost = false;    ///< though Trilinos runs on a GPU
 

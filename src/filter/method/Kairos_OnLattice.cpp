@@ -6,8 +6,8 @@
 namespace Kairos::Details {
 namespace {
 
-// The references' weights get this much memory, or a share of what the fields take if that is more. A lattice that would
-// then be solved many times over gets up to the last.
+// The references' weights get this much memory, or a share of what the fields take if that is more. A lattice that
+// would then be solved many times over gets up to the last.
 constexpr int64_t leastLatticeBytes = int64_t(onHost ? 48 : 512) << 20;
 constexpr int64_t fieldsPerLatticeByte = 8;
 constexpr int64_t mostLatticeBytes = int64_t(1) << 30;
@@ -129,15 +129,18 @@ LatticeLimits OnLattice::limitsFor(const Settings &settings, const Anomalies &an
       int64_t dofs = 0;
       for (const StateField *field : run.fields) dofs += field->rows.dofs;
       mostDofs = std::max(mostDofs, dofs);
-      fieldBytes += run.count * dofs * sizes.inputs() * int64_t(use.isOfFloats() ? sizeof(float) : sizeof(double));
     }
+    for (const StateField &field : fields)
+      fieldBytes += field.points * field.rows.dofs * sizes.inputs() *
+                    int64_t(field.rows.is_float ? sizeof(float) : sizeof(double));
   }
 
   const size_t slotBytes = FieldInterpolation::serves(use) ? FieldInterpolation::slotBytes(settings, anomalies, use)
                                                            : WeightInterpolation::slotBytes(anomalies);
   const auto bytes = int64_t(slotBytes * use.groups().size());
   const int64_t references = std::max(leastLatticeBytes, fieldBytes / fieldsPerLatticeByte) / bytes;
-  const int64_t tilePoints = std::clamp<int64_t>(numbersInTile / mostDofs / (sizes.inputs() + sizes.members), 1, mostTilePoints);
+  const int64_t tilePoints =
+      std::clamp<int64_t>(numbersInTile / mostDofs / (sizes.inputs() + sizes.members), 1, mostTilePoints);
   // A Batch Size also bounds the references that are held, unless a single tile needs more.
   if (settings.batchSize > 0) return {std::min<int64_t>(references, settings.batchSize), 0, tilePoints};
   return {references, mostLatticeBytes / bytes, tilePoints};
@@ -154,6 +157,7 @@ ProblemSet OnLattice::problemsOf(const Job &job) const {
   const Augmentation &sizes = job.task.anomalies.sizes;
   ProblemSet set{localizer_, {}, job.use.groups(), WeightFinder::dofsFor(sizes)};
   set.othersReadRows = WeightFinder::readsRows(sizes) || job.use.readsRows();
+  set.mayBeSingle = precisionFor(job.task.settings, job.use) != KAIROS_DOUBLE_ONLY;
   for (const References::Block &block : references_->blocks())
     set.runs.push_back({block.firstReference, block.references, block.firstReference});
   return set;
@@ -172,7 +176,8 @@ void OnLattice::reserve(const Job &job, int card) {
   figures_.emplace(job.task.settings, count, inflation_.data());
   Details::reserve(observed_, "Kairos::OnLattice::observed", count);
   used_.clear();
-  for (const TypeSet &types : job.use.groups()) used_[types] = allocate<Array<int32_t>>("Kairos::OnLattice::used", count);
+  for (const TypeSet &types : job.use.groups())
+    used_[types] = allocate<Array<int32_t>>("Kairos::OnLattice::used", count);
   Details::reserve(pointUsed_, "Kairos::OnLattice::used", references_->points());
   Details::reserve(pointInflation_, "Kairos::OnLattice::inflation", references_->points());
 }
@@ -191,7 +196,8 @@ void OnLattice::gather(const Job &job) {
 }
 
 void OnLattice::solveReferences(const Job &job, const References::Block &block) {
-  const auto visit = [&](const TypeSet &group, int64_t first, const kairos_batch &batch) {
+  const auto visit = [&](const TypeSet &group, int64_t first, kairos_batch batch) {
+    batch.precision = precisionFor(job.task.settings, job.use);
     copyOnDevice(used_.at(group).data() + first, batch.used, batch.points);
     finder_.find(job.task, batch, [&](int64_t offset, const kairos_batch &piece, const double *weights) {
       interpolation_->keep(group, first + offset, piece.points, weights);
@@ -225,14 +231,16 @@ Tally OnLattice::solve(const Job &job) {
               GroupFigureKernel{stencils, firstColumn, used.data(), points.inflation, points.general,
                                 sparesUnobserved(inflation, group), pointUsed_.data(), pointInflation_.data()},
               64);
-      tally.maskedRows += interpolation_->deliver(job, group, {block, stencils, pointUsed_.data(), pointInflation_.data()});
+      tally.maskedRows +=
+          interpolation_->deliver(job, group, {block, stencils, pointUsed_.data(), pointInflation_.data()});
     }
   }
   return tally;
 }
 
 double OnLattice::flops(const Job &job) const {
-  const double interpolating = 2.0 * KAIROS_STENCIL * double(job.task.anomalies.weightShape().size()) * double(references_->points());
+  const double interpolating =
+      2.0 * KAIROS_STENCIL * double(job.task.anomalies.weightShape().size()) * double(references_->points());
   return problemsOf(job).flopsIn(job.task) + interpolating + flopsOfApplying(job.task.anomalies, job.use);
 }
 

@@ -8,9 +8,9 @@
 
 namespace Kairos::Details {
 
-/// Solves a block's references, and interpolates their weights cubically to the block's points. A reference has the ρ of
-/// its nearest point. Figures are interpolated linearly, since they must not overshoot; so a point has observations if
-/// a corner of its own cell does.
+/// Solves a block's references, and interpolates their weights cubically to the block's points. A reference has the ρ
+/// of its nearest point. Figures are interpolated linearly, since they must not overshoot; so a point has observations
+/// if a corner of its own cell does.
 class OnLattice : public Placement {
  public:
   static LatticeLimits limitsFor(const Settings &settings, const Anomalies &anomalies, const Use &use);

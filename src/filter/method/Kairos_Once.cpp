@@ -122,8 +122,8 @@ Tally Once::solve(const Job &job) {
   const PointFigures &figures = job.figures;
   Tally tally{all_.used == 0 ? countPoints(job.use.points()) : 0, 0};
   for (const auto &[types, group] : groups_) {
-    tally.maskedRows +=
-        job.use.take(types, {{0, figures.count}, true, group.weights.data(), group.used.data(), group.inflation.data()});
+    tally.maskedRows += job.use.take(
+        types, {{0, figures.count}, true, group.weights.data(), group.used.data(), group.inflation.data()});
     kairos_batch solved{};
     solved.inflation = group.inflation.data();
     solved.used = group.used.data();

@@ -27,7 +27,8 @@ struct InversionKernel {
       const double *row = transform + int64_t(i) * (m + 1);
       double sum = 0;
       for (int j = 0; j < m; j++) sum += row[j];
-      for (int j = 0; j < m; j++) a[i * m + j] = (1 - rtpp) * (row[j] - sum / m) + (i < m ? rtpp * ((i == j) - 1.0 / m) : 0);
+      for (int j = 0; j < m; j++)
+        a[i * m + j] = (1 - rtpp) * (row[j] - sum / m) + (i < m ? rtpp * ((i == j) - 1.0 / m) : 0);
     });
     teamFor(team, m, [&](int j) {
       double sum = 0;
@@ -72,7 +73,8 @@ struct InversionKernel {
     form(team, transforms.data + index * TransformArray::sizeOfOne(m, statics), a, spare);
     invert(team, a, inverse, spare);
     if (statics == 0) return;
-    multiply(team, matrixAt(a + m * m, statics, m, m), matrixAt(inverse, m, m, m), 0, matrixAt(inverse + m * m, statics, m, m));
+    multiply(team, matrixAt(a + m * m, statics, m, m), matrixAt(inverse, m, m, m), 0,
+             matrixAt(inverse + m * m, statics, m, m));
   }
 };
 
@@ -130,13 +132,15 @@ struct ProjectionKernel {
   }
 
   /// Leaves x and then s in `inputs`.
-  KOKKOS_INLINE_FUNCTION void undo(const Team &team, int64_t r, double mean, const double *inverse, double *inputs) const {
+  KOKKOS_INLINE_FUNCTION void undo(const Team &team, int64_t r, double mean, const double *inverse,
+                                   double *inputs) const {
     const int m = sizes.members;
     double *y = inputs + sizes.inputs();
     double *u = y + m;
     double *t = u + m;
     const StateRow row(field.rows, r);
-    const NoiseRow noise(StateRow(noiseFactor != 0 ? field.statics : field.rows, r), noiseStatics, drawn, m, noiseFactor);
+    const NoiseRow noise(StateRow(noiseFactor != 0 ? field.statics : field.rows, r), noiseStatics, drawn, m,
+                         noiseFactor);
     teamFor(team, m, [&](int j) { inputs[j] = (row[j] - mean - noise[j]) / relaxation.posterior; });
     teamFor(team, m, [&](int i) {
       double sum = rotation ? 0 : inputs[i];
@@ -180,9 +184,13 @@ struct ProjectionKernel {
 
 }  // namespace
 
-Sensitivity::Sensitivity(const Settings &settings, const Anomalies &anomalies, const Draws &draws, const State &forecast,
-                         const State &sensitivity, int64_t points)
-    : settings_(settings), anomalies_(anomalies), draws_(draws), groups_(groupsOf(forecast.fields(), settings)), points_(points) {
+Sensitivity::Sensitivity(const Settings &settings, const Anomalies &anomalies, const Draws &draws,
+                         const State &forecast, const State &sensitivity, int64_t points)
+    : settings_(settings),
+      anomalies_(anomalies),
+      draws_(draws),
+      groups_(groupsOf(forecast.fields(), settings)),
+      points_(points) {
   for (const StateField &field : sensitivity.fields()) sensitivities_[field.name] = field.rows;
 }
 
@@ -214,8 +222,8 @@ int64_t Sensitivity::take(const TypeSet &group, const PointWeights &weights) {
       const double *modes = anomalies_.modes ? anomalies_.modes->values.data() + field.firstDof * sizes.modes : nullptr;
       forEachTeam("Kairos::Sensitivity::project", slots_, list.count,
                   ProjectionKernel{sizes, anomalies_.rowsOf(field), sensitivities_.at(field.name), offset, modes, list,
-                                   transforms, inverses_.data(), relaxation, rotation, noise.drawn.data(), noise.statics,
-                                   noise.factor, projections_.at(group).data(), scratch_.data()});
+                                   transforms, inverses_.data(), relaxation, rotation, noise.drawn.data(),
+                                   noise.statics, noise.factor, projections_.at(group).data(), scratch_.data()});
     }
   });
   return 0;

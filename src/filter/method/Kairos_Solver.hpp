@@ -11,6 +11,8 @@ namespace Kairos::Details {
 /// Local; throws if the settings ask for what this build or this machine lacks.
 void checkAvailable(const Settings &settings);
 kairos_isa isaOf(const Settings &settings);
+/// The arithmetic that `Precision` allows for weights that will update these fields, of which there may be none.
+kairos_precision precisionFor(const Settings &settings, const std::vector<const StateField *> &fields);
 
 /// Whether the solver can take fields from the host while Trilinos runs on a GPU, copying some as it solves others.
 bool stagesFields(const Settings &settings);
@@ -36,7 +38,7 @@ class Solver {
 
   /// Such as "Rational (AVX2)"; empty before the first `reserve`.
   const char *name() const;
-  bool needsTraces() const { return kind_ == Kind::Cuda || kind_ == Kind::Staged; }
+  bool needsTraces() const { return kind_ == Kind::Cuda || kind_ == Kind::Staged || mayBeSingle_; }
   bool findsMeanWeights() const { return solver_->finds_mean_weights; }
   bool isEigen() const { return kind_ >= Kind::Lapack; }
 
@@ -49,6 +51,7 @@ class Solver {
   Kind kind_ = Kind::None;
   int card_ = noCard;
   bool hasSeenObservations_ = false;
+  bool mayBeSingle_ = false;
 };
 
 inline constexpr kairos_relaxation noRelaxation{0, 0, 1, 1, 0};

@@ -31,7 +31,7 @@ struct Task {
   int columns() const { return anomalies.sizes.columns(); }
   /// For the solver, with one field of one dof and no observations yet.
   kairos_shape shapeFor(int64_t points) const {
-    return {columns(), innovations, 1, CallScope::threads(), points, 1, 0, 0, anomalies.sizes.modulated};
+    return {columns(), innovations, 1, CallScope::threads(), points, 1, 0, 0, anomalies.sizes.modulated, 0};
   }
 };
 

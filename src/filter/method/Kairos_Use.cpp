@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "method/Kairos_Solver.hpp"
 
 namespace Kairos::Details {
 
@@ -22,6 +23,15 @@ std::vector<FieldRun> runsOfFields(const std::vector<StateField> &all, int64_t f
     first = cut;
   }
   return runs;
+}
+
+kairos_precision precisionFor(const Settings &settings, const Use &use) {
+  std::vector<const StateField *> all;
+  if (!use.updatedFields()) return precisionFor(settings, all);
+  for (const auto &[types, fields] : *use.updatedFields()) {
+    for (const StateField &field : fields) all.push_back(&field);
+  }
+  return precisionFor(settings, all);
 }
 
 std::vector<TypeSet> typesOf(const FieldGroups &groups) {

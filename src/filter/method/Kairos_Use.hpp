@@ -22,8 +22,6 @@ class Use {
   /// If all that follows is the update of some fields, this gives them. A placement that has a faster way to do that,
   /// with the settings' relaxation, may then leave out `reserve` and `take`.
   virtual const FieldGroups *updatedFields() const { return nullptr; }
-  /// Whether all that the weights will act on are floats.
-  virtual bool isOfFloats() const { return false; }
   /// Whether it will read the rows of Q, which must then be in Trilinos' memory.
   virtual bool readsRows() const { return false; }
 
@@ -40,6 +38,9 @@ struct FieldRun {
 };
 /// Cuts the points from `first` up to `end` wherever a field starts or ends.
 std::vector<FieldRun> runsOfFields(const std::vector<StateField> &all, int64_t first, int64_t end);
+
+/// The arithmetic for weights that serve all of a use's fields.
+kairos_precision precisionFor(const Settings &settings, const Use &use);
 
 std::vector<TypeSet> typesOf(const FieldGroups &groups);
 /// The points on which some field lives.

@@ -5,8 +5,8 @@
 //               T̃^(−1/2), into which the first m rows of the identity turn.
 //   modulated   The solver applies 2·f(T̃)/ρ in place of the root, here to the m rows of SᵀS̃.
 //
-// The last two also need the mean's weights w. A solver that cannot report them gets all n rows of the identity as well,
-// whose means then move by w.
+// The last two also need the mean's weights w. A solver that cannot report them gets all n rows of the identity as
+// well, whose means then move by w.
 #include "method/Kairos_WeightFinder.hpp"
 
 #include "solver/Kairos_Products.hpp"

@@ -55,9 +55,10 @@ void LevelTransforms::forPieces(const PointWeights &weights, const Visitor &visi
     }
 
     const PointList &all = weights.points;
-    const PointList piece = all.listed ? PointList{all.first, count, all.listed + first} : PointList{all.first + first, count};
-    visit(weights.shared ? all : piece,
-          {shape_.members, data, weights.shared, weights.used + first, weights.inflation + first, shape_.statics, levels_});
+    const PointList piece =
+        all.listed ? PointList{all.first, count, all.listed + first} : PointList{all.first + first, count};
+    visit(weights.shared ? all : piece, {shape_.members, data, weights.shared, weights.used + first,
+                                         weights.inflation + first, shape_.statics, levels_});
   }
 }
 

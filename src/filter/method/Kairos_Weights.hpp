@@ -8,9 +8,9 @@
 
 namespace Kairos::Details {
 
-/// A point's weights are one transform, as a TransformArray holds it. With vertical modes they are several parts of that
-/// shape: one for each mode, and a last one for the inflation. A level's transform is then their sum, weighted by its
-/// row of Modes::ofLevels.
+/// A point's weights are one transform, as a TransformArray holds it. With vertical modes they are several parts of
+/// that shape: one for each mode, and a last one for the inflation. A level's transform is then their sum, weighted by
+/// its row of Modes::ofLevels.
 struct WeightShape {
   int members, statics, parts;
 

@@ -10,9 +10,32 @@ namespace Kairos::Details {
 namespace {
 
 enum class Choice {
-  NoTaper, Boxcar, Cutoff, RefinedCutoffs, TypeVerticalCutoff, PointCutoffs, TimeCutoff, MaxObservations, Mesh,
-  UnstoredQ, OwnQ, AdaptiveCutoff, WeightSpacing, GainForm, Hybrid, SingleMember, Probit, Huber, KFactor, EsMda,
-  FiniteSize, AdaptiveInflation, Rtps, Rtpp, Posterior, Additive
+  NoTaper,
+  Boxcar,
+  Cutoff,
+  RefinedCutoffs,
+  TypeVerticalCutoff,
+  PointCutoffs,
+  TimeCutoff,
+  MaxObservations,
+  Mesh,
+  UnstoredQ,
+  OwnQ,
+  AdaptiveCutoff,
+  WeightSpacing,
+  GainForm,
+  Hybrid,
+  SingleMember,
+  Probit,
+  Huber,
+  KFactor,
+  EsMda,
+  FiniteSize,
+  AdaptiveInflation,
+  Rtps,
+  Rtpp,
+  Posterior,
+  Additive
 };
 
 struct Refusal {
@@ -24,20 +47,26 @@ struct Refusal {
 const std::vector<Refusal> &refusals() {
   using C = Choice;
   static const std::vector<Refusal> table{
-      {C::AdaptiveCutoff, {C::NoTaper, C::Boxcar},
+      {C::AdaptiveCutoff,
+       {C::NoTaper, C::Boxcar},
        "the cutoff is learnt from the slope of the weights against it, and these weights have none"},
-      {C::AdaptiveCutoff, {C::Mesh, C::PointCutoffs, C::OwnQ},
+      {C::AdaptiveCutoff,
+       {C::Mesh, C::PointCutoffs, C::OwnQ},
        "it learns one cutoff of the direct distance, and these weights are no function of that"},
-      {C::NoTaper, {C::Cutoff, C::RefinedCutoffs, C::PointCutoffs, C::TimeCutoff, C::MaxObservations, C::OwnQ},
+      {C::NoTaper,
+       {C::Cutoff, C::RefinedCutoffs, C::PointCutoffs, C::TimeCutoff, C::MaxObservations, C::OwnQ},
        "without a taper every observation acts on every point in full"},
       {C::Mesh, {C::UnstoredQ}, "a row of Q then depends on the whole mesh, so it cannot be found by itself"},
-      {C::WeightSpacing, {C::Mesh, C::OwnQ},
+      {C::WeightSpacing,
+       {C::Mesh, C::OwnQ},
        "weights are solved between the points, where such a Q has no rows, and they need not be smooth across it"},
       {C::Huber, {C::OwnQ}, "its departures come from analyses at the observations' sites, where that Q has no rows"},
       {C::Huber, {C::KFactor}, "each replaces the normal law of the errors by a law of its own"},
-      {C::GainForm, {C::TypeVerticalCutoff},
+      {C::GainForm,
+       {C::TypeVerticalCutoff},
        "the gain form tapers the covariance between levels, and an observation's height plays no part"},
-      {C::FiniteSize, {C::GainForm, C::Hybrid},
+      {C::FiniteSize,
+       {C::GainForm, C::Hybrid},
        "it infers the inflation from the members' being the whole sample, and here the covariance is not theirs alone"},
       {C::SingleMember, {C::Additive}, "the noise is centred on the members' mean, which leaves none"},
       {C::SingleMember, {C::Probit}, "one member has no distribution to take ranks in"},

@@ -154,6 +154,7 @@ Settings::Settings(const ParameterList &given) {
   batchSize = local.get<int>("Batch Size");
   solver = *top.choice<SolverChoice>("Solver");
   device = *top.choice<DeviceChoice>("Device");
+  precision = *top.choice<PrecisionChoice>("Precision");
   isa = *top.choice<IsaChoice>("Instruction Set");
   control = *top.choice<ControlMember>("Control Member");
   jacobi = top.get<std::string>("Eigensolver") == "Jacobi";

@@ -19,6 +19,7 @@ namespace Kairos::Details {
 /// In the order of the schema's choices.
 enum class SolverChoice { Auto, Rational, Eigen };
 enum class DeviceChoice { Auto, Cpu, Gpu };
+enum class PrecisionChoice { Auto, Double, Single };
 enum class IsaChoice { Auto, Avx512, Avx2, Portable };
 enum class ControlMember { None, First, Last };
 enum class Geometry { Cartesian, Sphere };
@@ -84,6 +85,7 @@ struct Settings {
 
   SolverChoice solver{};
   DeviceChoice device{};
+  PrecisionChoice precision{};
   IsaChoice isa{};
   ControlMember control{};
   Storage storage{};

@@ -18,7 +18,9 @@ constexpr int tileRows = 32;
 
 /// A team's workspace: a tile of rows before and after the product, and a few numbers for each.
 struct Tile {
-  static KOKKOS_INLINE_FUNCTION int64_t size(int members, int inputs) { return int64_t(tileRows) * (inputs + members + 4); }
+  static KOKKOS_INLINE_FUNCTION int64_t size(int members, int inputs) {
+    return int64_t(tileRows) * (inputs + members + 4);
+  }
   KOKKOS_INLINE_FUNCTION Tile(double *memory, int inputs)
       : masked(memory),
         mean(masked + tileRows),
@@ -126,7 +128,8 @@ struct UpdateKernel {
       const int64_t staticOffset = transforms.statics > 0 ? offsetIn(field.statics, point, group, start + r) : 0;
       load(tile, r, offsetIn(field.rows, point, group, start + r), staticOffset);
     });
-    if (transforms.used && kairos_is_untouched(&relaxation, transforms.used[which], transforms.inflation[which])) return;
+    if (transforms.used && kairos_is_untouched(&relaxation, transforms.used[which], transforms.inflation[which]))
+      return;
 
     const int64_t index = which * transforms.levels + (field.levelOfDof ? field.levelOfDof[group] : 0);
     const Matrix transform =

@@ -2,7 +2,8 @@
  * those lie. All memory is the host's.
  *
  * A tile's rows are gathered, multiplied by their weights, and finished as solver/epilogue.h says. The weights are
- * taken in slices that are one vector of members wide, so that a segment's references stay in the cache for the next. */
+ * taken in slices that are one vector of members wide, so that a segment's references stay in the cache for the next.
+ */
 #ifndef KAIROS_LATTICE_H
 #define KAIROS_LATTICE_H
 
@@ -18,8 +19,8 @@ extern "C" {
  * a Kairos::Details::TransformArray has them. With several parts, a level's transform is their weighted sum. */
 typedef struct {
   int members, statics, parts;
-  int has_control; /* or else the last column is left out */
-  int layers;      /* of the stencils */
+  int has_control;                /* or else the last column is left out */
+  int layers;                     /* of the stencils */
   int64_t tile_points, tile_rows; /* at most */
 } kairos_lattice_shape;
 
@@ -47,8 +48,8 @@ typedef struct {
   const kairos_lattice_run *runs; /* in ascending order; together they have every point */
   kairos_relaxation relaxation;
 
-  const int32_t *slots; /* [reference] */
-  const void *weights;  /* [slot], as `pack` left them */
+  const int32_t *slots;        /* [reference] */
+  const void *weights;         /* [slot], as `pack` left them */
   const double *level_factors; /* [level][part], if there are several parts */
   const int32_t *used;         /* [listed]; a point with 0 is only inflated */
   const double *inflation;     /* [listed] */

@@ -50,8 +50,8 @@ typedef struct {
 /* The coefficient of one of the four nodes. */
 KAIROS_INLINE double kairos_coefficient(kairos_degree degree, double share, int node) {
   if (degree == KAIROS_LINEAR) return node == 1 ? 1 - share : node == 2 ? share : 0;
-  const double product = (node == 0 ? 1 : share + 1) * (node == 1 ? 1 : share) * (node == 2 ? 1 : share - 1) *
-                         (node == 3 ? 1 : share - 2);
+  const double product =
+      (node == 0 ? 1 : share + 1) * (node == 1 ? 1 : share) * (node == 2 ? 1 : share - 1) * (node == 3 ? 1 : share - 2);
   return product / (node == 0 ? -6 : node == 1 ? 2 : node == 2 ? -2 : 6);
 }
 

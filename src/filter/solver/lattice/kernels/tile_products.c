@@ -1,4 +1,5 @@
-/* Interpolates weights one axis at a time, and multiplies a tile's anomalies by them. It is compiled for each precision.
+/* Interpolates weights one axis at a time, and multiplies a tile's anomalies by them. It is compiled for each
+ * precision.
  *
  * A slice is LANES columns of a reference's weights: a vector for each part and each input. Every sum runs in a fixed
  * order, and a term whose coefficient is 0 adds exactly nothing, so no bit depends on which points share a step. */
@@ -105,7 +106,8 @@ static void find_coefficients(double share, real *coefficients) {
   for (int k = 0; k < KAIROS_STENCIL; k++) coefficients[k] = (real)kairos_coefficient(KAIROS_CUBIC, share, k);
 }
 
-INLINE void multiply_rows(const int rows, const tile_rows *tile, size_t first, int slice, const vec *matrix, int depth) {
+INLINE void multiply_rows(const int rows, const tile_rows *tile, size_t first, int slice, const vec *matrix,
+                          int depth) {
   const size_t pitch = tile->anomaly_pitch;
   const real *anomalies = (const real *)tile->anomalies + first * pitch;
   vec even[PRODUCT_ROWS];
@@ -123,7 +125,7 @@ INLINE void multiply_rows(const int rows, const tile_rows *tile, size_t first, i
     }
   }
   real *products = (real *)tile->products + first * tile->product_pitch + (size_t)slice * LANES;
-  UNROLLED for (int r = 0; r < rows; r++) *(vec *)(products + r * tile->product_pitch) = even[r] + odd[r];
+  UNROLLED for (int r = 0; r < rows; r++) * (vec *)(products + r * tile->product_pitch) = even[r] + odd[r];
 }
 
 static void multiply(const tile_rows *tile, size_t first, int count, int slice, const vec *matrix) {
@@ -218,7 +220,8 @@ static void update_segment(const workspace *work, int32_t segment, int slice) {
     for (int line = 0; line < lines; line++) {
       const vec *terms[KAIROS_STENCIL];
       for (int k = 0; k < KAIROS_STENCIL; k++) {
-        const int32_t reference = stencils->references[kairos_key_of(stencils, nodes[line * KAIROS_STENCIL + k], layer)];
+        const int32_t reference =
+            stencils->references[kairos_key_of(stencils, nodes[line * KAIROS_STENCIL + k], layer)];
         terms[k] = slices + job->slots[reference] * slot_length;
       }
       combine(KAIROS_STENCIL, terms, along[line], length, work->lines + (size_t)line * length);

@@ -220,7 +220,8 @@ static unsigned finish_vector(const tile_rows *tile, const panel *rows, int v, v
     touched |= (unsigned)!kairos_is_untouched(&job->relaxation, job->used[listed], job->inflation[listed]) << lane;
   }
   unsigned writable = lane_bits(forecast.varies);
-  if (job->shape.statics > 0) writable |= moved_by_statics(tile, rows->row + v * LANES, lane_bits(observed) & ~writable);
+  if (job->shape.statics > 0)
+    writable |= moved_by_statics(tile, rows->row + v * LANES, lane_bits(observed) & ~writable);
   writable &= present & touched & ~masked;
   if (!writable) return 0;
 
@@ -235,7 +236,8 @@ static unsigned finish_vector(const tile_rows *tile, const panel *rows, int v, v
   const vec increment = sum / (double)m;
   kairos_finish_row(&(Row){x, products, &increment, m}, &job->relaxation, field, forecast.mean + increment, splat(1));
   if (field->control)
-    *control = KAIROS_ROW_BOUNDED(*control + choose(observed, products[m * VECTORS], splat(0)), field->lower, field->upper);
+    *control =
+        KAIROS_ROW_BOUNDED(*control + choose(observed, products[m * VECTORS], splat(0)), field->lower, field->upper);
   return writable;
 }
 
@@ -250,7 +252,8 @@ static int64_t finish_panel(const tile_rows *tile, const panel *rows) {
 
   int64_t masked_rows = 0;
   unsigned lanes[VECTORS] = {0};
-  for (int v = 0; v * LANES < rows->count; v++) lanes[v] = finish_vector(tile, rows, v, x + v, control + v, &masked_rows);
+  for (int v = 0; v * LANES < rows->count; v++)
+    lanes[v] = finish_vector(tile, rows, v, x + v, control + v, &masked_rows);
   store_members(field, &at, field->data, m, lanes, x);
   if (field->control) store_members(field, &at, field->control, 1, lanes, control);
   return masked_rows;

@@ -14,7 +14,8 @@ typedef struct {
   const kairos_lattice_run **runs; /* likewise */
 
   /* A row of `anomalies` has the members', the static members' and then zeros. A row of `products` has the members'
-   * departures from the forecast's mean, and then the control's increment. Both pitches are multiples of DOUBLE_LANES. */
+   * departures from the forecast's mean, and then the control's increment. Both pitches are multiples of DOUBLE_LANES.
+   */
   int is_single;
   void *anomalies, *products;
   size_t anomaly_pitch, product_pitch;
@@ -24,7 +25,8 @@ typedef struct {
 #define gather_anomalies ISA_NAME(gather_anomalies)
 void gather_anomalies(const tile_rows *tile);
 
-/* Writes the analysis, and returns the number of masked rows. It reads only the products of points with observations. */
+/* Writes the analysis, and returns the number of masked rows. It reads only the products of points with observations.
+ */
 #define finish_tile ISA_NAME(finish_tile)
 int64_t finish_tile(const tile_rows *tile);
 
