@@ -2,6 +2,7 @@
 #ifndef KAIROS_ADAPTIVECUTOFF_HPP
 #define KAIROS_ADAPTIVECUTOFF_HPP
 
+#include "analysis/Kairos_CycleState.hpp"
 #include "analysis/Kairos_SiteAnalysis.hpp"
 
 namespace Kairos::Details {

@@ -44,7 +44,7 @@ static void find_observations(chunk *into, const workspace *work, size_t first, 
   for (; k < into->count; k++) into->scale[k] = square_root(splat((real)weights[k]))[0];
 }
 
-INLINE void add_to(vec *sum, vec term, int is_first) { *sum = is_first ? term : *sum + term; }
+INLINE void add_to(vec *sum, vec part, int is_first) { *sum = is_first ? part : *sum + part; }
 
 /* Packs `whole` panels from `first` on, and then the last one if it is `partial`. */
 INLINE void pack_panels(const int whole, const int partial, const workspace *work, const chunk *from, int first,

@@ -25,7 +25,7 @@ typedef struct {
   const kairos_batch *batch;
   int members;
   int innovations;
-  double weight_scale; /* This is 1/√(m−1), unless the mean's weights include that already. */
+  double weight_scale; /* This is 1/√(m−1). */
 
   int capacity; /* The tile has room for this many panels. */
   size_t pitch;

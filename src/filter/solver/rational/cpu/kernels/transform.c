@@ -38,7 +38,11 @@ static void transform_rows(workspace *work, solution_path path, const vec *anoma
   const int count = block->count;
   if (path == PATH_DENSE) {
     multiply_by_transform(work, anomalies, count, &block->ahead);
-#if !IS_SINGLE
+  } else if (is_dual(path)) {
+    (is_blocked(path) ? project_blocked : project_rows)(work, anomalies, count);
+    find_increments(work, work->projected, count, work->weak_innovations, 0);
+    apply_decomposition(work, path, work->projected, count);
+    (is_blocked(path) ? expand_blocked : expand_rows)(work, anomalies, count);
   } else {
     for (int r = 0; r < count; r++)
       memcpy(work->analysis + r * work->pitch, anomalies + r * work->pitch, work->members * sizeof(vec));
