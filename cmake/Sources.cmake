@@ -44,11 +44,11 @@ if(KAIROS_CUDA)
 else()
   kairos_glob_filter(KAIROS_GPU_SOURCES core/gpu_absent.c solver/rational/cuda/absent.c localization/search/cuda/absent.c)
 endif()
-kairos_glob(KAIROS_CYCLE_SOURCES src/support/*.c src/grid/*.c src/model/*.c src/io/*.c src/io/*/*.c src/cycle/*.c)
+kairos_glob(KAIROS_CYCLE_SOURCES src/cycle/*.c src/cycle/*/*.c src/cycle/*/*/*.c)
 kairos_glob(KAIROS_COMMAND_SOURCES src/command/*.c)
-kairos_glob(KAIROS_PRESETS src/model/presets/*.yaml)
+kairos_glob(KAIROS_PRESETS src/cycle/state/presets/*.yaml)
 
-# Writes the table of src/model/preset.h.
+# Writes the table of src/cycle/state/model/preset.h.
 function(kairos_embed_presets source)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${KAIROS_PRESETS})
   set(entries)
@@ -58,7 +58,7 @@ function(kairos_embed_presets source)
     string(REGEX REPLACE ".." "\\\\x\\0" bytes ${bytes})
     string(APPEND entries "{\"${name}\", \"${bytes}\"},\n")
   endforeach()
-  file(CONFIGURE OUTPUT ${source} CONTENT "#include \"model/preset.h\"\nconst struct preset presets[] = {\n@entries@{0}};\n" @ONLY)
+  file(CONFIGURE OUTPUT ${source} CONTENT "#include \"state/model/preset.h\"\nconst struct preset presets[] = {\n@entries@{0}};\n" @ONLY)
 endfunction()
 
 # Sets KAIROS_FORTRAN_SOURCES, with a module of the constants in the C headers, and KAIROS_MODULE_DIR.

@@ -78,7 +78,7 @@ function(kairos_add_command)
   kairos_configure_target(kairos_cycle)
   target_compile_definitions(kairos_cycle PUBLIC _GNU_SOURCE)
   target_compile_options(kairos_cycle PRIVATE -fno-trapping-math -fno-math-errno -fopenmp-simd PUBLIC -Wno-missing-field-initializers)
-  target_include_directories(kairos_cycle PUBLIC ${KAIROS_ROOT}/src)
+  target_include_directories(kairos_cycle PUBLIC ${KAIROS_ROOT}/src/cycle ${KAIROS_ROOT}/src)
   target_include_directories(kairos_cycle SYSTEM PUBLIC ${KAIROS_COMMAND_INCLUDE_DIRS})
   target_link_libraries(kairos_cycle PUBLIC Kairos::kairos ${KAIROS_COMMAND_LIBRARIES} m pthread)
 

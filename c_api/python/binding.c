@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cycle/cycle.h"
+#include "cycle.h"
 
 bool kairos_python_runs_mpi(void) {
   int started = 0, ended = 0;

@@ -4,7 +4,7 @@
 
 #include <kairos.h>
 
-#include "io/given.h"
+#include "dataset/given.h"
 
 /* Starts MPI unless it runs, and returns whether it did. `defaults` are NAME=VALUE, up to a NULL, for the start alone.
  */

@@ -5,9 +5,9 @@
 
 #include "command/commands.h"
 #include "command/terminal.h"
-#include "cycle/cycle.h"
-#include "io/paths.h"
+#include "cycle.h"
 #include "support/calendar.h"
+#include "support/paths.h"
 #include "support/ranks.h"
 
 bool apply_overrides(struct context *ctx, struct names overrides, kairos_parameters *settings) {

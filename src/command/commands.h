@@ -2,7 +2,7 @@
 #ifndef KAIROS_COMMANDS_H
 #define KAIROS_COMMANDS_H
 
-#include "support/settings.h"
+#include "config/settings.h"
 
 struct options {
   struct names operands;

@@ -6,7 +6,7 @@
 
 #include "command/commands.h"
 #include "command/terminal.h"
-#include "cycle/survey.h"
+#include "inspect/survey.h"
 #include "support/ranks.h"
 
 static void print_list(struct context *ctx, const char *key, struct names names) {
@@ -116,20 +116,18 @@ static void print_bounds(struct context *ctx, const kairos_parameters *settings,
 
 bool inspect(struct context *ctx, void *argument) {
   const struct options *options = argument;
-  kairos_parameters **given = new_settings(ctx), **settings = new_settings(ctx);
+  kairos_parameters **given = new_settings(ctx);
   struct proposal proposal;
   if (!agree(ctx, library_ok(ctx, kairos_parameters_parse(NULL, given)) &&
-                      apply_overrides(ctx, options->overrides, *given) &&
-                      library_ok(ctx, kairos_parameters_parse(NULL, settings)) &&
-                      library_ok(ctx, kairos_parameters_complete(*settings, *given))) ||
-      !survey_files(ctx, *settings, options->operands, &proposal))
+                      apply_overrides(ctx, options->overrides, *given)) ||
+      !survey_files(ctx, *given, options->operands, &proposal))
     return false;
   for (int64_t n = 0; n < proposal.notes.count; n++) say(ctx, "# %s", proposal.notes.items[n]);
   say(ctx, "Kairos:");
-  print_ensemble(ctx, *given, *settings, &proposal);
+  print_ensemble(ctx, *given, proposal.config->settings, &proposal);
   print_observations(ctx, *given, options->overrides, &proposal);
   print_localization(ctx, *given, &proposal);
-  print_bounds(ctx, *settings, proposal.variables);
+  print_bounds(ctx, proposal.config->settings, proposal.variables);
   print_inflation(ctx, &proposal);
   say(ctx, "  Output:");
   say(ctx, "    Directory: analysis");

@@ -2,11 +2,12 @@
 #ifndef KAIROS_ANALYSIS_H
 #define KAIROS_ANALYSIS_H
 
-#include "cycle/cycle.h"
+#include "config/settings.h"
+#include "cycle.h"
 #include "grid/extremes.h"
-#include "io/ensemble/ensemble.h"
-#include "io/results/staging.h"
-#include "model/vertical.h"
+#include "output/staging.h"
+#include "state/files/ensemble.h"
+#include "state/model/vertical.h"
 #include "support/calendar.h"
 #include "support/ranks.h"
 
@@ -75,7 +76,7 @@ struct sites {
 };
 
 /* A setting's cell for thinning or for superobservations. A size is 0 where it gives none. */
-struct reduction {
+struct old_reduction {
   bool is_set, merges;
   double horizontal, vertical, hours;
 };
@@ -95,13 +96,14 @@ struct rules {
 
 struct analysis {
   kairos_parameters *settings;
+  const struct config *config;
   bool names_model; /* the user's settings do, so it was not recognised from the files */
   struct ensemble ensemble;
   struct table table; /* once the sites have left it, those that were flagged */
   struct name_index types;
-  struct reduction *reductions; /* by type */
-  double time, window[2];       /* the analysed one, or NaN; without a window, all times */
-  int64_t record;               /* that was chosen among several, or -1 */
+  struct old_reduction *reductions; /* by type */
+  double time, window[2];           /* the analysed one, or NaN; without a window, all times */
+  int64_t record;                   /* that was chosen among several, or -1 */
   const struct physics_catalog *physics;
   struct names observation_files, feedback_files; /* the latter has each one's result, or NULL */
   int64_t observable_count, state_count;
@@ -125,6 +127,10 @@ struct analysis {
   kairos_fields *fields;
   struct staging staging;
 };
+
+static inline bool is_preset(struct context *ctx, const struct ensemble *ensemble, const char *key) {
+  return is_from_preset(ctx, ensemble->config->settings, ensemble->config->preset, key);
+}
 
 static inline const struct kind *kind_of(const struct analysis *analysis, const struct observation *observation) {
   return &analysis->table.kinds[observation->kind];

@@ -3,11 +3,11 @@
 #include <math.h>
 #include <string.h>
 
-#include "cycle/analysis.h"
-#include "cycle/soundness.h"
-#include "io/ensemble/others.h"
-#include "io/observations/readers.h"
-#include "model/column.h"
+#include "analysis.h"
+#include "observations/readers.h"
+#include "soundness.h"
+#include "state/values/column.h"
+#include "state/values/others.h"
 
 static bool is_hybrid(struct context *ctx, const kairos_parameters *settings) {
   return setting_text(ctx, settings, "Static/Files") &&
@@ -112,7 +112,7 @@ bool set_static_ensemble(struct context *ctx, const struct analysis *analysis) {
   if (!setting_text(ctx, analysis->settings, "Static/Files")) return true;
   struct ensemble *statics = allocate(ctx, 1, sizeof *statics);
   kairos_fields **fields;
-  if (!read_other_ensemble(ctx, &analysis->ensemble, "Static", "Files", analysis->state_count,
+  if (!read_other_ensemble(ctx, &analysis->ensemble, &analysis->config->static_files, analysis->state_count,
                            variables_of(ctx, analysis), statics))
     return false;
   if (statics->members < 2)

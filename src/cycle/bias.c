@@ -3,7 +3,7 @@
 #include <float.h>
 #include <string.h>
 
-#include "cycle/innovation.h"
+#include "innovation.h"
 
 /* The kinds of one group share a bias. */
 struct estimate {

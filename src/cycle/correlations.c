@@ -2,7 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "cycle/analysis.h"
+#include "analysis.h"
 #include "support/ranks.h"
 
 enum { MAX_PROFILE = 1024, TYPE_KEY = 0, LEVEL_KEY = 4, KEYS = 6 };

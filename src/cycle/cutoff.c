@@ -1,7 +1,7 @@
 /* cutoff.nc: the state of the adaptive cutoff, from one cycle to the next. */
-#include "cycle/analysis.h"
-#include "io/encoding.h"
-#include "io/results/product.h"
+#include "analysis.h"
+#include "dataset/encoding.h"
+#include "output/product.h"
 
 static const char *const names[] = {"next_cutoff", "memory"};
 

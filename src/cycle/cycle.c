@@ -1,14 +1,14 @@
-#include "cycle/analysis.h"
-#include "cycle/soundness.h"
-#include "io/ensemble/members.h"
-#include "io/ensemble/read.h"
-#include "io/ensemble/recognize.h"
-#include "io/observations/files.h"
-#include "io/paths.h"
-#include "io/results/copies.h"
-#include "io/results/restart.h"
-#include "model/column.h"
-#include "support/filter_settings.h"
+#include "analysis.h"
+#include "config/filter_settings.h"
+#include "observations/files.h"
+#include "output/copies.h"
+#include "output/restart.h"
+#include "soundness.h"
+#include "state/files/members.h"
+#include "state/files/recognize.h"
+#include "state/values/column.h"
+#include "state/values/read.h"
+#include "support/paths.h"
 
 static bool is_in_memory(const struct analysis *analysis) {
   return analysis->ensemble.variables[0]->storage->array->dataset->given != NULL;
@@ -16,7 +16,7 @@ static bool is_in_memory(const struct analysis *analysis) {
 
 static bool check_member_count(struct context *ctx, const struct ensemble *ensemble) {
   const struct storage *storage = ensemble->variables[0]->storage;
-  double expected = setting_number(ensemble->settings, "Ensemble/Members", (double)ensemble->members);
+  double expected = setting_number(ensemble->config->settings, "Ensemble/Members", (double)ensemble->members);
 
   return expected == (double)ensemble->members ||
          fail(ctx, "Ensemble/Members is %.0f, but there are %lld, in %s", expected, (long long)ensemble->members,
@@ -26,19 +26,26 @@ static bool check_member_count(struct context *ctx, const struct ensemble *ensem
 /* Unless the settings name a model, the files have to be opened once without its preset, to see which it is. */
 static bool choose_model(struct context *ctx, struct analysis *analysis) {
   struct ensemble *ensemble = &analysis->ensemble;
-  analysis->names_model = setting_text(ctx, analysis->settings, "Ensemble/Model") != NULL;
+  if (!read_config(ctx, analysis->settings, NULL, false, &ensemble->config)) return false;
+  ensemble->source = ensemble->config->ensemble.files;
+  analysis->names_model = ensemble->config->ensemble.model != NULL;
   if (!analysis->names_model &&
-      !(find_ensemble_files(ctx, ensemble) && open_files(ctx, ensemble, "Ensemble/Grid File", &ensemble->grid_files)))
+      !(find_ensemble_files(ctx, ensemble) &&
+        open_files(ctx, ensemble, &ensemble->config->ensemble.grid_files, &ensemble->grid_files)))
     return false;
-  if (!adopt_model(ctx, analysis->settings, ensemble)) return false;
-  analysis->physics = read_physics_catalog(ctx, analysis->settings);
+  if (!adopt_model(ctx, analysis->settings, ensemble, &analysis->config)) return false;
+  ensemble->config = analysis->config;
+  ensemble->source = analysis->config->ensemble.files;
+  ensemble->wanted = analysis->config->ensemble.variables;
+  analysis->settings = (kairos_parameters *)analysis->config->settings;
+  analysis->physics = read_physics_catalog(ctx, analysis->config);
   return true;
 }
 
 static bool open_members(struct context *ctx, struct analysis *analysis) {
   struct ensemble *ensemble = &analysis->ensemble;
   begin_phase(ctx, "opening the files");
-  ensemble->settings = analysis->settings;
+
   if (!choose_model(ctx, analysis)) return false;
   ensemble->takes_last_time = true;
   ensemble->may_be_single = setting_text(ctx, analysis->settings, "Static/Files") != NULL;
@@ -94,7 +101,7 @@ static bool read_table(struct context *ctx, struct analysis *analysis) {
   struct table *table = &analysis->table;
   begin_phase(ctx, "reading observations");
   if (!agree(ctx, read_window(ctx, analysis) && find_analysed_time(ctx, analysis))) return false;
-  *table = new_table(ctx, analysis->settings, analysis->ensemble.grids[0]->sphere, analysis->ensemble.members);
+  *table = new_table(ctx, analysis->config, analysis->ensemble.grids[0]->sphere, analysis->ensemble.members);
   table->checks_times |= !isnan(analysis->time);
   for (int64_t f = 0; f < analysis->observation_files.count; f++)
     if (!read_observation_file(ctx, analysis->observation_files.items[f], table)) return false;
@@ -210,7 +217,7 @@ bool run_cycle(struct context *ctx, const struct request *request, struct summar
   *summary = (struct summary){0};
   close_later(ctx, destroy_filter, (void *)&analysis->filter);
   if (!agree(ctx, open_members(ctx, analysis) &&
-                      find_observation_files(ctx, analysis->settings, &analysis->observation_files)) ||
+                      find_observation_files(ctx, analysis->config, &analysis->observation_files)) ||
       !plan_output(ctx, analysis, request) || !read_table(ctx, analysis) || !lay_out(ctx, analysis, summary) ||
       !create_filter(ctx, analysis->settings, &analysis->filter) || !read_state(ctx, analysis) ||
       !check_state(ctx, analysis) || !select_sites(ctx, analysis) || !set_up_filter(ctx, analysis) ||

@@ -2,7 +2,7 @@
 #ifndef KAIROS_CYCLE_H
 #define KAIROS_CYCLE_H
 
-#include "io/observations/table.h"
+#include "observations/table.h"
 
 enum { TYPE_STATISTICS = KAIROS_TYPE_SPREAD_RATIO + 1 };
 

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cycle/outcomes.h"
-#include "io/ensemble/read.h"
-#include "io/results/product.h"
+#include "outcomes.h"
+#include "output/product.h"
+#include "state/values/read.h"
 #include "support/ranks.h"
 
 #define TIME_UNITS "seconds since 1970-01-01 00:00:00"

@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "cycle/analysis.h"
+#include "analysis.h"
 #include "support/random.h"
 
 void rounded_position(const struct analysis *analysis, const struct observation *observation, double position[2]) {

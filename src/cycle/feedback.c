@@ -1,10 +1,10 @@
 /* The folder feedback/, with a copy of each IODA and obs_seq file. */
 #include <string.h>
 
-#include "cycle/outcomes.h"
-#include "io/netcdf_file.h"
-#include "io/observations/files.h"
-#include "io/results/copies.h"
+#include "dataset/netcdf_file.h"
+#include "observations/files.h"
+#include "outcomes.h"
+#include "output/copies.h"
 
 void name_feedback(struct context *ctx, struct analysis *analysis, struct names *results) {
   struct names all = analysis->observation_files, paths = {0};

@@ -1,7 +1,7 @@
 /* Warnings of a run that is right, but achieves less than was probably meant. */
 #include <math.h>
 
-#include "cycle/analysis.h"
+#include "analysis.h"
 
 static void warn_of_jumping_weights(struct context *ctx, const struct analysis *analysis) {
   const kairos_parameters *settings = analysis->settings;

@@ -1,8 +1,8 @@
 /* The observations' impacts on the square error of a later forecast's mean. */
 #include <math.h>
 
-#include "cycle/analysis.h"
-#include "io/ensemble/others.h"
+#include "analysis.h"
+#include "state/values/others.h"
 
 static const char *const keys[] = {"Verification Files", "Reference Files", "Forecast Files"};
 
@@ -42,7 +42,12 @@ bool find_impacts(struct context *ctx, struct analysis *analysis, const double *
         new_field(ctx, ensemble->variables[v]->grid, 1, ensemble->variables[v]->state.levels, KAIROS_DOUBLE);
   for (int k = 0; k < LENGTH(keys); k++) {
     for (int64_t v = 0; k > 0 && v < count; v++) release(other->variables[v]->state.data);
-    if (!read_other_ensemble(ctx, ensemble, "Impact", keys[k], count, ensemble->variables, other)) return false;
+    if (!read_other_ensemble(ctx, ensemble,
+                             k == 0   ? &analysis->config->impact.verification
+                             : k == 1 ? &analysis->config->impact.reference
+                                      : &analysis->config->impact.forecast,
+                             count, ensemble->variables, other))
+      return false;
     for (int64_t v = 0; v < count; v++) add_mean(&other->variables[v]->state, k == 0 ? -2 : 1, &sums[v]->state);
   }
   if (other->members != ensemble->members)

@@ -3,12 +3,12 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "cycle/analysis.h"
+#include "analysis.h"
+#include "dataset/encoding.h"
 #include "grid/levels.h"
-#include "io/encoding.h"
-#include "io/ensemble/read.h"
-#include "io/paths.h"
-#include "io/results/product.h"
+#include "output/product.h"
+#include "state/values/read.h"
+#include "support/paths.h"
 #include "support/ranks.h"
 
 bool save_inflation(struct context *ctx, const struct analysis *analysis) {

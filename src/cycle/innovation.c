@@ -1,5 +1,5 @@
 /* An observation's departure from the forecast, and the size that is expected of it. */
-#include "cycle/innovation.h"
+#include "innovation.h"
 
 struct outlier_test new_outlier_test(struct context *ctx, const struct analysis *analysis) {
   return (struct outlier_test){analysis, control_member(ctx, analysis),

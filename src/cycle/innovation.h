@@ -3,7 +3,7 @@
 #define KAIROS_INNOVATION_H
 
 #include <math.h>
-#include "cycle/analysis.h"
+#include "analysis.h"
 
 struct innovation {
   double departure; /* the observed value, less its bias and the mean prediction; NaN without predictions */

@@ -4,10 +4,10 @@
 #include <math.h>
 #include <string.h>
 
-#include "cycle/analysis.h"
+#include "analysis.h"
 #include "grid/extremes.h"
-#include "io/ensemble/describe.h"
-#include "io/ensemble/read.h"
+#include "state/files/describe.h"
+#include "state/values/read.h"
 
 enum side { ZERO, NONZERO, SIDES };
 

@@ -2,9 +2,9 @@
  */
 #include <math.h>
 
-#include "cycle/analysis.h"
-#include "model/column.h"
-#include "model/formula.h"
+#include "analysis.h"
+#include "state/model/formula.h"
+#include "state/values/column.h"
 
 /* Advection leaves a tracer slightly negative. A forecast that passes a limit by more than this share of its range is
  * something else, such as an anomaly or a tendency. */

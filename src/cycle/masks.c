@@ -1,9 +1,9 @@
 /* Land that a variable's own file does not mark. */
 #include <math.h>
 
-#include "cycle/analysis.h"
-#include "io/ensemble/describe.h"
-#include "model/column.h"
+#include "analysis.h"
+#include "state/files/describe.h"
+#include "state/values/column.h"
 
 const char *mask_key(struct context *ctx, const struct analysis *analysis, const struct variable *variable) {
   const char *own = variable_key(ctx, variable->name, "Mask");

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "cycle/placement.h"
+#include "placement.h"
 
 #define MOLAR_MASS_OF_AIR 28.9647 /* dry, in g/mol */
 /* Some grids go on for more than a turn. A longitude beyond this is a code for a missing value. */
@@ -89,7 +89,7 @@ static struct physics physics_of_kind(struct context *ctx, const struct analysis
   if (quantity) add_name(ctx, &names, quantity->name);
   add_name(ctx, &names, kind->variable);
   add_name(ctx, &names, kind->type);
-  if (!quantity) add_name(ctx, &names, observed_as(ctx, &analysis->ensemble.scope, kind->type));
+  if (!quantity) add_name(ctx, &names, observed_as(analysis->config, kind->type));
   return find_physics(ctx, analysis->physics, names, kind->compared_units);
 }
 

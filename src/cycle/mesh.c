@@ -1,7 +1,7 @@
 /* The mesh: each wet point is joined to the wet ones beside it, within its layer. */
 #include <stdlib.h>
 
-#include "cycle/analysis.h"
+#include "analysis.h"
 #include "grid/links.h"
 #include "support/ranks.h"
 

@@ -1,12 +1,12 @@
 /* Checks that the variables, formulas, coordinates and types which the settings name exist. */
 #include <math.h>
 
-#include "cycle/analysis.h"
+#include "analysis.h"
 
 static bool check_variable_names(struct context *ctx, const struct analysis *analysis) {
   const struct ensemble *ensemble = &analysis->ensemble;
   struct names names = setting_list(ctx, analysis->settings, "Variables");
-  struct names presets = setting_list(ctx, ensemble->preset, "Variables");
+  struct names presets = setting_list(ctx, analysis->config->preset, "Variables");
   for (int64_t v = 0; v < names.count; v++) {
     const char *name = names.items[v];
     bool relabelled = setting_text(ctx, analysis->settings, variable_key(ctx, name, "Units")) &&
@@ -39,7 +39,7 @@ static bool check_definitions(struct context *ctx, struct analysis *analysis, co
 /* A type may be absent from one cycle's files, so its name cannot be refused. */
 static void warn_of_absent_types(struct context *ctx, const struct analysis *analysis, const char *key) {
   struct names types = setting_list(ctx, analysis->settings, key);
-  struct names presets = setting_list(ctx, analysis->ensemble.preset, key);
+  struct names presets = setting_list(ctx, analysis->config->preset, key);
   for (int64_t t = 0; t < types.count; t++)
     if (look_up_index(&analysis->types, types.items[t]) < 0 && find_name(presets, types.items[t]) < 0)
       warn(ctx, "%s: no observation is of the type %s; the files have %s", key, types.items[t],

@@ -1,9 +1,9 @@
 /* Finds what each kind of observation observes, and lists the variables that the filter updates. */
 #include <string.h>
 
-#include "cycle/analysis.h"
-#include "io/ensemble/members.h"
-#include "model/formula.h"
+#include "analysis.h"
+#include "state/files/members.h"
+#include "state/model/formula.h"
 
 bool describe_observable(struct context *ctx, struct analysis *analysis, struct quantity *quantity,
                          struct observable **described) {
@@ -72,7 +72,7 @@ static bool add_observable(struct context *ctx, struct analysis *analysis, const
 /* The quantity that a type or a variable of this name observes. */
 static const char *meaning_of_name(struct context *ctx, struct analysis *analysis, const char *name) {
   if (first_present(ctx, &analysis->ensemble.files, name)) return name;
-  const char *meant = observed_as(ctx, &analysis->ensemble.scope, name);
+  const char *meant = observed_as(analysis->config, name);
   return meant ? meant : name;
 }
 

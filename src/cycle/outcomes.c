@@ -1,4 +1,4 @@
-#include "cycle/outcomes.h"
+#include "outcomes.h"
 
 #include <math.h>
 

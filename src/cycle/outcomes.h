@@ -2,8 +2,8 @@
 #ifndef KAIROS_OUTCOMES_H
 #define KAIROS_OUTCOMES_H
 
-#include "cycle/analysis.h"
-#include "io/results/feedback.h"
+#include "analysis.h"
+#include "output/feedback.h"
 
 struct outcomes {
   const struct analysis *analysis;

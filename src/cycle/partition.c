@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "cycle/analysis.h"
+#include "analysis.h"
 #include "grid/stencil.h"
 #include "support/random.h"
 #include "support/ranks.h"

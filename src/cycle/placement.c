@@ -1,9 +1,9 @@
 /* Finds the ways from an observation's level, pressure, height or depth to a vertical coordinate of the ensemble's. */
-#include "cycle/placement.h"
+#include "placement.h"
 
 #include <math.h>
 
-#include "model/seawater.h"
+#include "state/model/seawater.h"
 
 #define GREATEST_HECTOPASCALS 1100
 /* In metres: a little beyond the shore of the Dead Sea, and the top of Everest. */

@@ -2,7 +2,7 @@
 #ifndef KAIROS_PLACEMENT_H
 #define KAIROS_PLACEMENT_H
 
-#include "cycle/analysis.h"
+#include "analysis.h"
 #include "support/units.h"
 
 /* From one of an observation's numbers to its level. */

@@ -1,7 +1,7 @@
 #include <math.h>
 
-#include "cycle/analysis.h"
-#include "model/column.h"
+#include "analysis.h"
+#include "state/values/column.h"
 #include "support/calendar.h"
 
 static int64_t cells_on(const struct point_set *set, int rank) {

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cycle/analysis.h"
+#include "analysis.h"
 #include "grid/levels.h"
-#include "model/column.h"
+#include "state/values/column.h"
 
 enum { CORNERS = 4, VALUES_AT_ONCE = 1 << 22 };
 

@@ -2,8 +2,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "cycle/analysis.h"
-#include "io/ensemble/times.h"
+#include "analysis.h"
+#include "state/files/times.h"
 
 enum { MOST_RECORDS = 100000 };
 
@@ -112,6 +112,7 @@ bool choose_record(struct context *ctx, struct analysis *analysis) {
   int64_t chosen = are_dated ? winner_of(count_votes(ctx, analysis, records, count), count) : count - 1;
   analysis->record = records[chosen].index;
   if (analysis->record == count - 1) return true; /* which is how the ensemble was opened */
+  analysis->ensemble.source.time_index = (double)analysis->record;
   const char *index = format(ctx, "%lld", (long long)analysis->record);
   return agree(ctx, library_ok(ctx, kairos_parameters_set(analysis->settings, key, index)) &&
                         open_ensemble(ctx, &analysis->ensemble));

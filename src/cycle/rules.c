@@ -2,9 +2,9 @@
 #include <float.h>
 #include <math.h>
 
-#include "cycle/analysis.h"
-#include "model/column.h"
-#include "model/formula.h"
+#include "analysis.h"
+#include "state/model/formula.h"
+#include "state/values/column.h"
 
 #define PROPORTION "In Proportion To"
 /* How far an analysed ratio may pass the members' forecasts of it. The limits of CICE's thickness categories lie
@@ -62,7 +62,9 @@ static bool find_own_rule(struct context *ctx, struct analysis *analysis, struct
   const char *key = variable_key(ctx, variable->name, setting);
   struct quantity *quantity;
   if (!setting_text(ctx, analysis->settings, key)) return true;
-  if (!find_formula(ctx, &analysis->ensemble.scope, key, &quantity)) return false;
+  if (!find_formula(ctx, &analysis->ensemble.scope,
+                    &(struct reference){key, setting_list(ctx, analysis->settings, key)}, &quantity))
+    return false;
   if (!quantity)
     return is_preset(ctx, &analysis->ensemble, key) ||
            fail(ctx, "%s needs %s, which the ensemble's files lack", key, analysis->ensemble.scope.missing);

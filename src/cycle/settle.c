@@ -1,10 +1,10 @@
 /* Chooses the vertical coordinate of the localization, and completes its settings from what the files say. */
 #include <string.h>
 
-#include "cycle/analysis.h"
+#include "analysis.h"
 #include "grid/levels.h"
-#include "io/ensemble/members.h"
-#include "model/formula.h"
+#include "state/files/members.h"
+#include "state/model/formula.h"
 #include "support/units.h"
 
 bool is_logarithmic(struct context *ctx, const struct analysis *analysis, const struct observable *observable,

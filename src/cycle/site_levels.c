@@ -1,9 +1,9 @@
 /* Each site's place on the localization's vertical coordinate, from the members' mean in the columns around it. */
 #include <stdlib.h>
 
-#include "cycle/placement.h"
 #include "grid/levels.h"
-#include "model/column.h"
+#include "placement.h"
+#include "state/values/column.h"
 
 struct conversion_of_level {
   const struct quantity *from, *to; /* `from` is NULL at the surface; `to`, where nothing needs converting or can be */

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cycle/analysis.h"
+#include "analysis.h"
 #include "grid/stencil.h"
 #include "support/ranks.h"
 

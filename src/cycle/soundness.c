@@ -1,11 +1,11 @@
 /* A member is compared with the others by its extremes on each level. One that has blown up goes far beyond all that
  * the others hold anywhere on that level; a storm or a shower in one member does not. */
-#include "cycle/soundness.h"
+#include "soundness.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-#include "io/ensemble/storage.h"
+#include "state/files/storage.h"
 
 #define OVERRIDE "leave that member out, or set Ensemble/Check Members to false if it is sound"
 

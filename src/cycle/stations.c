@@ -2,8 +2,8 @@
  * quantity's `At Station` formula, and is left out if the two heights differ by too much. */
 #include <math.h>
 
-#include "cycle/analysis.h"
-#include "model/column.h"
+#include "analysis.h"
+#include "state/values/column.h"
 
 /* ---- The quantity at a station ---- */
 
@@ -52,7 +52,8 @@ static bool find_at_station(struct context *ctx, struct analysis *analysis, cons
   if (!ground) return fail_without_means(ctx, analysis, plain->name);
   struct quantity *formula = recall(scope, key);
   if (!formula) {
-    if (!find_formula(ctx, scope, key, &formula)) return false;
+    if (!find_formula(ctx, scope, &config_of_derived(analysis->config, plain->name)->at_station, &formula))
+      return false;
     if (!formula) return fail_without_means(ctx, analysis, plain->name);
     remember(ctx, scope, key, formula);
   }

@@ -1,7 +1,7 @@
 /* What a run decided and achieved, for the command to print. */
 #include <math.h>
 
-#include "cycle/analysis.h"
+#include "analysis.h"
 
 /* The library's own counts would include the points at sites, and the variables that are only observed. */
 static bool count_points(struct context *ctx, const struct analysis *analysis, struct summary *summary) {

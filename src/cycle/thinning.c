@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cycle/innovation.h"
 #include "grid/stencil.h"
+#include "innovation.h"
 #include "support/calendar.h"
 
 /* ---- The settings ---- */
@@ -43,7 +43,7 @@ bool plan_reductions(struct context *ctx, struct analysis *analysis) {
       return fail(ctx, "%s has %lld sizes, but a cell has at most a horizontal one, a vertical one and hours", key,
                   (long long)count);
     for (int64_t i = 0; i < count; i++) kairos_parameters_get_number(settings, key, i, &sizes[i]);
-    if (type >= 0) analysis->reductions[type] = (struct reduction){count > 0, merges, sizes[0], sizes[1], sizes[2]};
+    if (type >= 0) analysis->reductions[type] = (struct old_reduction){count > 0, merges, sizes[0], sizes[1], sizes[2]};
     chooses |= count || setting_text(ctx, settings, type_key(ctx, types.items[t], "Max Observations"));
   }
   number_sources(ctx, &analysis->table, chooses);
@@ -52,7 +52,8 @@ bool plan_reductions(struct context *ctx, struct analysis *analysis) {
 
 /* ---- Cells ---- */
 
-static const struct reduction *reduction_of(const struct analysis *analysis, const struct observation *observation) {
+static const struct old_reduction *reduction_of(const struct analysis *analysis,
+                                                const struct observation *observation) {
   return &analysis->reductions[kind_of(analysis, observation)->type_index];
 }
 
@@ -94,7 +95,7 @@ struct entry {
 
 /* Without a vertical size, each level has cells of its own. */
 static struct entry entry_of(const struct analysis *analysis, struct observation *site, bool logarithmic) {
-  const struct reduction *reduction = reduction_of(analysis, site);
+  const struct old_reduction *reduction = reduction_of(analysis, site);
   bool sphere = analysis->ensemble.grids[0]->sphere;
   double middle[2], at[2][3], level = site->numbers[OBS_SITE_LEVEL], hours = site->numbers[OBS_TIME] / HOUR;
   meeting_place(analysis, site, middle);

@@ -3,13 +3,13 @@
 #include <math.h>
 #include <string.h>
 
-#include "cycle/analysis.h"
-#include "io/ensemble/forecast.h"
-#include "io/ensemble/read.h"
-#include "model/column.h"
+#include "analysis.h"
+#include "state/files/forecast.h"
+#include "state/values/column.h"
+#include "state/values/read.h"
 #include "support/calendar.h"
 
-struct time_matching {
+struct matching_plan {
   struct analysis *analysis;
   struct forecast_times times;
   bool linear;
@@ -27,7 +27,7 @@ struct bracket {
   double share;
 };
 
-static struct bracket bracket_of(const struct time_matching *matching, const struct observation *site) {
+static struct bracket bracket_of(const struct matching_plan *matching, const struct observation *site) {
   const struct forecast_time *times = matching->times.items;
   double time = site->numbers[OBS_TIME];
   int64_t low = 0, last = matching->times.count - 1;
@@ -43,7 +43,7 @@ static double weight_at(struct bracket bracket, int64_t time) {
   return time == bracket.time ? bracket.share : time == bracket.time + 1 ? 1 - bracket.share : 0;
 }
 
-static void add_quantity(struct context *ctx, const struct quantity *quantity, struct time_matching *matching) {
+static void add_quantity(struct context *ctx, const struct quantity *quantity, struct matching_plan *matching) {
   if (!quantity) return;
   matching->quantities =
       make_room(ctx, (void *)matching->quantities, matching->quantity_count, sizeof(struct quantity *));
@@ -57,7 +57,7 @@ static void add_quantity(struct context *ctx, const struct quantity *quantity, s
   }
 }
 
-static bool plan_matching(struct context *ctx, struct time_matching *matching) {
+static bool plan_matching(struct context *ctx, struct matching_plan *matching) {
   const struct analysis *analysis = matching->analysis;
   const struct variable *leading = NULL;
   for (const struct kind *kind = analysis->table.kinds; kind < analysis->table.kinds + analysis->table.kind_count;
@@ -90,7 +90,7 @@ static bool plan_matching(struct context *ctx, struct time_matching *matching) {
 }
 
 /* Returns how many sites need each time. */
-static int64_t *choose_sites(struct context *ctx, struct time_matching *matching) {
+static int64_t *choose_sites(struct context *ctx, struct matching_plan *matching) {
   struct sites *sites = &matching->analysis->sites;
   int64_t *needs = allocate(ctx, matching->times.count + 1, sizeof *needs);
   matching->matched = allocate(ctx, sites->count, sizeof(bool));
@@ -107,7 +107,7 @@ static int64_t *choose_sites(struct context *ctx, struct time_matching *matching
   return needs;
 }
 
-static bool read_time(struct context *ctx, struct time_matching *matching, int64_t time) {
+static bool read_time(struct context *ctx, struct matching_plan *matching, int64_t time) {
   const struct analysis *analysis = matching->analysis;
   for (int64_t v = 0; v < matching->variable_count; v++) {
     struct variable *variable = matching->variables[v];
@@ -127,7 +127,7 @@ static bool read_time(struct context *ctx, struct time_matching *matching, int64
 }
 
 /* Adds what the time in hand contributes to the rows. */
-static void add_predictions(struct context *ctx, const struct time_matching *matching, struct predictor *predictor,
+static void add_predictions(struct context *ctx, const struct matching_plan *matching, struct predictor *predictor,
                             int64_t time) {
   enum { PIECE = 4096 };
   const struct sites *sites = &matching->analysis->sites;
@@ -155,7 +155,7 @@ static void add_predictions(struct context *ctx, const struct time_matching *mat
 
 bool match_times(struct context *ctx, struct analysis *analysis) {
   const char *key = "Observations/Time Matching";
-  struct time_matching matching = {analysis, .linear = setting_is(ctx, analysis->settings, key, "Linear")};
+  struct matching_plan matching = {analysis, .linear = setting_is(ctx, analysis->settings, key, "Linear")};
   if (!analysis->interpolates || setting_is(ctx, analysis->settings, key, "Analysis")) return true;
   if (!agree(ctx, plan_matching(ctx, &matching))) return false;
   const int64_t *needs = choose_sites(ctx, &matching);

@@ -1,11 +1,11 @@
 /* The analysed time, and the window around it. */
-#include "io/ensemble/times.h"
+#include "state/files/times.h"
 
 #include <math.h>
 
-#include "cycle/analysis.h"
-#include "io/ensemble/describe.h"
-#include "io/ensemble/forecast.h"
+#include "analysis.h"
+#include "state/files/describe.h"
+#include "state/files/forecast.h"
 
 /* Up to one observation in so many may lie outside the default window: those are taken for faulty dates. */
 enum { ONE_STRAY_IN = 10 };

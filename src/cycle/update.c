@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cycle/innovation.h"
-#include "io/ensemble/members.h"
-#include "io/ensemble/read.h"
+#include "innovation.h"
+#include "state/files/members.h"
+#include "state/values/read.h"
 #include "support/random.h"
 #include "support/ranks.h"
 
@@ -34,7 +34,7 @@ bool prepare_update(struct context *ctx, struct analysis *analysis) {
   const struct ensemble *ensemble = &analysis->ensemble;
   struct file_list centers = {0};
   bool maps = setting_is_on(analysis->settings, "Output/Mean and Spread");
-  if (!agree(ctx, open_files(ctx, ensemble, "Ensemble/Center Files", &centers))) return false;
+  if (!agree(ctx, open_files(ctx, ensemble, &analysis->config->ensemble.center_files, &centers))) return false;
   for (struct state *state = analysis->states; state < analysis->states + ensemble->analysed_count; state++)
     if ((maps && !find_moments(ctx, analysis, state, &state->forecast)) ||
         (centers.count && !agree(ctx, read_center(ctx, ensemble, &centers, state->variable, &state->center))))

@@ -2,7 +2,7 @@
  * and these checks refuse it. */
 #include <math.h>
 
-#include "cycle/analysis.h"
+#include "analysis.h"
 
 /* Fails with the last message, at the first observation of all ranks. `first` is this rank's first, or NULL. */
 static bool refuse_at(struct context *ctx, const struct analysis *analysis, const struct observation *first) {

@@ -1,12 +1,13 @@
 /* The library under the command, as another program calls it: on arrays, again and again, and from two threads. */
-#include "cycle/cycle.h"
+#include "cycle.h"
 
 #include <math.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "io/given.h"
+#include "config/settings.h"
+#include "dataset/given.h"
 #include "support/calendar.h"
 #include "support/check.h"
 #include "support/heap.h"

@@ -205,6 +205,10 @@ void addCommandSections(Section root) {
           "For the command: what the Vertical Cutoff measures. Level is the levels' own axis. Auto is that too where "
           "it places all variables, or else the first of depth, pressure and height that the model has.");
 
+  root.real("Memory Limit", nullptr, Interval::positive(),
+            "For the command: in GB per rank. A larger ensemble is analysed in pieces. Default: the rank's share of "
+            "what the machine, or its cgroup, allows.");
+
   addModel(root);
   addQuantities(root);
   addEnsemble(root.section("Ensemble", "For the command. Paths are relative to the configuration file."));

@@ -26,6 +26,7 @@ constexpr const char *harmlessPaths[] = {"Ensemble/Files",
                                          "Observations/Decimal Mark",
                                          "Observations/Date Order",
                                          "Observations/DART Calendar",
+                                         "Memory Limit",
                                          "Output"};
 
 bool isHarmless(const Key &key) {

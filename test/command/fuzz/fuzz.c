@@ -7,14 +7,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "config/settings.h"
+#include "dataset/netcdf_file.h"
 #include "grid/stencil.h"
-#include "io/ensemble/describe.h"
-#include "io/ensemble/members.h"
-#include "io/ensemble/read.h"
-#include "io/netcdf_file.h"
-#include "io/observations/files.h"
-#include "model/column.h"
-#include "model/formula.h"
+#include "observations/files.h"
+#include "state/files/describe.h"
+#include "state/files/members.h"
+#include "state/model/formula.h"
+#include "state/values/column.h"
+#include "state/values/read.h"
 
 /* ---- Recipes ---- */
 
@@ -77,14 +78,16 @@ static void add_dimensions(struct recipe *recipe, int file, const char *const na
 
 static const char path[] = "input.nc";
 
-static kairos_parameters *settings_of(struct context *ctx, const char *text) {
+static const struct config *config_of(struct context *ctx, const char *text) {
   kairos_parameters **settings = new_settings(ctx);
   if (kairos_parameters_parse(text, settings) != KAIROS_OK) abort();
-  return *settings;
+  const struct config *config;
+  if (!read_config(ctx, *settings, NULL, false, &config)) abort();
+  return config;
 }
 
 static void read_table(struct context *ctx, bool needs_times) {
-  struct table table = new_table(ctx, settings_of(ctx, needs_times ? "Localization: {Time Cutoff: 1}" : NULL), true, 0);
+  struct table table = new_table(ctx, config_of(ctx, needs_times ? "Localization: {Time Cutoff: 1}" : NULL), true, 0);
   read_observation_file(ctx, path, &table);
 }
 
@@ -104,7 +107,7 @@ static bool find_nothing(struct context *ctx, void *owner, const char *name, str
 static void fuzz_formula(struct context *ctx, const struct recipe *recipe) {
   struct variable a = {"a", .members = 1, .level_count = 3, .copies = 1,
                        .state = new_field(ctx, NULL, 1, 3, KAIROS_DOUBLE)};
-  struct scope scope = {settings_of(ctx, NULL), NULL, 2, find_nothing, &a};
+  struct scope scope = {config_of(ctx, NULL), 2, find_nothing, &a};
   struct quantity *quantity;
   const char *text = format(ctx, "%.*s", (int)recipe->left, recipe->left ? (const char *)recipe->bytes : "");
   if (!parse_formula(ctx, &scope, text, NULL, 0, &quantity) || !quantity || quantity->by_cell) return;
@@ -194,8 +197,8 @@ static void fuzz_ensemble(struct context *ctx, struct recipe *recipe) {
   add_array(recipe, file, "state");
   for (int a = draw(recipe, 6); a > 0; a--) add_array(recipe, file, PICK(recipe, names));
   nc_close(file);
-  struct ensemble ensemble = {settings_of(ctx, "Ensemble: {Files: input.nc, Time Index: -1}")};
-  if (draw(recipe, 2)) ensemble.preset = ensemble.settings;
+  struct ensemble ensemble = {config_of(ctx, "Ensemble: {Files: input.nc, Time Index: -1}")};
+  ensemble.source = ensemble.config->ensemble.files;
   struct storage *storage;
   struct variable *variable;
   if (!find_ensemble_files(ctx, &ensemble)) abort(); /* a whole file was taken for one cut short */

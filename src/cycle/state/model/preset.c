@@ -1,0 +1,75 @@
+#include "state/model/preset.h"
+
+#include <string.h>
+#include <unistd.h>
+
+enum { MOST_BASES = 8 };
+
+static bool fail_on_unknown(struct context *ctx, const char *model) {
+  struct names names = {0};
+  for (const struct preset *preset = presets; preset->name; preset++) add_name(ctx, &names, preset->name);
+  return fail(ctx, "Ensemble/Model: '%s' is neither a file nor one of %s", model, list_names(ctx, names));
+}
+
+static bool read_preset(struct context *ctx, const char *model, kairos_parameters **settings) {
+  for (const struct preset *preset = presets; preset->name; preset++)
+    if (is_one_of(model, preset->name)) return library_ok(ctx, kairos_parameters_parse(preset->text, settings));
+  if (access(on_disk(ctx, model), F_OK) != 0) return fail_on_unknown(ctx, model);
+  return library_ok(ctx, kairos_parameters_read(on_disk(ctx, model), settings)) ||
+         fail(ctx, "Ensemble/Model: %s", ctx->message);
+}
+
+bool apply_preset(struct context *ctx, kairos_parameters *settings, const kairos_parameters **preset) {
+  kairos_parameters **all = new_settings(ctx);
+  if (!library_ok(ctx, kairos_parameters_parse(NULL, all))) return false;
+
+  const char *model = setting_text(ctx, settings, "Ensemble/Model");
+  for (int bases = 0;; bases++) {
+    bool is_last = !model || is_one_of(model, "None|" GENERAL_PRESET);
+    if (bases == MOST_BASES && !is_last)
+      return fail(ctx, "Ensemble/Model: %s builds on itself, or on more than %d others", model, MOST_BASES);
+    kairos_parameters **own = new_settings(ctx);
+    if (!read_preset(ctx, is_last ? GENERAL_PRESET : model, own)) return false;
+    if (!library_ok(ctx, kairos_parameters_complete(*all, *own))) return false;
+    if (is_last) break;
+    model = setting_text(ctx, *own, "Ensemble/Model");
+  }
+
+  *preset = *all;
+  return library_ok(ctx, kairos_parameters_complete(settings, *all));
+}
+
+/* Any model may have a standard name, so that says less than any other sign. */
+enum { WEIGHT_OF_STANDARD_NAME = 1, WEIGHT_OF_SIGN = 10 };
+
+/* The signs' weight if all are there, or else 0. */
+static int64_t weigh_signs(struct context *ctx, const char *text, sign_test has, const void *files) {
+  struct names signs = split(ctx, text, ",");
+  int64_t weight = 0;
+  for (int64_t s = 0; s < signs.count; s++) {
+    char *pattern = format(ctx, "%s", signs.items[s]), *name = trim(strsep(&pattern, "="));
+    if (!has(ctx, files, name, pattern ? trim(pattern) : NULL)) return 0;
+    weight += same_text(name, "standard_name") ? WEIGHT_OF_STANDARD_NAME : WEIGHT_OF_SIGN;
+  }
+  return weight;
+}
+
+const char *recognize_model(struct context *ctx, sign_test has, const void *files) {
+  const char *best = GENERAL_PRESET;
+  int64_t most = 0;
+  kairos_parameters **settings = new_settings(ctx);
+  for (const struct preset *preset = presets; preset->name; preset++) {
+    if (!library_ok(ctx, kairos_parameters_parse(preset->text, settings))) give_up(ctx);
+    struct names choices = setting_list(ctx, *settings, "Proposal/Recognized By");
+    kairos_parameters_destroy(settings);
+    int64_t weight = 0;
+    for (int64_t c = 0; c < choices.count; c++) weight = larger(weight, weigh_signs(ctx, choices.items[c], has, files));
+
+    /* Files with the standard names of both an ocean and an atmosphere are neither. */
+    if (weight == most && most < WEIGHT_OF_SIGN) best = GENERAL_PRESET;
+    if (weight <= most) continue;
+    most = weight;
+    best = preset->name;
+  }
+  return best;
+}

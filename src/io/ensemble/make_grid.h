@@ -1,9 +1,0 @@
-#ifndef KAIROS_MAKE_GRID_H
-#define KAIROS_MAKE_GRID_H
-
-#include "io/ensemble/ensemble.h"
-
-/* Gives a variable whose coordinates are found its grid, which it shares with those that have the same. */
-bool make_grid(struct context *ctx, struct ensemble *ensemble, struct variable *variable);
-
-#endif
