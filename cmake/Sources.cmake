@@ -32,26 +32,26 @@ set(eigensolver_CUDA Cusolver)
 set(eigensolver_OtherDevice NoVendor)
 kairos_glob(interface c_api/*.cpp)
 kairos_glob_filter(KAIROS_CXX_SOURCES
-  core/*.cpp parameters/*.cpp localization/*.cpp observation/*.cpp ensemble/*.cpp analysis/*.cpp solver/*.cpp
+  core/*.cpp parameters/*.cpp localization/*.cpp observation/*.cpp ensemble/*.cpp method/*.cpp analysis/*.cpp solver/*.cpp
   solver/eigen/Kairos_Eigen.cpp solver/eigen/Kairos_Jacobi.cpp solver/eigen/Kairos_${eigensolver_${KAIROS_NODE}}.cpp)
 list(PREPEND KAIROS_CXX_SOURCES ${interface})
 kairos_glob_filter(KAIROS_C_SOURCES core/isa.c localization/*.c localization/search/*.c localization/search/cpu/*.c
-                                    solver/eigen/*.c solver/rational/*.c solver/rational/cpu/*.c)
-kairos_glob_filter(KAIROS_KERNEL_SOURCES solver/rational/cpu/kernels/*.c solver/eigen/kernels/*.c
+                                    solver/eigen/*.c solver/lattice/*.c solver/rational/*.c solver/rational/cpu/*.c)
+kairos_glob_filter(KAIROS_KERNEL_SOURCES solver/rational/cpu/kernels/*.c solver/eigen/kernels/*.c solver/lattice/kernels/*.c
                                          localization/search/cpu/kernels/*.c)
 # These are compiled in single precision too. The state's rows are always in double precision.
-kairos_glob_filter(KAIROS_SINGLE_SOURCES solver/rational/cpu/kernels/*.c)
-list(FILTER KAIROS_SINGLE_SOURCES EXCLUDE REGEX "/(tile|rows|interpolated)[.]c$")
+kairos_glob_filter(KAIROS_SINGLE_SOURCES solver/rational/cpu/kernels/*.c solver/lattice/kernels/*.c)
+list(FILTER KAIROS_SINGLE_SOURCES EXCLUDE REGEX "/(tile|rows|tile_rows)[.]c$")
 if(KAIROS_CUDA)
   kairos_glob_filter(KAIROS_GPU_SOURCES core/gpu.cu solver/rational/cuda/*.cu localization/search/cuda/*.cu)
 else()
   kairos_glob_filter(KAIROS_GPU_SOURCES core/gpu_absent.c solver/rational/cuda/absent.c localization/search/cuda/absent.c)
 endif()
-kairos_glob(KAIROS_CYCLE_SOURCES src/support/*.c src/grid/*.c src/model/*.c src/io/*.c src/io/*/*.c src/cycle/*.c)
+kairos_glob(KAIROS_CYCLE_SOURCES src/cycle/*.c src/cycle/*/*.c src/cycle/*/*/*.c)
 kairos_glob(KAIROS_COMMAND_SOURCES src/command/*.c)
-kairos_glob(KAIROS_PRESETS src/model/presets/*.yaml)
+kairos_glob(KAIROS_PRESETS src/cycle/state/presets/*.yaml)
 
-# Writes the table of src/model/preset.h.
+# Writes the table of src/cycle/state/model/preset.h.
 function(kairos_embed_presets source)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${KAIROS_PRESETS})
   set(entries)
@@ -61,7 +61,7 @@ function(kairos_embed_presets source)
     string(REGEX REPLACE ".." "\\\\x\\0" bytes ${bytes})
     string(APPEND entries "{\"${name}\", \"${bytes}\"},\n")
   endforeach()
-  file(CONFIGURE OUTPUT ${source} CONTENT "#include \"model/preset.h\"\nconst struct preset presets[] = {\n@entries@{0}};\n" @ONLY)
+  file(CONFIGURE OUTPUT ${source} CONTENT "#include \"state/model/preset.h\"\nconst struct preset presets[] = {\n@entries@{0}};\n" @ONLY)
 endfunction()
 
 # Sets KAIROS_FORTRAN_SOURCES, with a module of the constants in the C headers, and KAIROS_MODULE_DIR.

@@ -24,8 +24,7 @@ extern "C" {
 
 enum {
   KAIROS_ROW_ALIGNMENT = 8, /* doubles; see kairos_normalized */
-  KAIROS_MAX_INNOVATIONS = 2,
-  KAIROS_MAX_CORNERS = 16
+  KAIROS_MAX_INNOVATIONS = 2
 };
 
 /* The arithmetic that a batch allows. Only the CPU's Rational solver has single precision, and it gives double
@@ -75,18 +74,6 @@ typedef struct {
   int may_be_single; /* some batch may have another precision than KAIROS_DOUBLE_ONLY */
 } kairos_shape;
 
-/* Points whose transforms are weighted means of some references'. Each is m rows of m + 1 numbers, as a
- * Kairos::Details::TransformArray has them. */
-typedef struct {
-  int64_t count;
-  int corners;
-  const int32_t *points;      /* [count]; those that are not among the batch's are passed over */
-  int64_t first;              /* what they call the batch's first */
-  const int32_t *references;  /* [count][corners] */
-  const double *coefficients; /* likewise; not negative, and each point's sum to 1 */
-  const double *transforms;
-} kairos_interpolation;
-
 /* What is on the GPU already: nothing; offsets, columns and weights; or all but the fields. */
 typedef enum { KAIROS_ALL_ON_HOST, KAIROS_ROWS_ON_DEVICE, KAIROS_FIELDS_ON_HOST } kairos_residence;
 
@@ -104,8 +91,6 @@ typedef struct {
   const double *weights;  /* q ≥ 0 */
   /* If not NULL, this stands for `observations` and Q at every point: the m rows of SᵀS, then Sᵀδ per innovation. */
   const double *gram;
-  /* Likewise, for the CPU's Rational solver alone, and with no `signal`. The shape's longest row must be m or more. */
-  const kairos_interpolation *interpolation;
 
   const double *inflation; /* [points] ρ > 0 */
   const double *trace;     /* [points] trace SᵀS; only the CUDA solvers and single precision read it */

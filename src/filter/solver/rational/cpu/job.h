@@ -26,9 +26,9 @@ typedef struct {
 /* The points that a thread has yet to analyse, and what it keeps from one window to the next. */
 typedef struct {
   int count;
-  int64_t points[KAIROS_WINDOW]; /* With an interpolation, these are places in its list. */
-  int64_t masked_rows;           /* This counts on through all of the thread's windows. */
-  int64_t formed; /* With a ready Gram matrix, this is a point whose transform the workspace holds, or −1. */
+  int64_t points[KAIROS_WINDOW];
+  int64_t masked_rows; /* This counts on through all of the thread's windows. */
+  int64_t formed;      /* With a ready Gram matrix, this is a point whose transform the workspace holds, or −1. */
 } kairos_cpu_window;
 
 typedef struct {

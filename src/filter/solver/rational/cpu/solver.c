@@ -127,7 +127,7 @@ static int64_t window_size(const team *all, int64_t left) {
 /* Returns whether any point was left to claim. */
 static int claim_window(team *all, kairos_cpu_window *window) {
   const kairos_batch *batch = all->job.batch;
-  const int64_t total = batch->interpolation ? batch->interpolation->count : batch->points;
+  const int64_t total = batch->points;
   int64_t first = atomic_load(&all->claimed);
   do {
     window->count = (int)window_size(all, total - first);
@@ -154,7 +154,7 @@ static const char *solve(kairos_solver *interface, const kairos_batch *batch, ka
   if (!solver->is_reserved) return "the Rational solver has no workspace; reserve it first";
 
   /* A ready Gram matrix is decomposed just once, so single precision would save nothing there. */
-  const int tries_single = batch->precision != KAIROS_DOUBLE_ONLY && !batch->gram && !batch->interpolation;
+  const int tries_single = batch->precision != KAIROS_DOUBLE_ONLY && !batch->gram;
   if (tries_single && !solver->shape.may_be_single) return "the Rational solver was not reserved for single precision";
   team all = {.solver = solver,
               .job = {&solver->shape, batch, &solver->poles, &solver->single_poles, &solver->single_copy},

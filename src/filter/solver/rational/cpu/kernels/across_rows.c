@@ -72,7 +72,7 @@ static void analyze_points(workspace *work, solution_path path, int64_t first, i
   walk rows;
   rows.path = path;
   rows.field = NULL;
-  const double root_inflation = batch->interpolation ? 1 : sqrt(batch->inflation[first]);
+  const double root_inflation = sqrt(batch->inflation[first]);
   for (int lane = 0; lane < LANES; lane++) rows.root_inflation[lane] = root_inflation;
 
   int panels = 0;

@@ -3,7 +3,6 @@
 #include "solver/rational/cpu/kernels/dual.h"
 #include "solver/rational/cpu/kernels/gram.h"
 #include "solver/rational/cpu/kernels/householder.h"
-#include "solver/rational/cpu/kernels/interpolated.h"
 #include "solver/rational/cpu/kernels/paths.h"
 #include "solver/rational/cpu/kernels/precision.h"
 #include "solver/rational/cpu/kernels/reflections.h"
@@ -75,21 +74,12 @@ static void report_mean_weights(const workspace *work, const point_group *group)
 void decompose(workspace *work, const point_group *group) {
   const kairos_batch *batch = work->batch;
   const int observed = group->path != PATH_UNOBSERVED;
-  const int interpolates = observed && batch->interpolation;
   work->declined = 0;
-  for (int lane = 0; lane < LANES; lane++)
-    work->root_inflation[lane] = interpolates ? 1 : batch->inflation[group->point[lane]];
+  for (int lane = 0; lane < LANES; lane++) work->root_inflation[lane] = batch->inflation[group->point[lane]];
   work->inflation = load_doubles(work->root_inflation);
   for (int lane = 0; lane < LANES; lane++) work->root_inflation[lane] = sqrt(work->root_inflation[lane]);
 
-  if (interpolates) {
-#if !IS_SINGLE
-    interpolate_weights(work, group);
-#endif
-  } else if (observed) {
-    decompose_observed(work, group);
-  }
-
+  if (observed) decompose_observed(work, group);
   if (batch->mean_weights) report_mean_weights(work, group);
   if (!batch->signal) return;
   const vec signal = observed ? degrees_of_freedom(work) : splat(0);

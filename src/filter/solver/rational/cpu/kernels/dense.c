@@ -19,13 +19,11 @@ static void transpose_in_place(vec *square) {
 }
 
 void form_transforms(workspace *work) {
-  if (!work->batch->interpolation) {
-    flush_underflows(1);
-    form_root(work, work->root);
-    reflect_both_sides(work, work->root);
-    reflect_back(work, work->mean_weights, work->innovations);
-    flush_underflows(0);
-  }
+  flush_underflows(1);
+  form_root(work, work->root);
+  reflect_both_sides(work, work->root);
+  reflect_back(work, work->mean_weights, work->innovations);
+  flush_underflows(0);
 
   /* The squares on the diagonal are made whole first. */
   const int m = work->members;

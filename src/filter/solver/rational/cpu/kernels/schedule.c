@@ -137,27 +137,6 @@ static void analyze_points(workspace *work, const int64_t *points, int count) {
   analyze_lists(work, lists[1], 1);
 }
 
-/* The places are in the interpolation's list. */
-static void interpolate_points(workspace *work, const int64_t *places, int count) {
-  const kairos_batch *batch = work->batch;
-  const solution_path path = work->dofs < 4 * LANES ? PATH_INTERPOLATED : PATH_DENSE;
-  point_list lists[2] = {{0}};
-  int64_t listed[KAIROS_WINDOW] = {0};
-  for (int i = 0; i < count; i++) {
-    const int64_t point = batch->interpolation->points[places[i]] - batch->interpolation->first;
-    if (point < 0 || point >= batch->points) continue;
-    const int observed = batch->used[point] > 0;
-    if (observed) listed[lists[1].count] = places[i];
-    lists[observed].points[lists[observed].count++] = point;
-  }
-
-  point_group groups[MOST_GROUPS] = {{0}};
-  const int unobserved = form_groups(PATH_UNOBSERVED, &lists[0], groups);
-  const int total = unobserved + form_groups(path, &lists[1], groups + unobserved);
-  for (int i = 0; i < lists[1].count; i++) groups[unobserved + i / LANES].listed[i % LANES] = listed[i];
-  analyze_groups(work, groups, total);
-}
-
 /* With a ready Gram matrix, the points are consecutive, and runs of them share a transform. */
 static void analyze_runs(workspace *work, const int64_t *points, int count) {
   for (int first = 0; first < count;) {
@@ -186,7 +165,6 @@ static void take_job(workspace *work, const kairos_cpu_job *job) {
   work->observations = batch->observations.rows;
   work->observation_stride = batch->observations.stride;
 #endif
-  if (batch->interpolation) work->tile.weight_scale = 1;
   for (int f = 0; f < batch->field_count; f++) work->dofs += batch->fields[f].dofs;
 }
 
@@ -203,8 +181,6 @@ static void analyze_window(const kairos_cpu_job *job, kairos_cpu_window *window,
 
   if (job->batch->gram) {
     analyze_runs(&work, points, count);
-  } else if (job->batch->interpolation) {
-    interpolate_points(&work, points, count);
   } else {
     analyze_points(&work, points, count);
   }

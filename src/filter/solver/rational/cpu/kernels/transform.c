@@ -5,7 +5,6 @@
 #include "solver/rational/cpu/kernels/blocked.h"
 #include "solver/rational/cpu/kernels/dense.h"
 #include "solver/rational/cpu/kernels/dual.h"
-#include "solver/rational/cpu/kernels/interpolated.h"
 #include "solver/rational/cpu/kernels/paths.h"
 #include "solver/rational/cpu/kernels/reflections.h"
 #include "solver/rational/cpu/kernels/rows.h"
@@ -39,10 +38,6 @@ static void transform_rows(workspace *work, solution_path path, const vec *anoma
   const int count = block->count;
   if (path == PATH_DENSE) {
     multiply_by_transform(work, anomalies, count, &block->ahead);
-#if !IS_SINGLE
-  } else if (path == PATH_INTERPOLATED) {
-    multiply_by_weights(work, anomalies, count);
-#endif
   } else if (is_dual(path)) {
     (is_blocked(path) ? project_blocked : project_rows)(work, anomalies, count);
     find_increments(work, work->projected, count, work->weak_innovations, 0);

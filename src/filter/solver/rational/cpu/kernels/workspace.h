@@ -41,7 +41,6 @@ typedef enum {
   PATH_UNOBSERVED,   /* The rows are only scaled. */
   PATH_DUAL,         /* There are few observations, so SSᵀ is reduced. */
   PATH_PRIMAL,       /* SᵀS is reduced, and each row goes through the reflections. */
-  PATH_INTERPOLATED, /* There are few rows, and the transform comes from the references'. */
   PATH_DENSE,        /* There are many rows, so SᵀS is reduced and the transform is formed once. */
   PATH_BLOCKED,      /* This is the primal path for one point of a large order. */
   PATH_BLOCKED_DUAL, /* This is the dual path for one point of a large order. */
@@ -53,10 +52,9 @@ INLINE int is_blocked(solution_path path) { return path >= PATH_BLOCKED; }
 
 typedef struct {
   solution_path path;
-  int count;             /* This counts the points. The lanes beyond them repeat the last one. */
-  const vec *sums;       /* These come from sites.h, unless they are NULL. */
-  int64_t point[LANES];  /* These are indices in the batch. */
-  int64_t listed[LANES]; /* These are the points' places in the batch's interpolation, if it has one. */
+  int count;            /* This counts the points. The lanes beyond them repeat the last one. */
+  const vec *sums;      /* These come from sites.h, unless they are NULL. */
+  int64_t point[LANES]; /* These are indices in the batch. */
 } point_group;
 
 /* Row i of the factors LDLᵀ of a block of shifted systems. */
