@@ -144,6 +144,7 @@ State::State(const EnsembleView &view, const Settings &settings, const Members *
     fields_[f].firstDof = f == 0 ? 0 : fields_[f - 1].firstDof + view.fields[f - 1].dofs;
     fields_[f].allMembers = place.start;
     fields_[f].rows = rowsOf(view.fields[f], place, settings, members);
+    fields_[f].givenAsFloats = fields_[f].rows.is_float;
   }
 }
 

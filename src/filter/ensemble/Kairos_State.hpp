@@ -26,10 +26,10 @@ struct StateField {
   kairos_solver_field rows;  ///< of the analysed members, from the point `first` on
   void *allMembers;          ///< like rows.data, but at the caller's member 0
   int64_t first, points;
-  bool leftOnHost = false;             ///< and so out of reach of a device
-  int64_t firstDof = 0;                ///< among a point's dofs, which are numbered through all fields
-  kairos_solver_field statics{};       ///< the static members of the same rows, if the state has any
-  bool givenAsFloats = rows.is_float;  ///< even if `rows` now is a transformed copy in doubles
+  bool leftOnHost = false;        ///< and so out of reach of a device
+  int64_t firstDof = 0;           ///< among a point's dofs, which are numbered through all fields
+  kairos_solver_field statics{};  ///< the static members of the same rows, if the state has any
+  bool givenAsFloats = false;     ///< even if `rows` now is a transformed copy in doubles
 
   KOKKOS_INLINE_FUNCTION static int64_t offsetOf(const kairos_solver_field &rows, int64_t row) {
     return row / rows.dofs * rows.point_stride + row % rows.dofs * rows.dof_stride;
