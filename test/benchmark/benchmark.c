@@ -10,28 +10,32 @@
 #include "support/check.h"
 
 static const char usage[] =
-    "usage: kairos_benchmark [small|weather|large|column|sparse] [OPTION=NUMBER...] [Setting=VALUE...]\n"
+    "usage: kairos_benchmark [small|weather|large|column|sparse|ocean] [OPTION=NUMBER...] [Setting=VALUE...]\n"
     "  side, members, dofs     a square grid of side x side points\n"
     "  observations, cutoff    how many lie within the cutoff, which is in cells\n"
     "  observed                the share of the grid that has any\n"
     "  periodic, sphere, float, device (arrays in GPU memory): 0 or 1\n"
     "  gridded                 1 puts the sites on grid points; otherwise they lie anywhere\n"
+    "  static                  the number of static members, for a hybrid\n"
+    "  spacing                 solves the weights on a lattice, this many cutoffs apart\n"
     "  cycles                  timed after the first, each with new sites\n"
     "  stored                  0 leaves out the cycles on a stored Q, which alternate with those\n"
-    "Settings are Kairos' own, such as Solver=Eigen or Threads=1.\n";
+    "Settings are Kairos' own, such as Precision=Single, Solver=Eigen or Threads=1.\n";
 
 static const struct {
   const char *name;
   shape shape;
-} presets[] = {{"small", {128, 20, 1, 50, 6, 1, 0, 0, 0, 0}},
-               {"weather", {96, 40, 5, 200, 8, 1, 0, 0, 0, 0}},
-               {"large", {48, 128, 8, 400, 6, 1, 0, 0, 0, 0}},
-               {"column", {48, 64, 200, 150, 6, 1, 0, 0, 0, 0}},
-               {"sparse", {72, 64, 4, 12, 6, 0.6, 0, 0, 0, 0}}};
+} presets[] = {
+    {"small", {.side = 128, .members = 20, .dofs = 1, .observations = 50, .cutoff = 6, .observed = 1}},
+    {"weather", {.side = 96, .members = 40, .dofs = 5, .observations = 200, .cutoff = 8, .observed = 1}},
+    {"large", {.side = 48, .members = 128, .dofs = 8, .observations = 400, .cutoff = 6, .observed = 1}},
+    {"column", {.side = 48, .members = 64, .dofs = 200, .observations = 150, .cutoff = 6, .observed = 1}},
+    {"sparse", {.side = 72, .members = 64, .dofs = 4, .observations = 12, .cutoff = 6, .observed = 0.6}},
+    {"ocean", {.side = 60, .members = 48, .dofs = 61, .observations = 700, .cutoff = 15, .observed = 1, .single = 1}}};
 
 typedef struct {
   shape shape;
-  double cycles, device, stored;
+  double cycles, device, stored, spacing;
 } options;
 
 static int rank, ranks;
@@ -64,7 +68,9 @@ static int take_option(options *o, const char *argument) {
                {"sphere=", &o->shape.sphere, 0},
                {"float=", &o->shape.single, 0},
                {"gridded=", &o->shape.gridded, 0},
-               {"stored=", &o->stored, 0},
+               {"static=", &o->shape.statics, 0},
+{"spacing=", &o->spacing, 0},
+{"stored=", &o->stored, 0},
                {"device=", &o->device, 0},
                {"cycles=", &o->cycles, 1}};
   for (size_t i = 0; i < sizeof table / sizeof *table; i++) {
@@ -77,12 +83,14 @@ static int take_option(options *o, const char *argument) {
   return 0;
 }
 
-static kairos_filter *make_filter(const workload *w, int count, char **settings, int stores) {
+static kairos_filter *make_filter(const workload *w, double spacing, int count, char **settings, int stores) {
   const int period = w->shape.periodic && !w->shape.sphere ? w->side : 0;
-  char yaml[256];
+  char yaml[400];
   snprintf(yaml, sizeof yaml,
-           "Localization: {Geometry: %s, Cutoff: %.17g, Periods: [%d, %d]}\nInflation: {Multiplicative: %g}",
-           w->shape.sphere ? "Sphere" : "Cartesian", w->cutoff, period, period, workload_inflation);
+           "Localization: {Geometry: %s, Cutoff: %.17g, Periods: [%d, %d], Weight Spacing: %g}\n"
+"Inflation: {Multiplicative: %g}\n",
+           w->shape.sphere ? "Sphere" : "Cartesian", w->cutoff, period, period, spacing, workload_inflation);
+  if (w->statics) snprintf(yaml + strlen(yaml), sizeof yaml - strlen(yaml), "Static: {Weight: %g}", workload_static_weight);
   kairos_parameters *parameters = NULL;
   kairos_filter *filter = NULL;
   check(kairos_parameters_parse(yaml, &parameters));
@@ -115,26 +123,44 @@ static double resident(const char *key) {
   return kilobytes * 1.024e-3;
 }
 
+static kairos_fields *fields_at(const workload *w, void *members) {
+  kairos_fields *fields = NULL;
+  check(kairos_fields_create(&fields));
+  check(kairos_fields_add(fields, "state", w->shape.single ? KAIROS_FLOAT : KAIROS_DOUBLE, members, w->dofs, w->dofs, 1,
+                          w->points * w->dofs));
+  return fields;
+}
+
+static size_t ensemble_bytes(const workload *w) {
+  return w->points * w->dofs * w->members * (w->shape.single ? sizeof(float) : sizeof(double));
+}
+
+static void set_static_ensemble(kairos_filter *filter, const workload *w) {
+  kairos_fields *fields = fields_at(w, (char *)w->ensemble + ensemble_bytes(w));
+  check(kairos_set_static_ensemble(filter, w->statics, fields));
+  kairos_fields_destroy(&fields);
+}
+
 typedef enum { SAME_SITES, NEW_SITES, NEW_POINTS } novelty;
 
 /* One cycle from the forecast, with handing over what is new. Returns its seconds. */
 static double run_cycle(kairos_filter *filter, const workload *w, novelty news, int on_device) {
-  const int64_t rows = w->points * w->dofs, n = w->observations;
-  void *host[] = {w->ensemble, w->predicted, w->values, w->variances}, *arrays[4];
-  const size_t bytes[] = {rows * w->members * (w->shape.single ? 4 : 8), 8 * n * w->members, 8 * n, 8 * n};
-  workload_fill_ensemble(w);
+  const int64_t n = w->observations;
+  void *host[] = {w->ensemble, w->predicted, w->values, w->variances};
+  void *arrays[4];
+  const size_t bytes[] = {ensemble_bytes(w), 8 * n * w->members, 8 * n, 8 * n};
+  workload_fill_members(w, w->members);
   for (int a = 0; a < 4; a++) arrays[a] = on_device ? device_copy_of(host[a], bytes[a]) : host[a];
   stop_unless(over_ranks(!arrays[0] || !arrays[1] || !arrays[2] || !arrays[3], MPI_MAX) == 0,
               "the arrays do not fit on a GPU, or there is none");
-  kairos_fields *fields = NULL;
-  check(kairos_fields_create(&fields));
-  check(kairos_fields_add(fields, "state", w->shape.single ? KAIROS_FLOAT : KAIROS_DOUBLE, arrays[0], w->dofs, w->dofs,
-                          1, rows));
+  kairos_fields *fields = fields_at(w, arrays[0]);
 
   traffic_take();
   const double start = MPI_Wtime();
   if (news >= NEW_POINTS) check(kairos_set_points(filter, w->points, w->dofs, 2, w->coordinates));
   if (news >= NEW_SITES) check(kairos_set_observation_sites(filter, n, w->sites));
+  if (news >= NEW_POINTS && w->statics) set_static_ensemble(filter, w);
+  if (w->statics) check(kairos_set_augmented_predictions(filter, w->statics, w->predicted + n * w->members, n));
   check(kairos_analyze_fields(filter, w->members, fields, arrays[1], n, arrays[2], arrays[3]));
   const double seconds = over_ranks(MPI_Wtime() - start, MPI_MAX);
 
@@ -155,27 +181,39 @@ static void report(kairos_filter *filter, const char *title) {
   }
 }
 
+/* The spread is about 1. Interpolated weights are an approximation, whose error grows with the spacing. */
+static double allowed_error(const options *o, int count, char **settings) {
+  const double rounding_of_floats = 2e-5; /* This is half a unit in the last place of 280. */
+  int is_single = o->shape.single != 0;
+  for (int i = 0; i < count; i++) is_single |= strcmp(settings[i], "Precision=Single") == 0;
+  return (is_single ? 1e-4 + rounding_of_floats : 1e-10) + 2 * o->spacing;
+}
+
 int main(int argc, char **argv) {
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-  options o = {presets[0].shape, 3, 0, 1};
+  options o = {presets[0].shape, 3, 0, 1, 0};
   int settings = 0;
   for (int i = 1; i < argc; i++) {
     if (!take_option(&o, argv[i])) argv[1 + settings++] = argv[i];
   }
+  stop_unless(o.shape.statics != 1, usage);
+  if (o.spacing > 0) o.stored = 0;
   workload w = workload_create(o.shape, rank, ranks);
-  kairos_filter *filter = make_filter(&w, settings, argv + 1, 0), *stored = make_filter(&w, settings, argv + 1, 1);
-  const double points = over_ranks((double)w.points, MPI_SUM),
-               observations = over_ranks((double)w.observations, MPI_SUM);
+  kairos_filter *filter = make_filter(&w, o.spacing, settings, argv + 1, 0);
+  kairos_filter *stored = o.stored ? make_filter(&w, 0, settings, argv + 1, 1) : NULL;
+  const double points = over_ranks((double)w.points, MPI_SUM);
+  const double observations = over_ranks((double)w.observations, MPI_SUM);
   if (rank == 0)
     printf("%.0f points, %d dofs, %d members, %.0f observations, %d ranks\n", points, w.dofs, w.members, observations,
            ranks);
 
-  workload_fill_ensemble(&w);
+  workload_fill_members(&w, w.members + w.statics);
   workload_move_sites(&w, 0);
   const int device = o.device != 0;
-  const double before = resident("VmRSS:"), first = run_cycle(filter, &w, NEW_POINTS, device);
+  const double before = resident("VmRSS:");
+  const double first = run_cycle(filter, &w, NEW_POINTS, device);
   report(filter, "first cycle");
   const double memory = over_ranks(resident("VmHWM:") - before, MPI_MAX);
   if (o.stored) run_cycle(stored, &w, NEW_POINTS, device);
@@ -186,10 +224,9 @@ int main(int argc, char **argv) {
     best = fmin(best, run_cycle(filter, &w, NEW_SITES, device));
   }
   report(filter, "last cycle");
-  const double error = over_ranks(workload_error(&w, 1 + 4000 / w.members / ranks), MPI_MAX);
-  const size_t state_bytes = w.points * w.dofs * w.members * (w.shape.single ? 4 : 8);
+  const double error = over_ranks(workload_error(&w, 1 + 4000 / (w.members + 4 * w.statics) / ranks), MPI_MAX);
   const double copies = over_ranks(
-      seconds_to_copy(w.ensemble, state_bytes, 1) + seconds_to_copy(w.predicted, 8 * w.observations * w.members, 0),
+      seconds_to_copy(w.ensemble, ensemble_bytes(&w), 1) + seconds_to_copy(w.predicted, 8 * w.observations * w.members, 0),
       MPI_MAX);
   if (rank == 0) {
     printf("\nus per point: %.4f with new sites, %.4f first", 1e6 * best / points, 1e6 * first / points);
@@ -201,5 +238,5 @@ int main(int argc, char **argv) {
   kairos_destroy(&stored);
   workload_destroy(&w);
   MPI_Finalize();
-  return !(error < (o.shape.single ? 2e-5 /* half a unit in the last place of 280 */ : 1e-10));
+  return !(error < allowed_error(&o, settings, argv + 1));
 }

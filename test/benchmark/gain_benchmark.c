@@ -1,4 +1,7 @@
-/* Times the gain form on a ring of columns, and checks it against the textbook's algorithm, which it times too. */
+/* Times the gain form on a ring of columns, and checks it against the textbook's algorithm, which it times too.
+ *
+ * Every observation has a site and a weighting function of its own, as a sounder's radiances have. It is a weighted sum
+ * over the levels, interpolated between the two columns around its site. Its error is about twice its spread. */
 #include <kairos.h>
 #include <math.h>
 #include <stdlib.h>
@@ -12,15 +15,27 @@ void dsyevd_(const char *, const char *, const int *, double *, const int *, dou
              const int *, int *, size_t, size_t);
 
 static const char usage[] =
-    "usage: gain_benchmark COLUMNS MEMBERS MODES OBSERVATIONS [YAML]\n"
-    "Each column has 40 levels, and OBSERVATIONS within its cutoff. YAML is a setting, such as 'Solver: Eigen'.\n";
+    "usage: gain_benchmark COLUMNS MEMBERS MODES OBSERVATIONS [float] [YAML]\n"
+    "There are at least 10 columns. Each has 40 levels, and OBSERVATIONS within its cutoff, all at distinct sites.\n"
+    "With 'float' the state is floats. YAML is a setting, such as 'Solver: Eigen'.\n";
 
-enum { LEVELS = 40, REACH = 5, MOST_CHECKED = 16 }; /* a column sees the channels of 2 × REACH columns */
+enum {
+  LEVELS = 40,
+  REACH = 5, /* The cutoff is this many columns. */
+  CYCLES = 3,
+  CHECKED = 2 /* Each cycle compares this many columns with the textbook. */
+};
+static const double error_variance = 2;
 
 typedef struct {
-  int columns, members, modes, channels, wide;
+  int columns, members, modes;
+  int density; /* This many sites lie between one column and the next. */
+  int wide;    /* This counts the modulated members. */
+  int is_float;
   int64_t rows, sites;
-  double *forecast, *augmented, *predicted, *augmented_predicted, *values, *variances;
+  double *forecast, *augmented;            /* These are [member][column][level]. */
+  double *predicted, *augmented_predicted; /* These are [member][site]. */
+  double *values, *variances;
 } problem;
 
 static void check(kairos_status status) {
@@ -29,125 +44,236 @@ static void check(kairos_status status) {
   exit(1);
 }
 
+static double position_of(const problem *p, int64_t site) { return ((double)site + 0.5) / p->density; }
+
 static double *predict(const problem *p, const double *states, int count) {
-  double *predicted = test_allocate(count * p->sites, sizeof *predicted), weights[LEVELS];
-  for (int c = 0; c < p->channels; c++) {
-    for (int z = 0; z < LEVELS; z++) weights[z] = exp(-pow((z - (c + 0.5) * LEVELS / p->channels) / 6, 2)) / 3;
-    for (int64_t i = 0; i < (int64_t)count * p->columns; i++) {
-      for (int z = 0; z < LEVELS; z++) predicted[i * p->channels + c] += weights[z] * states[i * LEVELS + z];
+  const double golden_ratio = 0.6180339887498949;
+  double *predicted = test_allocate(count * p->sites, sizeof *predicted);
+  for (int64_t k = 0; k < p->sites; k++) {
+    const double peak = LEVELS * fmod((double)k * golden_ratio, 1);
+    double weights[LEVELS];
+    for (int z = 0; z < LEVELS; z++) weights[z] = exp(-pow((z - peak) / 6, 2)) / 3;
+
+    const int left = (int)(k / p->density);
+    const int right = (left + 1) % p->columns;
+    const double share = position_of(p, k) - left;
+    for (int j = 0; j < count; j++) {
+      const double *state = states + j * p->rows;
+      double sum = 0;
+      for (int z = 0; z < LEVELS; z++)
+        sum += weights[z] * ((1 - share) * state[left * LEVELS + z] + share * state[right * LEVELS + z]);
+      predicted[j * p->sites + k] = sum;
     }
   }
   return predicted;
 }
 
-static kairos_fields *fields_of(const problem *p, double *states) {
+static kairos_fields *fields_of(const problem *p, void *states, int is_float) {
   kairos_fields *fields = NULL;
   check(kairos_fields_create(&fields));
-  check(kairos_fields_add(fields, "state", KAIROS_DOUBLE, states, LEVELS, LEVELS, 1, p->rows));
+  check(kairos_fields_add(fields, "state", is_float ? KAIROS_FLOAT : KAIROS_DOUBLE, states, LEVELS, LEVELS, 1, p->rows));
   return fields;
 }
 
-static kairos_filter *set_up(problem *p, const char *setting) {
+static kairos_filter *make_filter(const problem *p, const char *setting) {
   char yaml[400];
   snprintf(yaml, sizeof yaml,
-           "Localization: {Geometry: Cartesian, Periods: [%d], Taper: Boxcar, Cutoff: %d, Vertical Space: Model, "
+           "Localization: {Geometry: Cartesian, Periods: [%d], Cutoff: %d, Vertical Space: Model, "
            "Vertical Cutoff: 15, Vertical Modes: %d}\n%s",
            p->columns, REACH, p->modes, setting);
-  double *points = test_allocate(p->columns + p->sites, sizeof *points), *sites = points + p->columns, levels[LEVELS];
-  uint64_t seed = 1;
-  p->forecast = test_allocate(p->members * p->rows, sizeof(double));
-  p->augmented = test_allocate(p->wide * p->rows, sizeof(double));
-  p->values = test_allocate(p->sites, sizeof(double)), p->variances = test_allocate(p->sites, sizeof(double));
+  double *points = test_allocate(p->columns + p->sites, sizeof *points);
+  double *sites = points + p->columns;
+  double levels[LEVELS];
   for (int z = 0; z < LEVELS; z++) levels[z] = z;
   for (int i = 0; i < p->columns; i++) points[i] = i;
-  for (int64_t i = 0; i < p->members * p->rows; i++) p->forecast[i] = test_normal(&seed);
-  for (int64_t k = 0; k < p->sites; k++)
-    sites[k] = points[k / p->channels] + 0.5, p->values[k] = test_normal(&seed), p->variances[k] = 1;
+  for (int64_t k = 0; k < p->sites; k++) sites[k] = position_of(p, k);
 
   kairos_filter *filter = NULL;
-  kairos_fields *forecast = fields_of(p, p->forecast), *augmented = fields_of(p, p->augmented);
   check(kairos_create(MPI_COMM_SELF, yaml, &filter));
   check(kairos_set_points(filter, p->columns, LEVELS, 1, points));
   check(kairos_set_observation_sites(filter, p->sites, sites));
   check(kairos_set_levels(filter, LEVELS, levels));
-  check(kairos_augment(filter, p->members, forecast, 0, p->wide, augmented));
-  p->predicted = predict(p, p->forecast, p->members), p->augmented_predicted = predict(p, p->augmented, p->wide);
-  kairos_fields_destroy(&forecast), kairos_fields_destroy(&augmented), free(points);
+  free(points);
   return filter;
 }
 
-/* Returns the mean of `count` values, `stride` apart, and leaves their anomalies over √(m − 1). */
-static double anomalies_of(const double *values, int count, int64_t stride, int members, double *anomalies) {
+/* The forecast is rounded to floats, so that it is the same in either type. */
+static void make_data(problem *p, kairos_filter *filter) {
+  uint64_t seed = 1;
+  p->forecast = test_allocate(p->members * p->rows, sizeof(double));
+  p->augmented = test_allocate(p->wide * p->rows, sizeof(double));
+  p->values = test_allocate(p->sites, sizeof(double));
+  p->variances = test_allocate(p->sites, sizeof(double));
+  for (int64_t i = 0; i < p->members * p->rows; i++) p->forecast[i] = (float)test_normal(&seed);
+
+  double *truth = test_allocate(p->rows, sizeof *truth);
+  for (int64_t i = 0; i < p->rows; i++) truth[i] = test_normal(&seed);
+  double *observed = predict(p, truth, 1);
+  for (int64_t k = 0; k < p->sites; k++) {
+    p->values[k] = observed[k] + sqrt(error_variance) * test_normal(&seed);
+    p->variances[k] = error_variance;
+  }
+  free(truth);
+  free(observed);
+
+  kairos_fields *forecast = fields_of(p, p->forecast, 0);
+  kairos_fields *augmented = fields_of(p, p->augmented, 0);
+  check(kairos_augment(filter, p->members, forecast, 0, p->wide, augmented));
+  kairos_fields_destroy(&forecast);
+  kairos_fields_destroy(&augmented);
+  p->predicted = predict(p, p->forecast, p->members);
+  p->augmented_predicted = predict(p, p->augmented, p->wide);
+}
+
+/* Returns the mean of `count` values, `stride` apart, and leaves their anomalies times `factor`. */
+static double anomalies_of(const double *values, int count, int64_t stride, double factor, double *anomalies) {
   double mean = 0;
   for (int j = 0; j < count; j++) mean += values[j * stride] / count;
-  for (int j = 0; j < count; j++) anomalies[j] = (values[j * stride] - mean) / sqrt(members - 1);
+  for (int j = 0; j < count; j++) anomalies[j] = (values[j * stride] - mean) * factor;
   return mean;
 }
 
-/* By columns, as LAPACK has it: c[rows × columns] = a·b, where "T" transposes. */
+/* Sets c[rows × columns] to a·b. The matrices are stored by columns, as LAPACK has them, and "T" transposes. */
 static void multiply(const char *modes, int rows, int columns, int depth, const double *a, const double *b, double *c) {
   dgemm_(modes, modes + 1, &rows, &columns, &depth, &(double){1}, a, modes[0] == 'T' ? &depth : &rows, b,
          modes[1] == 'T' ? &columns : &depth, &(double){0}, c, &rows, 1, 1);
 }
 
-/* Decomposes S̃ᵀS̃, and returns the greatest difference from `analysis`. */
-static double by_the_textbook(const problem *p, int column, const double *analysis) {
-  const int n = p->wide, m = p->members, count = 2 * REACH * p->channels, room = 1 + 70 * n + 2 * n * n,
-            ints = 3 + 5 * n;
-  double *wide = test_allocate((n + m + 1) * count + n * (n + 1 + 2 * (m + 1) + LEVELS) + room, sizeof *wide);
-  double *own = wide + n * count, *vectors = own + (m + 1) * count, *values = vectors + n * n, *right = values + n;
-  double *scaled = right + n * (m + 1), *state = scaled + n * (m + 1), *work = state + n * LEVELS, worst = 0;
-  int *indices = test_allocate(ints, sizeof *indices), status = 0;
-  for (int k = 0; k < count; k++) {
-    const int64_t site = ((int64_t)(column + p->columns - REACH) * p->channels + k) % p->sites;
-    anomalies_of(p->augmented_predicted + site, n, p->sites, m, wide + k * n);
-    own[k * (m + 1) + m] = p->values[site] - anomalies_of(p->predicted + site, m, p->sites, m, own + k * (m + 1));
+static double gaspari_cohn(double r) {
+  if (r <= 1) return 1 - 5 * r * r / 3 + 5 * pow(r, 3) / 8 + pow(r, 4) / 2 - pow(r, 5) / 4;
+  return pow(2 - r, 4) * (2 * r * r + 4 * r - 1) / (24 * r);
+}
+
+/* Forms a column's S̃ᵀS̃, and S̃ᵀS with S̃ᵀδ as a last column. */
+static void form_products(const problem *p, int column, double *gram, double *right_sides) {
+  const int n = p->wide;
+  const int m = p->members;
+  const int count = 2 * REACH * p->density;
+  double *wide = test_allocate((size_t)n * count, sizeof *wide);
+  double *own = test_allocate((size_t)(m + 1) * count, sizeof *own);
+  for (int64_t k = 0; k < count; k++) {
+    const int64_t site = ((int64_t)(column + p->columns - REACH) * p->density + k) % p->sites;
+    const double scale = sqrt(gaspari_cohn(2 * fabs(position_of(p, k) - REACH) / REACH) / p->variances[site]);
+    anomalies_of(p->augmented_predicted + site, n, p->sites, scale / sqrt(m - 1), wide + k * n);
+    const double mean = anomalies_of(p->predicted + site, m, p->sites, scale / sqrt(m - 1), own + k * (m + 1));
+    own[k * (m + 1) + m] = scale * (p->values[site] - mean);
   }
-  for (int z = 0; z < LEVELS; z++) anomalies_of(p->augmented + column * LEVELS + z, n, p->rows, m, state + z * n);
-  multiply("NT", n, n, count, wide, wide, vectors);
-  multiply("NT", n, m + 1, count, wide, own, right);
-  dsyevd_("V", "L", &n, vectors, &n, values, work, &room, indices, &ints, &status, 1, 1);
-  multiply("TN", n, m + 1, n, vectors, right, scaled);
+  multiply("NT", n, n, count, wide, wide, gram);
+  multiply("NT", n, m + 1, count, wide, own, right_sides);
+  free(wide);
+  free(own);
+}
+
+/* Replaces the right sides by the weights of the modulated members. Returns whether LAPACK succeeded. */
+static int solve_by_eigenvectors(const problem *p, double *gram, double *right_sides) {
+  const int n = p->wide;
+  const int m = p->members;
+  const int room = 1 + 70 * n + 2 * n * n;
+  const int index_room = 3 + 5 * n;
+  double *eigenvalues = test_allocate(n, sizeof *eigenvalues);
+  double *work = test_allocate(room, sizeof *work);
+  int *indices = test_allocate(index_room, sizeof *indices);
+  int status = 0;
+  dsyevd_("V", "L", &n, gram, &n, eigenvalues, work, &room, indices, &index_room, &status, 1, 1);
+
+  multiply("TN", n, m + 1, n, gram, right_sides, work);
   for (int e = 0; e < n * (m + 1); e++) {
-    const double x = 1 + values[e % n];
-    scaled[e] *= e / n == m ? 1 / x : sqrt(m - 1) / (x + sqrt(x));
+    const double x = 1 + eigenvalues[e % n];
+    work[e] *= e / n == m ? 1 / x : sqrt(m - 1) / (x + sqrt(x));
   }
-  multiply("NN", n, m + 1, n, vectors, scaled, right);
-  multiply("TN", LEVELS, m + 1, n, state, right, work);
+  multiply("NN", n, m + 1, n, gram, work, right_sides);
+  free(eigenvalues);
+  free(work);
+  free(indices);
+  return status == 0;
+}
+
+/* Analyses a column by the textbook, and returns the greatest difference from `analysis`. */
+static double error_in_column(const problem *p, int column, const void *analysis) {
+  const int n = p->wide;
+  const int m = p->members;
+  double *gram = test_allocate((size_t)n * (n + m + 1 + LEVELS) + (size_t)LEVELS * (m + 1), sizeof *gram);
+  double *weights = gram + (size_t)n * n;
+  double *state = weights + n * (m + 1);
+  double *changes = state + n * LEVELS;
+  form_products(p, column, gram, weights);
+  double worst = solve_by_eigenvectors(p, gram, weights) ? 0 : INFINITY;
+
+  for (int z = 0; z < LEVELS; z++)
+    anomalies_of(p->augmented + column * LEVELS + z, n, p->rows, 1 / sqrt(m - 1), state + z * n);
+  multiply("TN", LEVELS, m + 1, n, state, weights, changes);
   for (int e = 0; e < LEVELS * m; e++) {
     const int64_t at = e / LEVELS * p->rows + column * LEVELS + e % LEVELS;
-    const double gap = fabs(p->forecast[at] + work[m * LEVELS + e % LEVELS] - work[e] - analysis[at]);
-    worst = isnan(gap) || status ? INFINITY : fmax(worst, gap);
+    const double found = p->is_float ? ((const float *)analysis)[at] : ((const double *)analysis)[at];
+    const double gap = fabs(p->forecast[at] + changes[m * LEVELS + e % LEVELS] - changes[e] - found);
+    worst = isnan(gap) ? INFINITY : fmax(worst, gap);
   }
-  free(wide), free(indices);
+  free(gram);
   return worst;
 }
 
+/* Returns the seconds of one analysis of the forecast. */
+static double analyze(const problem *p, kairos_filter *filter, void *analysis) {
+  for (int64_t i = 0; i < p->members * p->rows; i++) {
+    if (p->is_float) {
+      ((float *)analysis)[i] = (float)p->forecast[i];
+    } else {
+      ((double *)analysis)[i] = p->forecast[i];
+    }
+  }
+  kairos_fields *fields = fields_of(p, analysis, p->is_float);
+  const double start = MPI_Wtime();
+  check(kairos_set_augmented_predictions(filter, p->wide, p->augmented_predicted, p->sites));
+  check(kairos_analyze_fields(filter, p->members, fields, p->predicted, p->sites, p->values, p->variances));
+  const double seconds = MPI_Wtime() - start;
+  kairos_fields_destroy(&fields);
+  return seconds;
+}
+
+/* Returns 0 unless the argument is a number from `least` to `most`. */
+static int size_in(int argc, char **argv, int index, int least, int most) {
+  const double size = index < argc ? strtod(argv[index], NULL) : 0;
+  return size >= least && size <= most ? (int)size : 0;
+}
+
 int main(int argc, char **argv) {
-  int sizes[4] = {0};
-  for (int i = 0; i < 4 && i + 1 < argc; i++) sizes[i] = (int)fmin(fmax(strtod(argv[i + 1], NULL), 0), i ? 2000 : 1e6);
-  if (argc > 6 || sizes[0] < MOST_CHECKED || sizes[1] < 2 || sizes[2] < 1 || sizes[3] < 2 * REACH)
-    return fputs(usage, stderr), 2;
+  problem p = {.columns = size_in(argc, argv, 1, 2 * REACH, 1000000),
+               .members = size_in(argc, argv, 2, 2, 400),
+               .modes = size_in(argc, argv, 3, 1, LEVELS),
+               .density = size_in(argc, argv, 4, 2 * REACH, 100000) / (2 * REACH),
+               .is_float = argc > 5 && strcmp(argv[5], "float") == 0};
+  const int setting = 5 + p.is_float;
+  if (argc > setting + 1 || !p.columns || !p.members || !p.modes || !p.density) {
+    fputs(usage, stderr);
+    return 2;
+  }
+  p.wide = p.members * p.modes;
+  p.rows = (int64_t)p.columns * LEVELS;
+  p.sites = (int64_t)p.columns * p.density;
+
   MPI_Init(&argc, &argv);
-  problem p = {.columns = sizes[0], .members = sizes[1], .modes = sizes[2], .channels = sizes[3] / (2 * REACH)};
-  p.wide = p.members * p.modes, p.rows = (int64_t)p.columns * LEVELS, p.sites = (int64_t)p.columns * p.channels;
-  kairos_filter *filter = set_up(&p, argc > 5 ? argv[5] : "");
-  double *analysis = test_allocate(p.members * p.rows, sizeof *analysis), ours = INFINITY, theirs = INFINITY, error = 0;
-  for (int cycle = 0; cycle < 3; cycle++) {
-    memcpy(analysis, p.forecast, p.members * p.rows * sizeof *analysis);
+  const char *yaml = argc > setting ? argv[setting] : "";
+  kairos_filter *filter = make_filter(&p, yaml);
+  make_data(&p, filter);
+
+  double *analysis = test_allocate(p.members * p.rows, sizeof *analysis);
+  double ours = INFINITY;
+  double theirs = INFINITY;
+  double error = 0;
+  for (int cycle = 0; cycle < CYCLES; cycle++) {
+    ours = fmin(ours, analyze(&p, filter, analysis) / p.columns);
     const double start = MPI_Wtime();
-    check(kairos_set_augmented_predictions(filter, p.wide, p.augmented_predicted, p.sites));
-    check(kairos_analyze(filter, p.members, analysis, p.rows, p.predicted, p.sites, p.values, p.variances));
-    const double middle = MPI_Wtime();
-    for (int i = 0; i < MOST_CHECKED; i++)
-      error = fmax(error, by_the_textbook(&p, i * (p.columns / MOST_CHECKED), analysis));
-    ours = fmin(ours, (middle - start) / p.columns), theirs = fmin(theirs, (MPI_Wtime() - middle) / MOST_CHECKED);
+    for (int i = cycle * CHECKED; i < (cycle + 1) * CHECKED; i++)
+      error = fmax(error, error_in_column(&p, i * p.columns / (CYCLES * CHECKED), analysis));
+    theirs = fmin(theirs, (MPI_Wtime() - start) / CHECKED);
   }
   printf("us per column: %.1f, and %.1f by LAPACK; ratio %.1f; error %.1e\n", 1e6 * ours, 1e6 * theirs, theirs / ours,
          error);
+
   kairos_destroy(&filter);
-  free(analysis), free(p.forecast), free(p.augmented), free(p.predicted), free(p.augmented_predicted);
-  free(p.values), free(p.variances);
+  void *arrays[] = {analysis, p.forecast, p.augmented, p.predicted, p.augmented_predicted, p.values, p.variances};
+  for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++) free(arrays[i]);
   MPI_Finalize();
-  return !(error < 1e-10);
+  const int may_be_single = p.is_float || strstr(yaml, "Single");
+  return !(error < (may_be_single ? 1e-4 : 1e-10));
 }

@@ -9,8 +9,8 @@ typedef struct {
   kairos_points points;
   kairos_site_tree tree;
   const kairos_reach *reaches;
-  double longest_chord; /* of the types' own */
-  int alike;            /* all types reach as far as the first */
+  double longest_chord; /* This is the longest of the types' own cutoffs. */
+  int alike;            /* All types reach as far as the first. */
 } kairos_search_job;
 
 typedef struct {

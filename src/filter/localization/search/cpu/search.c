@@ -11,7 +11,7 @@ typedef struct {
   kairos_search interface;
   const kairos_search_kernels *kernels;
   kairos_search_job job;
-  int64_t most_candidates; /* of any tile */
+  int64_t most_candidates; /* No tile has more. */
   int threads;
   uint64_t *keys;
   size_t key_capacity;
@@ -37,7 +37,9 @@ static int64_t work_through(const cpu_search *search, int threads, const kairos_
     fenv_t environment;
     fegetenv(&environment);
     fesetenv(FE_DFL_ENV);
-    for (int64_t first; (first = atomic_fetch_add(&claimed, TILES_PER_CLAIM)) < end;) {
+    for (;;) {
+      const int64_t first = atomic_fetch_add(&claimed, TILES_PER_CLAIM);
+      if (first >= end) break;
       for (int64_t tile = first; tile < first + TILES_PER_CLAIM && tile < end; tile++) {
         if (request) {
           search->kernels->fill_tile(&search->job, tile, request, search->keys + thread * keys_per_thread(search));
@@ -55,7 +57,8 @@ static int64_t work_through(const cpu_search *search, int threads, const kairos_
 static kairos_search_result set_points(kairos_search *interface, const kairos_geometry *geometry,
                                        const kairos_points *points) {
   kairos_search_job *job = &((cpu_search *)interface)->job;
-  job->geometry = *geometry, job->points = *points;
+  job->geometry = *geometry;
+  job->points = *points;
   return success;
 }
 
@@ -65,7 +68,8 @@ static kairos_search_result set_sites(kairos_search *interface, const kairos_sit
   kairos_search_job *job = &search->job;
   if (!kairos_build_site_tree(&job->tree, sites, threads)) return no_memory;
   job->reaches = sites->reaches;
-  job->alike = 1, job->longest_chord = 0;
+  job->alike = 1;
+  job->longest_chord = 0;
   for (const kairos_reach *reach = sites->reaches; reach < sites->reaches + sites->types; reach++) {
     job->longest_chord = kairos_greatest(job->longest_chord, reach->horizontal.chord);
     job->alike &= reach->horizontal.distance == sites->reaches->horizontal.distance &&

@@ -1,3 +1,5 @@
+/* Builds the tree of the sites. They are sorted along a space-filling curve and cut into leaves. The nodes are numbered
+ * as in a heap, and each has the box that holds its two children. */
 #include "localization/search/cpu/site_tree.h"
 
 #include <fenv.h>
@@ -8,12 +10,14 @@ enum { SITES_PER_THREAD = 4096 };
 static kairos_box fill_leaf(kairos_site_tree *tree, const kairos_sites *sites, const uint64_t *keys, int64_t leaf) {
   kairos_box box = kairos_empty_box();
   const int count = kairos_sites_in_leaf(tree, tree->leaves + leaf);
-  for (int s = 0; count > 0 && s < KAIROS_LEAF_SITES; s++) { /* the last site fills up the last leaf */
+  for (int s = 0; count > 0 && s < KAIROS_LEAF_SITES; s++) { /* The last site fills up the last leaf. */
     kairos_leaf *contents = &tree->contents[leaf];
     const int64_t index = kairos_index_in(&sites->curve, keys[leaf * KAIROS_LEAF_SITES + (s < count ? s : count - 1)]);
     const kairos_site *site = &sites->sites[index];
     for (int axis = 0; axis < 4; axis++) contents->position[axis][s] = site->position[axis];
-    contents->index[s] = (int32_t)index, contents->type[s] = site->type, contents->column[s] = site->column;
+    contents->index[s] = (int32_t)index;
+    contents->type[s] = site->type;
+    contents->column[s] = site->column;
     kairos_include_site(&box, site->position, &sites->reaches[site->type]);
   }
   return box;
@@ -28,7 +32,8 @@ static int make_room(kairos_site_tree *tree, int64_t count) {
     if (!tree->boxes) return 0;
     tree->capacity = bytes;
   }
-  tree->count = count, tree->leaves = leaves;
+  tree->count = count;
+  tree->leaves = leaves;
   tree->contents = (kairos_leaf *)(tree->boxes + 2 * leaves);
   return 1;
 }
@@ -42,7 +47,7 @@ int kairos_build_site_tree(kairos_site_tree *tree, const kairos_sites *sites, in
 #pragma omp parallel num_threads(threads) if (count > SITES_PER_THREAD)
   {
     fenv_t environment;
-    feholdexcept(&environment); /* heights may be NaN, and the host program's threads may trap on them */
+    feholdexcept(&environment); /* Heights may be NaN, and the host program's threads may trap on them. */
 #pragma omp for schedule(static)
     for (int64_t k = 0; k < count; k++) keys[k] = kairos_site_key(sites, k);
 #pragma omp single

@@ -1,10 +1,14 @@
+/* Makes one point's row of Q from the candidates of its tile.
+ *
+ * A first pass compares the point with every candidate, and packs those within reach side by side. Further passes over
+ * those alone turn chords into distances, and distances into weights. All use the arithmetic of taper.h. */
 #include "localization/search/cpu/kernels/candidates.h"
 
 #include "localization/taper.h"
 
 enum { HIT_ROOM = (CANDIDATE_ROOM + 2 * LANES) / LANES * LANES };
 
-/* Those within reach. A weight starts as the squared chord. */
+/* These are the candidates within reach. A weight starts as the squared chord. */
 typedef struct {
   _Alignas(64) double weight[HIT_ROOM];
   double column[HIT_ROOM], rise[HIT_ROOM], cutoff[HIT_ROOM], vertical_cutoff[HIT_ROOM];
@@ -15,27 +19,30 @@ static kairos_cutoff common_cutoff(const kairos_search_job *job, int64_t point) 
   return own ? job->reaches->horizontal : kairos_cutoff_at(&job->points, point);
 }
 
-/* kairos_gap_squared, whose choice changes nothing without a period. */
+/* This is kairos_gap_squared, whose choice changes nothing without a period. */
 INLINE vec gap_squared(const int periodic, vec a, vec b, vec period) {
   const vec gap = periodic ? least(period - magnitude(a - b), magnitude(a - b)) : a - b;
   return gap * gap;
 }
 
-/* Counts, and with `into` also lists. */
+/* Counts the candidates within reach, and lists them unless `into` is NULL. */
 INLINE int sift(const int periodic, const int vertical, const int alike, const kairos_search_job *job,
                 const candidates *sites, int64_t point, hits *into) {
-  const double *position = job->points.positions + 4 * point, *periods = job->geometry.periods;
+  const double *position = job->points.positions + 4 * point;
+  const double *periods = job->geometry.periods;
   const kairos_cutoff common = common_cutoff(job, point);
   const vec x = splat(position[0]), y = splat(position[1]), z = splat(position[2]), height = splat(position[3]);
   const vec px = splat(periods[0]), py = splat(periods[1]), pz = splat(periods[2]);
   const vec limit = splat(common.chord * common.chord), vertical_limit = splat(job->reaches->vertical);
   int found = 0;
-  for (int k = 0, count = sites->count; k < count; k += LANES) {
+  const int count = sites->count;
+  for (int k = 0; k < count; k += LANES) {
 #define AT(array) load_unaligned(sites->array + k)
     const vec squared = gap_squared(periodic, AT(position[0]), x, px) + gap_squared(periodic, AT(position[1]), y, py) +
                         gap_squared(periodic, AT(position[2]), z, pz);
     const mask inherits = alike ? (mask){0} : (mask)(AT(cutoff) == 0);
-    const vec rise = AT(position[KAIROS_HEIGHT]) - height, reach = alike ? vertical_limit : AT(vertical_cutoff);
+    const vec rise = AT(position[KAIROS_HEIGHT]) - height;
+    const vec reach = alike ? vertical_limit : AT(vertical_cutoff);
     unsigned near = lanes_below(squared, alike ? limit : choose(inherits, limit, AT(chord_squared)));
     if (vertical) near &= ~lanes_at_most(reach, magnitude(rise));
     if (into) {
@@ -63,7 +70,7 @@ int count_near(const kairos_search_job *job, const candidates *sites, int64_t po
   return sift_as_needed(job, sites, point, NULL);
 }
 
-/* kairos_distance_over, a case at a time. */
+/* This is kairos_distance_over, with a loop for each of its cases. */
 INLINE void measure(const kairos_search_job *job, double longest_chord, int count, double *restrict numbers) {
   if (!job->geometry.sphere) {
     for (int i = 0; i < count; i++) numbers[i] = sqrt(numbers[i]);
@@ -74,10 +81,11 @@ INLINE void measure(const kairos_search_job *job, double longest_chord, int coun
   }
 }
 
-/* kairos_weight_at, likewise. */
+/* This is kairos_weight_at, with a loop for each of its cases. */
 INLINE void weigh(const kairos_taper taper, const int alike, const kairos_search_job *job, double cutoff, int count,
                   hits *restrict near) {
-  const double sigmas = job->geometry.cutoff_in_sigmas, vertical_cutoff = job->reaches->vertical;
+  const double sigmas = job->geometry.cutoff_in_sigmas;
+  const double vertical_cutoff = job->reaches->vertical;
   for (int i = 0; i < count; i++)
     near->weight[i] = kairos_taper_at(taper, sigmas, near->weight[i], alike ? cutoff : near->cutoff[i]);
   if (!job->geometry.vertical) return;
@@ -90,7 +98,8 @@ INLINE void weigh(const kairos_taper taper, const int alike, const kairos_search
 int weigh_near(const kairos_search_job *job, const candidates *sites, int64_t point, int32_t *restrict columns,
                double *restrict weights) {
   hits near;
-  const int found = sift_as_needed(job, sites, point, &near), padded = (found + LANES - 1) & -LANES;
+  const int found = sift_as_needed(job, sites, point, &near);
+  const int padded = (found + LANES - 1) & -LANES;
   if (found == 0) return 0;
   double *const lists[] = {near.weight, near.rise, near.cutoff, near.vertical_cutoff};
   UNROLLED for (int l = 0; l < 4; l++) store_lanes(lists[l] + found, (1U << LANES) - 1, splat(1));

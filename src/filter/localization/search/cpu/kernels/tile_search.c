@@ -1,18 +1,24 @@
-/* Takes a tile's candidates from the tree, and shows them to each of its points. */
+/* Finds the rows of Q for one tile of points. It takes the tile's candidates from the tree, in the layout of
+ * candidates.h, and shows them to each of the points.
+ *
+ * Counting the rows needs no order, so it takes the candidates as the tree has them. Filling the rows first sorts them,
+ * since a row's columns must ascend. */
 #include "localization/search/cpu/kernels/candidates.h"
 
-/* kairos_is_near for each of a leaf's sites, with the leaf's reach. Returns those that are near, as bits. */
+/* Applies kairos_is_near to each of a leaf's sites, with the leaf's reach. Returns those that are near, as bits. */
 static unsigned sites_near(const kairos_search_job *job, int64_t node, const kairos_box *points) {
   const int count = kairos_sites_in_leaf(&job->tree, node);
   const kairos_box *box = &job->tree.boxes[node];
-  const vec limit = splat(kairos_limit_squared(box, points)), vertical = splat(box->vertical);
+  const vec limit = splat(kairos_limit_squared(box, points));
+  const vec vertical = splat(box->vertical);
   unsigned near = 0;
   for (int s = 0; s < count; s += LANES) {
     const kairos_leaf *leaf = &job->tree.contents[node - job->tree.leaves];
     vec squared = {0};
     UNROLLED for (int axis = 0; axis < 3; axis++) {
-      const vec x = load_unaligned(leaf->position[axis] + s), below = points->low[axis] - x,
-                above = x - points->high[axis];
+      const vec x = load_unaligned(leaf->position[axis] + s);
+      const vec below = points->low[axis] - x;
+      const vec above = x - points->high[axis];
       const vec gap =
           greatest(least(greatest(below, above), job->geometry.periods[axis] + least(below, above)), splat(0));
       squared += gap * gap;
@@ -24,10 +30,10 @@ static unsigned sites_near(const kairos_search_job *job, int64_t node, const kai
   return near & ((1U << count) - 1);
 }
 
-#define FOR_LEAVES_NEAR(node, job, box)                                                                 \
-  for (int64_t(node) = 1;                                                                               \
-       ((node) = kairos_leaf_near(&(job)->geometry, (job)->tree.boxes, (job)->tree.leaves, box, node)); \
-       (node) = kairos_node_after(node))
+/* Returns the first leaf from `node` on that is near the box, or 0 if there is none. The root is node 1. */
+INLINE int64_t leaf_near(const kairos_search_job *job, const kairos_box *box, int64_t node) {
+  return kairos_leaf_near(&job->geometry, job->tree.boxes, job->tree.leaves, box, node);
+}
 
 /* `place` counts the sites through the leaves. */
 INLINE void add_candidate(const kairos_search_job *job, uint32_t place, candidates *into, int k) {
@@ -40,6 +46,23 @@ INLINE void add_candidate(const kairos_search_job *job, uint32_t place, candidat
   into->cutoff[k] = reach->horizontal.distance;
   into->chord_squared[k] = reach->horizontal.chord * reach->horizontal.chord;
   into->vertical_cutoff[k] = reach->vertical;
+}
+
+/* Appends the sites of a leaf that are `near`, and returns the new count. Counting reads no columns, so with sites that
+ * all reach alike only their positions are copied, a vector at a time. */
+INLINE int add_candidates_to_count(const kairos_search_job *job, int64_t leaf, unsigned near, candidates *into, int count) {
+  if (!job->alike) {
+    for (; near; near &= near - 1) add_candidate(job, leaf * KAIROS_LEAF_SITES + __builtin_ctz(near), into, count++);
+    return count;
+  }
+  const kairos_leaf *contents = &job->tree.contents[leaf];
+  for (int s = 0; s < KAIROS_LEAF_SITES; s += LANES) {
+    const unsigned lanes = near >> s & ((1U << LANES) - 1);
+    UNROLLED for (int axis = 0; axis < 4; axis++)
+      store_lanes(into->position[axis] + count, lanes, load_unaligned(contents->position[axis] + s));
+    count += __builtin_popcount(lanes);
+  }
+  return count;
 }
 
 /* Fills the last vector with sites that are near nothing. */
@@ -66,9 +89,10 @@ static int64_t count_tile(const kairos_search_job *job, int64_t tile, int32_t *l
   candidates sites;
   int64_t total = 0;
   int count = 0;
-  FOR_LEAVES_NEAR(node, job, &box) {
-    for (unsigned near = sites_near(job, node, &box); near; near &= near - 1, total++)
-      add_candidate(job, (node - job->tree.leaves) * KAIROS_LEAF_SITES + __builtin_ctz(near), &sites, count++);
+  for (int64_t node = leaf_near(job, &box, 1); node; node = leaf_near(job, &box, kairos_node_after(node))) {
+    const unsigned near = sites_near(job, node, &box);
+    total += __builtin_popcount(near);
+    count = add_candidates_to_count(job, node - job->tree.leaves, near, &sites, count);
     if (count < MOST_CANDIDATES) continue;
     count_for_points(job, tile, &sites, count, lengths);
     count = 0;
@@ -80,7 +104,7 @@ static int64_t count_tile(const kairos_search_job *job, int64_t tile, int32_t *l
 /* Each key is a site's index, then its place. Returns their number. */
 static int64_t list_candidates(const kairos_search_job *job, const kairos_box *box, uint64_t *keys) {
   int64_t count = 0;
-  FOR_LEAVES_NEAR(node, job, box) {
+  for (int64_t node = leaf_near(job, box, 1); node; node = leaf_near(job, box, kairos_node_after(node))) {
     const int64_t leaf = node - job->tree.leaves;
     for (unsigned near = sites_near(job, node, box); near; near &= near - 1) {
       const int s = __builtin_ctz(near);
@@ -92,13 +116,16 @@ static int64_t list_candidates(const kairos_search_job *job, const kairos_box *b
 
 static void fill_tile(const kairos_search_job *job, int64_t tile, const kairos_row_request *request, uint64_t *keys) {
   const kairos_points *points = &job->points;
-  int32_t wanted[KAIROS_TILE_POINTS], wanted_count = 0;
+  int32_t wanted[KAIROS_TILE_POINTS];
+  int wanted_count = 0;
   size_t filled[KAIROS_TILE_POINTS];
   for (int32_t place = points->tile_starts[tile]; place < points->tile_starts[tile + 1]; place++) {
     const int32_t point = points->order[place];
     if (point < request->first || point >= request->end) continue;
     const size_t *offset = request->offsets + (point - request->first);
-    if (offset[0] < offset[1]) filled[wanted_count] = offset[0], wanted[wanted_count++] = point;
+    if (offset[0] == offset[1]) continue;
+    filled[wanted_count] = offset[0];
+    wanted[wanted_count++] = point;
   }
   if (wanted_count == 0) return;
 
