@@ -69,8 +69,8 @@ static int take_option(options *o, const char *argument) {
                {"float=", &o->shape.single, 0},
                {"gridded=", &o->shape.gridded, 0},
                {"static=", &o->shape.statics, 0},
-{"spacing=", &o->spacing, 0},
-{"stored=", &o->stored, 0},
+               {"spacing=", &o->spacing, 0},
+               {"stored=", &o->stored, 0},
                {"device=", &o->device, 0},
                {"cycles=", &o->cycles, 1}};
   for (size_t i = 0; i < sizeof table / sizeof *table; i++) {
@@ -88,9 +88,10 @@ static kairos_filter *make_filter(const workload *w, double spacing, int count, 
   char yaml[400];
   snprintf(yaml, sizeof yaml,
            "Localization: {Geometry: %s, Cutoff: %.17g, Periods: [%d, %d], Weight Spacing: %g}\n"
-"Inflation: {Multiplicative: %g}\n",
+           "Inflation: {Multiplicative: %g}\n",
            w->shape.sphere ? "Sphere" : "Cartesian", w->cutoff, period, period, spacing, workload_inflation);
-  if (w->statics) snprintf(yaml + strlen(yaml), sizeof yaml - strlen(yaml), "Static: {Weight: %g}", workload_static_weight);
+  if (w->statics)
+    snprintf(yaml + strlen(yaml), sizeof yaml - strlen(yaml), "Static: {Weight: %g}", workload_static_weight);
   kairos_parameters *parameters = NULL;
   kairos_filter *filter = NULL;
   check(kairos_parameters_parse(yaml, &parameters));
@@ -225,9 +226,9 @@ int main(int argc, char **argv) {
   }
   report(filter, "last cycle");
   const double error = over_ranks(workload_error(&w, 1 + 4000 / (w.members + 4 * w.statics) / ranks), MPI_MAX);
-  const double copies = over_ranks(
-      seconds_to_copy(w.ensemble, ensemble_bytes(&w), 1) + seconds_to_copy(w.predicted, 8 * w.observations * w.members, 0),
-      MPI_MAX);
+  const double copies = over_ranks(seconds_to_copy(w.ensemble, ensemble_bytes(&w), 1) +
+                                       seconds_to_copy(w.predicted, 8 * w.observations * w.members, 0),
+                                   MPI_MAX);
   if (rank == 0) {
     printf("\nus per point: %.4f with new sites, %.4f first", 1e6 * best / points, 1e6 * first / points);
     if (o.stored) printf(", %.4f on a stored Q; ratio %.2f", 1e6 * best_stored / points, best / best_stored);

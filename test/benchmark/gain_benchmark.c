@@ -71,7 +71,8 @@ static double *predict(const problem *p, const double *states, int count) {
 static kairos_fields *fields_of(const problem *p, void *states, int is_float) {
   kairos_fields *fields = NULL;
   check(kairos_fields_create(&fields));
-  check(kairos_fields_add(fields, "state", is_float ? KAIROS_FLOAT : KAIROS_DOUBLE, states, LEVELS, LEVELS, 1, p->rows));
+  check(
+      kairos_fields_add(fields, "state", is_float ? KAIROS_FLOAT : KAIROS_DOUBLE, states, LEVELS, LEVELS, 1, p->rows));
   return fields;
 }
 

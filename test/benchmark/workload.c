@@ -82,7 +82,11 @@ static void make_waves(workload *w) {
 }
 
 workload workload_create(shape given, int rank, int ranks) {
-  workload w = {.shape = given, .side = (int)given.side, .members = (int)given.members, .statics = (int)given.statics, .dofs = (int)given.dofs};
+  workload w = {.shape = given,
+                .side = (int)given.side,
+                .members = (int)given.members,
+                .statics = (int)given.statics,
+                .dofs = (int)given.dofs};
   w.cutoff = given.sphere ? given.cutoff * radius * sqrt(4 * pi) / w.side : given.cutoff;
   make_waves(&w);
   int tiles[2] = {0, 0};
@@ -150,7 +154,8 @@ static double to_anomalies(const workload *w, double *row, double factor) {
   for (int j = 0; j < w->statics; j++) static_mean += (long double)row[m + j] / w->statics;
   for (int j = 0; j < m; j++) row[j] = (double)(row[j] - mean) * factor;
   for (int j = 0; j < w->statics; j++)
-    row[m + j] = (double)(row[m + j] - static_mean) * factor * sqrt(workload_static_weight * (m - 1) / (w->statics - 1));
+    row[m + j] =
+        (double)(row[m + j] - static_mean) * factor * sqrt(workload_static_weight * (m - 1) / (w->statics - 1));
   return (double)mean;
 }
 
@@ -188,7 +193,8 @@ static double error_in_row(const workload *w, int64_t point, int dof, const doub
                            double *row) {
   const int n = columns_of(w);
   const int height = w->y1 - w->y0;
-  for (int j = 0; j < n; j++) row[j] = state_at(w, w->x0 + (int)(point / height), w->y0 + (int)(point % height), dof, j);
+  for (int j = 0; j < n; j++)
+    row[j] = state_at(w, w->x0 + (int)(point / height), w->y0 + (int)(point % height), dof, j);
   double mean = to_anomalies(w, row, 1);
   for (int i = 0; i < n; i++) mean += row[i] * weights[i] * sqrt((n - 1.0) / (w->members - 1));
 

@@ -26,7 +26,7 @@ typedef struct {
   int64_t points, observations;
   double *coordinates, *sites, *values, *variances;
   double *predicted; /* [members + statics][observations] */
-  void *ensemble; /* [members + statics][points][dofs] */
+  void *ensemble;    /* [members + statics][points][dofs] */
 } workload;
 
 static const double workload_inflation = 1.05;

@@ -1,4 +1,5 @@
-/* `Precision` through the C interface: which fields get single precision, with each method, and its bits on any ranks. */
+/* `Precision` through the C interface: which fields get single precision, with each method, and its bits on any ranks.
+ */
 #include "c_api/problem.h"
 
 #define WITHIN "Localization: {Geometry: Cartesian, Cutoff: 5"

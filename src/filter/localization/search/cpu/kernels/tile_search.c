@@ -50,7 +50,8 @@ INLINE void add_candidate(const kairos_search_job *job, uint32_t place, candidat
 
 /* Appends the sites of a leaf that are `near`, and returns the new count. Counting reads no columns, so with sites that
  * all reach alike only their positions are copied, a vector at a time. */
-INLINE int add_candidates_to_count(const kairos_search_job *job, int64_t leaf, unsigned near, candidates *into, int count) {
+INLINE int add_candidates_to_count(const kairos_search_job *job, int64_t leaf, unsigned near, candidates *into,
+                                   int count) {
   if (!job->alike) {
     for (; near; near &= near - 1) add_candidate(job, leaf * KAIROS_LEAF_SITES + __builtin_ctz(near), into, count++);
     return count;
@@ -59,7 +60,7 @@ INLINE int add_candidates_to_count(const kairos_search_job *job, int64_t leaf, u
   for (int s = 0; s < KAIROS_LEAF_SITES; s += LANES) {
     const unsigned lanes = near >> s & ((1U << LANES) - 1);
     UNROLLED for (int axis = 0; axis < 4; axis++)
-      store_lanes(into->position[axis] + count, lanes, load_unaligned(contents->position[axis] + s));
+        store_lanes(into->position[axis] + count, lanes, load_unaligned(contents->position[axis] + s));
     count += __builtin_popcount(lanes);
   }
   return count;
