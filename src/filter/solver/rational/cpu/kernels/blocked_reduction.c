@@ -106,6 +106,20 @@ static real dot(const vec *a, const vec *b, int vectors) {
   return sum_of_lanes(even + odd);
 }
 
+/* An error in p·v goes to the few entries where v is large, and is not spread over the matrix as other errors are. So
+ * that product, and the multiple of v that it gives, are always in double precision. */
+static double precise_dot(const vec *a, const vec *b, int vectors) {
+  if (!IS_SINGLE) return dot(a, b, vectors);
+  double sums[LANES] = {0};
+  for (int c = 0; c < vectors; c++) {
+    for (int lane = 0; lane < LANES; lane++) sums[lane] += (double)a[c][lane] * b[c][lane];
+  }
+  UNROLLED for (int half = LANES / 2; half > 0; half /= 2) {
+    for (int lane = 0; lane < half; lane++) sums[lane] += sums[lane + half];
+  }
+  return sums[0];
+}
+
 /* Zeroes a row from entry i to the end of its block of reflections. */
 INLINE void clear_from(vec *row, int i) {
   const int c = i / LANES;
@@ -153,12 +167,14 @@ static void add_reflection(const blocked_arrays *arrays, int i, int pending) {
   }
 
   const real tau = arrays->tau[i];
-  const vec along = splat((tau / 2) * (tau * dot(p, v, vectors)));
+  const double along = 0.5 * tau * tau * precise_dot(p, v, vectors);
+  const vec high = splat((real)along);
+  const vec low = splat((real)(along - (real)along));
   const size_t pitch = arrays->pitch;
   vec *pair = arrays->pending + pending * pitch;
   for (int c = 0; c < vectors; c++) {
     pair[c] = v[c];
-    pair[pitch + c] = add_product(-tau * p[c], along, v[c]);
+    pair[pitch + c] = add_product(add_product(-tau * p[c], low, v[c]), high, v[c]);
   }
 }
 

@@ -4,27 +4,35 @@
  * feels the share 1/√(m−1) of that, and the root changes likewise. A row that follows the observations has an increment
  * of up to ‖w‖ spreads, which is rounded too. In units of the spread, the error is therefore about ε times
  *
- *   amplification = κ·μ·(1 + ‖w‖/√(m−1)) + 4·‖w‖
+ *   amplification = κ·μ·(1 + ‖w‖/√(m−1)) + 6·‖w‖
  *
- * Here κ bounds 1 + ‖G‖, and μ² is the mean eigenvalue of (I + G)⁻¹. All are known once G is tridiagonal.
+ * Here κ bounds 1 + ‖G‖, and μ² is the mean eigenvalue of (I + G)⁻¹. All are known once G is tridiagonal. On a dual
+ * path the weights of the observations stand for w.
  *
  * A cheaper test comes first, and spares most of the points that would fail this one. It also excludes points that owe
  * much to the wild observations of single_copy.h, which the estimate does not cover. */
 #include "solver/rational/cpu/kernels/precision.h"
 
+#include "solver/rational/cpu/kernels/reflections.h"
 #include "solver/rational/cpu/kernels/shifted.h"
 
 enum { MOST_SAMPLES = 16, FEWEST_SAMPLES = 8 };
 
-/* Errors are typically 10⁻⁷ times the amplification. The largest among random problems are five times that. */
-static const double accurate_amplification = 200;
+/* Errors are typically 10⁻⁷ times the amplification. The largest among hard random problems are four times that, or
+ * about half as much on the blocked path, whose sums are shorter. */
+static const double accurate_amplification = 220;
+static const double accurate_if_blocked = 400;
 static const double usable_amplification = 10000;
+
+/* This is the factor of ‖w‖ in the amplification. */
+static const double rounding_of_increments = 6;
 
 /* Below this, μ² would be mostly rounding. */
 static const double least_mean_eigenvalue = 1e-3;
 
-static double greatest_amplification(const workspace *work) {
-  return work->batch->precision == KAIROS_SINGLE_IF_USABLE ? usable_amplification : accurate_amplification;
+static double greatest_amplification(const workspace *work, solution_path path) {
+  if (work->batch->precision == KAIROS_SINGLE_IF_USABLE) return usable_amplification;
+  return path == PATH_BLOCKED ? accurate_if_blocked : accurate_amplification;
 }
 
 static double size_of_wild_observations(const workspace *work, int64_t point) {
@@ -71,9 +79,9 @@ static double concentration(const workspace *work, int64_t point) {
   return if_parallel > 0 ? fmax(between / if_parallel, 1.0 / (double)length) : 1;
 }
 
-int is_worth_trying(const workspace *work, int64_t point) {
+int is_worth_trying(const workspace *work, solution_path path, int64_t point) {
   if (!IS_SINGLE) return 1;
-  const double limit = greatest_amplification(work);
+  const double limit = greatest_amplification(work, path);
   const double inflation = fmax(work->batch->inflation[point], 1);
   if (work->wild_sizes && !(inflation * size_of_wild_observations(work, point) <= limit)) return 0;
 
@@ -98,15 +106,17 @@ static vec mean_damping(const workspace *work, solution_path path) {
 unsigned inaccurate_lanes(const workspace *work, solution_path path, vec bound) {
   if (!IS_SINGLE) return 0;
   const vec of_root = bound * mean_damping(work, path);
-  const vec per_weight = add_product(splat(4), of_root, splat((real)(1 / sqrt(work->members - 1))));
+  const vec per_weight =
+      add_product(splat((real)rounding_of_increments), of_root, splat((real)(1 / sqrt(work->members - 1))));
 
   unsigned accurate = ~0U;
   for (int s = 0; s < work->innovations; s++) {
     const vec *weights = work->mean_weights + s * work->pitch;
-    vec squares = {0};
-    for (int i = 0; i < work->order; i++) squares = add_product(squares, weights[i], weights[i]);
+    const vec *weak = work->weak_innovations + s * work->pitch;
+    vec squares = dot_rows(weights, weights, work->order);
+    if (is_dual(path)) squares += dot_rows(weak, weak, work->order);
     const vec amplification = add_product(of_root, per_weight, square_root(squares));
-    accurate &= lane_bits((mask)(amplification <= (real)greatest_amplification(work)));
+    accurate &= lane_bits((mask)(amplification <= (real)greatest_amplification(work, path)));
   }
   return ~accurate;
 }

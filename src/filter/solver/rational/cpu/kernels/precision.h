@@ -7,7 +7,7 @@
 
 /* Returns whether a point with observations is worth trying in the working precision. */
 #define is_worth_trying KERNEL_NAME(is_worth_trying)
-int is_worth_trying(const workspace *work, int64_t point);
+int is_worth_trying(const workspace *work, solution_path path, int64_t point);
 
 /* Returns the lanes of a decomposed group whose error would be too large, as bits. `bound` is from shifted.h. */
 #define inaccurate_lanes KERNEL_NAME(inaccurate_lanes)

@@ -6,18 +6,6 @@
 
 enum { ROWS = VECTOR_REGISTERS == 32 ? 4 : 3 }; /* The sums and amounts of this many rows fit in the registers. */
 
-INLINE vec dot(const vec *a, const vec *b, int length) {
-  vec sum[4] = {{0}};
-  int j = 0;
-  for (; j + 4 <= length; j += 4) {
-    UNROLLED for (int i = 0; i < 4; i++) sum[i] = add_product(sum[i], a[j + i], b[j + i]);
-  }
-  UNROLLED for (int i = 0; i < 3; i++) {
-    if (j + i < length) sum[i] = add_product(sum[i], a[j + i], b[j + i]);
-  }
-  return (sum[0] + sum[1]) + (sum[2] + sum[3]);
-}
-
 void pair_reflections(workspace *work) {
   const int order = work->order;
   if (order % 2) {
@@ -25,7 +13,7 @@ void pair_reflections(workspace *work) {
     work->tau[order] = splat(0);
   }
   for (int i = 2; i < order; i += 2) {
-    work->overlap[i] = dot(work->matrix + triangle_offset(i), work->matrix + triangle_offset(i + 1), i);
+    work->overlap[i] = dot_rows(work->matrix + triangle_offset(i), work->matrix + triangle_offset(i + 1), i);
   }
 }
 
@@ -127,7 +115,7 @@ void reflect_triangle_rows(const workspace *work, vec *triangle) {
     reflect_ascending(work, above, row - above, i < work->order ? 2 : 1, i - 2);
     if (i == work->order) break;
     const vec *v = work->matrix + triangle_offset(i);
-    const vec amount = work->tau[i] * dot(row, v, i);
+    const vec amount = work->tau[i] * dot_rows(row, v, i);
     for (int j = 0; j < i; j++) row[j] = subtract_product(row[j], amount, v[j]);
   }
 }

@@ -8,6 +8,19 @@
 /* A pass over memory may make one reflection's update, and take the product that the next one needs. */
 enum { UPDATE = 1, PRODUCT = 2 };
 
+/* Returns the product of two rows in each lane. */
+INLINE vec dot_rows(const vec *a, const vec *b, int length) {
+  vec sum[4] = {{0}};
+  int j = 0;
+  for (; j + 4 <= length; j += 4) {
+    UNROLLED for (int i = 0; i < 4; i++) sum[i] = add_product(sum[i], a[j + i], b[j + i]);
+  }
+  UNROLLED for (int i = 0; i < 3; i++) {
+    if (j + i < length) sum[i] = add_product(sum[i], a[j + i], b[j + i]);
+  }
+  return (sum[0] + sum[1]) + (sum[2] + sum[3]);
+}
+
 /* Prepares the reflections for use in pairs. It must come after the reduction and before the functions below. */
 #define pair_reflections KERNEL_NAME(pair_reflections)
 void pair_reflections(workspace *work);

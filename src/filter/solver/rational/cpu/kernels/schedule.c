@@ -121,7 +121,7 @@ static void analyze_points(workspace *work, const int64_t *points, int count) {
   for (int i = 0; i < count; i++) {
     const int64_t point = points[i];
     const solution_path path = choose_path(work, point);
-    if (IS_SINGLE && (path == PATH_UNOBSERVED || !is_worth_trying(work, point))) {
+    if (IS_SINGLE && (path == PATH_UNOBSERVED || !is_worth_trying(work, path, point))) {
       decline(work, point);
     } else if (is_blocked(path)) {
       const point_group alone = group_of(path, &point, 1);
