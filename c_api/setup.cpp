@@ -3,6 +3,7 @@
 #include "handles.hpp"
 #include "localization/Kairos_GivenRows.hpp"
 #include "localization/Kairos_IdDirectory.hpp"
+#include "parameters/Kairos_Refusals.hpp"
 
 using namespace Kairos;
 using namespace Kairos::Details;
@@ -126,9 +127,9 @@ kairos_status kairos_set_localization(kairos_filter *filter, const int64_t *row_
   return withFilter(filter, [&](kairos_filter &self) {
     const MapPtr &sites = self.sites().map;
     self.ranks.agree([&] {
-      if (const auto setting = self.problem().settings().localization.refinement())
-        fail(KAIROS_ERROR_PARAMETER, *setting,
-             " cannot change a Q that is given; put it into Q, and remove the setting");
+      Circumstances given;
+      given.replacesGeometry = true;
+      refuseMeaningless(self.problem().settings(), given);
     });
     self.problem().setMatrix(
         localizationFrom(self.points().map, sites, self.problem().labels().ids, row_offsets, observations, weights));

@@ -262,13 +262,11 @@ static void what_is_missing_is_named(void) {
 
 static void senseless_combinations_are_refused_by_name(void) {
   const char *const cases[][2] = {
-      {GAIN ", Weight Spacing: 0.5}", "Vertical Space: Model cannot be combined with Localization/Weight Spacing"},
       {GAIN "}\nInflation: {Finite Size: true}", "Inflation/Finite Size"},
-      {GAIN "}\nControl Member: Last", "Control Member"},
-      {GAIN "}\nVariables: {q: {Transform: Probit}}", "Transform"},
       {"Localization: {Geometry: Cartesian, Cutoff: 3, Vertical Space: Model}", "Vertical Cutoff"},
       {"Localization: {Geometry: Cartesian, Cutoff: 3, Vertical Modes: 2}", "Vertical Space"},
-      {GLOBAL "Static: {Weight: 1}", "Static/Weight cannot be combined with Localization/Taper: None"},
+      {PLANE "Inflation: {Finite Size: true}\nStatic: {Weight: 1}", "cannot be combined with Static/Weight: it infers"},
+      {"Localization: {Distance: Mesh, Storage: None}", "Mesh cannot be combined with Localization/Storage: None"},
       {"Localization: {Taper: None, Adaptive: true}", "Localization/Adaptive"},
       {"Localization: {Taper: Boxcar, Cutoff: 3, Adaptive: true}", "Boxcar"},
       {PLANE "Huber Threshold: 2\nK Factor: 2", "K Factor"},

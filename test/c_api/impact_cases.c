@@ -1,74 +1,118 @@
-/* kairos_impacts, at a lead of zero: the forecast is the analysis itself. */
+/* kairos_impacts, with a model that changes nothing: the forecast is the analysis itself. combination_cases.c checks
+ * each observation's impact; these cases check their sum, over several cycles. */
 #include "c_api/problem.h"
 
-typedef struct {
-  double *analysis, *sensitivity, change; /* of eᵀCe, against a truth of 3 and with C = 1 + row/10 */
-} verified;
+enum { POINTS = 60, DOFS = 2, MEMBERS = 7, OBSERVATIONS = 35, STATICS = 5, CYCLES = 3 };
 
-static verified verify(const problem *p, const char *yaml) {
-  verified v = {analysis_with(p, yaml), numbers(p->rows), 0};
+#define ON_LATTICE "Localization: {Geometry: Cartesian, Cutoff: 12, Weight Spacing: 0.6}\n"
+#define OF_ONE_TYPE "Variables: {state: {Observation Types: [b]}}\n"
+
+/* Returns the change of eᵀCe, against a truth of 3 and with C = 1 + row/10. */
+static double verify(const problem *p, const double *analysis, double *sensitivity) {
+  double change = 0;
   for (int r = 0; r < p->rows; r++) {
-    const double with = mean_of(v.analysis + r, p->members, p->rows) - 3,
-                 without = mean_of(p->ensemble + r, p->members, p->rows) - 3;
-    v.sensitivity[r] = (1 + r / 10.0) * (with + without);
-    v.change += (1 + r / 10.0) * (with * with - without * without);
+    const double with = mean_of(analysis + r, p->members, p->rows) - 3;
+    const double without = mean_of(p->ensemble + r, p->members, p->rows) - 3;
+    sensitivity[r] = (1 + r / 10.0) * (with + without);
+    change += (1 + r / 10.0) * (with * with - without * without);
   }
-  return v;
+  return change;
 }
 
-static kairos_status find_impacts(const problem *p, const char *yaml, const verified *v, double *impacts) {
-  kairos_filter *filter = filter_for(p, yaml);
-  kairos_fields *forecast = state_of(p, v->analysis), *sensitivity = state_of(p, v->sensitivity);
+static double *impacts_of(kairos_filter *filter, const problem *p, double *forecast, double *sensitivity) {
+  double *impacts = numbers(p->observations);
+  kairos_fields *later = state_of(p, forecast);
+  kairos_fields *factors = state_of(p, sensitivity);
   const int64_t k = p->my_observations.first;
-  const kairos_status status = kairos_impacts(filter, p->members, forecast, sensitivity, p->predicted + k,
-                                              p->observations, p->values + k, p->variances + k, impacts + k);
+  OK(kairos_impacts(filter, p->members, later, factors, p->predicted + k, p->observations, p->values + k,
+                    p->variances + k, impacts + k));
   gather(impacts, 1, 1, p->observations, p->my_observations);
-  kairos_fields_destroy(&forecast), kairos_fields_destroy(&sensitivity), kairos_destroy(&filter);
-  return status;
+  kairos_fields_destroy(&later);
+  kairos_fields_destroy(&factors);
+  return impacts;
 }
 
-static void untapered_impacts_sum_to_the_change_of_the_error(void) {
+/* The static ensemble serves only additive inflation. */
+static kairos_filter *typed_filter_for(const problem *p, const char *yaml) {
+  kairos_filter *filter = filter_for(p, yaml);
+  int32_t types[OBSERVATIONS];
+  for (int k = 0; k < OBSERVATIONS; k++) types[k] = k % 2;
+  OK(kairos_set_observation_types(filter, 2, (const char *[]){"a", "b"}, types + p->my_observations.first));
+  if (!strstr(yaml, "Additive")) return filter;
+
+  kairos_fields *statics = state_of(p, make_problem(POINTS, DOFS, STATICS, 0, 2, 99).ensemble);
+  OK(kairos_set_static_ensemble(filter, STATICS, statics));
+  kairos_fields_destroy(&statics);
+  return filter;
+}
+
+/* The impacts are asked for only after all cycles, as a real forecast is verified only later. */
+static void impacts_add_up_to_the_change_of_the_error(void) {
   static const char *const settings[] = {
-      GLOBAL, GLOBAL "Inflation: {Multiplicative: 1.3}\nK Factor: 1",
-      "Localization: {Geometry: Cartesian, Taper: Boxcar, Cutoff: 50}\nHuber Threshold: 0.7"};
-  for (int s = 0; s < 3; s++) {
-    problem p = make_problem(25, 2, 8, 35, 2, 1 + s);
-    observe_points(&p);
-    divide(&p, (layout)s);
-    p.values[4] = NAN;
-    const verified v = verify(&p, settings[s]);
-    double impacts[35] = {0};
-    OK(find_impacts(&p, settings[s], &v, impacts));
-    CHECK(fabs(35 * mean_of(impacts, 35, 1) - v.change) < 1e-10 && impacts[4] == 0, "%g, not %g",
-          35 * mean_of(impacts, 35, 1), v.change);
+      GLOBAL,
+      GLOBAL "Inflation: {Multiplicative: 1.3, RTPS: 0.9}\nK Factor: 1\nRotation Seed: 1",
+      PLANE "Huber Threshold: 0.7",
+      PLANE "Inflation: {RTPS: 0.9}",
+      PLANE "Inflation: {RTPS: 1.4, RTPS Only Widens: true, Multiplicative: 2}",
+      PLANE "Inflation: {RTPP: 0.7, Posterior: 1.2}",
+      PLANE "Inflation: {RTPP: 1, Inflate Unobserved: false}",
+      PLANE "Inflation: {Finite Size: true, Adaptive: true, Adaptive Deviation: 0.5}",
+      PLANE "Inflation: {Additive: 0.4, RTPS: 0.5}\nRotation Seed: 2",
+      PLANE OF_ONE_TYPE,
+      "Localization: {Geometry: Cartesian, Cutoff: 3, Adaptive: true, Max Observations: 5}",
+      ON_LATTICE "Inflation: {RTPS: 0.8, Adaptive: true, Adaptive Deviation: 0.5}\nRotation Seed: 3\n" OF_ONE_TYPE};
+  for (size_t s = 0; s < sizeof settings / sizeof *settings; s++) {
+    problem cycles[CYCLES];
+    double *analyses[CYCLES];
+    kairos_filter *filter = NULL;
+    for (int c = 0; c < CYCLES; c++) {
+      problem *p = &cycles[c];
+      *p = make_problem(POINTS, DOFS, MEMBERS, OBSERVATIONS, 2, 1 + s);
+      divide(p, (layout)(s % 3));
+      if (c > 0) p->ensemble = analyses[c - 1];
+      observe_points(p);
+      for (int k = 0; k < OBSERVATIONS; k++) p->values[k] += k == 4 ? NAN : sin(c * k);
+      if (c == 0) filter = typed_filter_for(p, settings[s]);
+      analyses[c] = analysis_by(filter, p);
+    }
+
+    for (int c = 0; c < CYCLES; c++) {
+      double *sensitivity = numbers(POINTS * DOFS);
+      const double change = verify(&cycles[c], analyses[c], sensitivity);
+      const double *impacts = impacts_of(filter, &cycles[c], analyses[c], sensitivity);
+      const double sum = OBSERVATIONS * mean_of(impacts, OBSERVATIONS, 1);
+      CHECK(fabs(sum - change) < 1e-10 && impacts[4] == 0, "cycle %d of %s: %g, not %g", c, settings[s], sum, change);
+    }
+    kairos_destroy(&filter);
   }
 }
 
-static void tapered_impacts_follow_the_formula(void) {
-  enum { M = 6, N = 25 };
-  problem p = make_problem(30, 2, M, N, 2, 4);
+/* Without a taper or relaxation, the impacts are those of Kalnay and others (2012). A masked row does not count. */
+static void global_impacts_follow_kalnays_formula(void) {
+  problem p = make_problem(POINTS, DOFS, MEMBERS, OBSERVATIONS, 2, 4);
   observe_points(&p);
   divide(&p, UNEVEN);
-  const verified v = verify(&p, PLANE);
-  v.sensitivity[7] = NAN;
-  const double *q = plane_weights(&p, 3);
-  double expected[N] = {0}, impacts[N] = {0}, of_one_rank[N];
-  for (int e = 0; e < N * p.rows; e++) {
-    const int k = e / p.rows, r = e % p.rows;
-    const double *seen = v.analysis + k * p.dofs, *row = v.analysis + r;
-    const double factor =
-        (p.values[k] - mean_of(p.predicted + k, M, N)) / (p.variances[k] * (M - 1)) * q[r / p.dofs * N + k];
-    for (int j = 0; j < M && r != 7; j++)
-      expected[k] += factor * (seen[j * p.rows] - mean_of(seen, M, p.rows)) * row[j * p.rows] * v.sensitivity[r];
+  double *analysis = analysis_with(&p, GLOBAL);
+  double *sensitivity = numbers(p.rows);
+  verify(&p, analysis, sensitivity);
+  sensitivity[7] = NAN;
+
+  double expected[OBSERVATIONS] = {0};
+  for (int e = 0; e < OBSERVATIONS * p.rows; e++) {
+    const int k = e / p.rows;
+    const int r = e % p.rows;
+    const double *seen = analysis + k * DOFS;
+    const double departure = p.values[k] - mean_of(p.predicted + k, MEMBERS, OBSERVATIONS);
+    for (int j = 0; j < MEMBERS && r != 7; j++) {
+      const double covariance = (seen[j * p.rows] - mean_of(seen, MEMBERS, p.rows)) * analysis[j * p.rows + r];
+      expected[k] += departure / p.variances[k] * covariance / (MEMBERS - 1) * sensitivity[r];
+    }
   }
-  OK(find_impacts(&p, PLANE, &v, impacts));
-  CHECK(difference(impacts, expected, N) < 1e-11, "differ by %g", difference(impacts, expected, N));
-  const problem whole = alone(&p);
-  OK(find_impacts(&whole, PLANE, &v, of_one_rank));
-  ALIKE(impacts, of_one_rank, N);
-  REFUSED(find_impacts(&p, "Localization: {Geometry: Cartesian, Cutoff: 3, Weight Spacing: 0.5}", &v, impacts),
-          KAIROS_ERROR_PARAMETER, "Weight Spacing cannot be combined with impacts");
+  kairos_filter *filter = filter_for(&p, GLOBAL);
+  const double gap = difference(impacts_of(filter, &p, analysis, sensitivity), expected, OBSERVATIONS);
+  CHECK(gap < 1e-11, "differ by %g", gap);
+  kairos_destroy(&filter);
 }
 
 const test_case impact_cases[] = {
-    CASE(untapered_impacts_sum_to_the_change_of_the_error), CASE(tapered_impacts_follow_the_formula), {0}};
+    CASE(impacts_add_up_to_the_change_of_the_error), CASE(global_impacts_follow_kalnays_formula), {0}};

@@ -96,7 +96,8 @@ typedef struct {
   { #function, function }
 extern const test_case analysis_cases[], localization_cases[], fault_cases[], misuse_cases[], observation_cases[],
     ensemble_cases[], mesh_cases[], storage_cases[], cycle_cases[], weighting_cases[], spacing_cases[], gain_cases[],
-    transform_cases[], tuning_cases[], impact_cases[], robust_cases[], settings_cases[], piece_cases[];
+    transform_cases[], tuning_cases[], impact_cases[], robust_cases[], settings_cases[], piece_cases[],
+    combination_cases[];
 
 /* Takes the command line's KEY=VALUE settings. */
 void use_settings(int count, char **given);

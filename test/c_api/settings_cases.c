@@ -129,7 +129,7 @@ static void an_infinite_threshold_rejects_no_outlier(void) {
 /* The Q that is given here is empty, so an analysis with it changes nothing. */
 static void settings_that_need_another_q_are_refused(void) {
   static const refusal cases[] = {
-      {PLANE "Observation Types: {all: {Cutoff: 1}}", "Observation Types/all/Cutoff cannot change a Q"},
+      {PLANE "Observation Types: {all: {Cutoff: 1}}", "Observation Types/all/Cutoff cannot be combined with a Q"},
       {"Localization: {Vertical Cutoff: 1}", "Localization/Vertical Cutoff"},
       {"Localization: {Distance: Mesh}", "Localization/Distance"}};
   problem p = make_problem(20, 1, 4, 25, 2, 1);

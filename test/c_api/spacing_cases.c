@@ -1,45 +1,61 @@
-/* `Weight Spacing`. Without relaxation, a point's analysis is the weighted mean of those that its own rows would have
- * at the corners of its cell. */
+/* `Weight Spacing`. Without relaxation, a point's analysis is the cubic interpolation of those that its own rows would
+ * have at the nodes around it. */
 #include "c_api/problem.h"
 
 #define SPACED "Localization: {Geometry: Cartesian, Cutoff: 5, Weight Spacing: 0.5}\n"
 
+/* With so few points, only a piece is sure to be analysed on the lattice. */
+static kairos_filter *piece_for(const problem *p, const char *yaml) {
+  kairos_filter *filter = filter_for(p, yaml);
+  OK(kairos_set_piece(filter, 0));
+  return filter;
+}
+
+static double *on_lattice(const problem *p, const char *yaml) {
+  kairos_filter *filter = piece_for(p, yaml);
+  double *analysis = analysis_by(filter, p);
+  kairos_destroy(&filter);
+  return analysis;
+}
+
 /* For SPACED, whose nodes are at the multiples of 2.5. */
-static double *mean_over_corners(const problem *p, expectation how) {
-  double *result = numbers(p->members * p->rows), *share_of = numbers(p->points);
+static double *interpolated_from_nodes(const problem *p, expectation how) {
+  double *result = numbers(p->members * p->rows);
+  double *coefficients = numbers(p->points);
   problem moved = *p;
   moved.coordinates = numbers(p->points * p->axes);
-  for (int corner = 0; corner < 1 << p->axes; corner++) {
-    for (int i = 0; i < p->points; i++) {
-      share_of[i] = 1;
-      for (int a = 0, e = i * p->axes; a < p->axes; a++, e++) {
-        moved.coordinates[e] = 2.5 * (floor(p->coordinates[e] / 2.5) + (corner >> a & 1));
-        share_of[i] *= 1 - fabs(moved.coordinates[e] - p->coordinates[e]) / 2.5;
-      }
+  for (int node = 0; node < 1 << 2 * p->axes; node++) {
+    for (int e = 0; e < p->points * p->axes; e++) {
+      const int step = (node >> 2 * (e % p->axes) & 3) - 1;
+      const double lower = floor(p->coordinates[e] / 2.5);
+      moved.coordinates[e] = 2.5 * (lower + step);
+      if (e % p->axes == 0) coefficients[e / p->axes] = 1;
+      for (int other = -1; other <= 2; other++)
+        coefficients[e / p->axes] *= other == step ? 1 : (p->coordinates[e] / 2.5 - lower - other) / (step - other);
     }
     how.q = plane_weights(&moved, 5);
     const double *there = dense_analysis(&moved, how);
-    for (int e = 0; e < p->members * p->rows; e++) result[e] += share_of[e % p->rows / p->dofs] * there[e];
+    for (int e = 0; e < p->members * p->rows; e++) result[e] += coefficients[e % p->rows / p->dofs] * there[e];
   }
   return result;
 }
 
-static void weights_are_means_over_the_corners(void) {
-  static const int shapes[][4] = {{60, 1, 5, 1}, {90, 3, 9, 2}, {260, 2, 4, 3}, {50, 45, 19, 2}, {20, 2, 70, 1}};
+static void weights_are_cubic_between_the_nodes(void) {
+  static const int shapes[][4] = {{60, 1, 5, 1}, {90, 3, 9, 2}, {40, 2, 4, 3}, {50, 45, 19, 2}, {20, 2, 70, 1}};
   for (int s = 0; s < 5; s++) {
     problem p = make_problem(shapes[s][0], shapes[s][1], shapes[s][2], 40, shapes[s][3], 1 + s);
     p.ensemble[p.rows + 7] = NAN;
     divide(&p, (layout)(s % 3));
-    double *expected = mean_over_corners(&p, (expectation){.inflation = 1.2});
+    double *expected = interpolated_from_nodes(&p, (expectation){.inflation = 1.2});
     for (int j = 0; j < p.members; j++) expected[j * p.rows + 7] = p.ensemble[j * p.rows + 7];
-    AGREE(&p, analysis_with(&p, SPACED "Inflation: {Multiplicative: 1.2}"), expected);
+    AGREE(&p, on_lattice(&p, SPACED "Inflation: {Multiplicative: 1.2}"), expected);
   }
 }
 
 static void points_on_the_nodes_are_exact_and_relaxed(void) {
   problem p = make_problem(120, 2, 7, 50, 2, 6);
   for (int e = 0; e < 2 * p.points; e++) p.coordinates[e] = 2.5 * round(p.coordinates[e] / 2.5);
-  AGREE(&p, analysis_with(&p, SPACED "Inflation: {RTPP: 0.2, RTPS: 0.6}"),
+  AGREE(&p, on_lattice(&p, SPACED "Inflation: {RTPP: 0.2, RTPS: 0.6}"),
         dense_analysis(&p, (expectation){.q = plane_weights(&p, 5), .rtpp = 0.2, .rtps = 0.6}));
 }
 
@@ -57,7 +73,7 @@ static void equal_rows_are_exact(void) {
         "Diagnostics: true\nInflation: {Adaptive: true, Adaptive Deviation: 0.5, RTPS: 0.4}\nRotation Seed: 5\n"
         "Variables: {state: {Observation Types: [b], Lower Bound: 2}}",
         0.1 * spaced);
-    kairos_filter *filter = filter_for(&p, yaml);
+    kairos_filter *filter = piece_for(&p, yaml);
     OK(kairos_set_observation_types(filter, 2, (const char *[]){"a", "b"}, types + p.my_observations.first));
     analysis_by(filter, &p);
     results[spaced] = analysis_by(filter, &p), figures[spaced] = numbers(4 * p.points);
@@ -74,7 +90,7 @@ static void equal_rows_are_exact(void) {
 static double error_at(const problem *p, const char *geometry, double spacing, const double *exact) {
   char yaml[200];
   snprintf(yaml, sizeof yaml, "Localization: {%s, Weight Spacing: %g}", geometry, spacing);
-  const double *spaced = analysis_with(p, yaml);
+  const double *spaced = on_lattice(p, yaml);
   double error = 0, increment = 0;
   for (int e = 0; e < p->members * p->rows; e++)
     error += pow(spaced[e] - exact[e], 2), increment += pow(exact[e] - p->ensemble[e], 2);
@@ -82,7 +98,7 @@ static double error_at(const problem *p, const char *geometry, double spacing, c
 }
 
 /* Round a period, over a pole and the date line, and in the vertical. */
-static void half_the_spacing_has_a_quarter_of_the_error(void) {
+static void half_the_spacing_has_an_eighth_of_the_error(void) {
   static const char *const geometries[] = {"Geometry: Cartesian, Cutoff: 5, Periods: [10]",
                                            "Geometry: Sphere, Cutoff: 1500",
                                            "Geometry: Cartesian, Cutoff: 9, Vertical Cutoff: 7"};
@@ -96,7 +112,7 @@ static void half_the_spacing_has_a_quarter_of_the_error(void) {
     snprintf(yaml, sizeof yaml, "Localization: {%s}", geometries[g]);
     const double *exact = analysis_with(&p, yaml);
     const double coarse = error_at(&p, geometries[g], 0.125, exact), fine = error_at(&p, geometries[g], 0.0625, exact);
-    CHECK(coarse < 0.03 && coarse > 3.2 * fine && coarse < 4.8 * fine, "%s: %g, then %g", geometries[g], coarse, fine);
+    CHECK(coarse < 0.005 && coarse > 8 * fine && fine > 0, "%s: %g, then %g", geometries[g], coarse, fine);
   }
 }
 
@@ -141,7 +157,7 @@ static void references_do_not_depend_on_the_partition(void) {
 static void stored_transforms_are_interpolated_too(void) {
   const problem p = make_problem(90, 2, 6, 40, 2, 30);
   const int64_t k = p.my_observations.first;
-  kairos_filter *filter = filter_for(&p, SPACED);
+  kairos_filter *filter = piece_for(&p, SPACED);
   kairos_transforms *transforms = NULL;
   OK(kairos_transforms_create(filter, p.members, NULL, p.predicted + k, p.observations, p.values + k, p.variances + k,
                               &transforms));
@@ -149,14 +165,14 @@ static void stored_transforms_are_interpolated_too(void) {
   kairos_fields *fields = state_of(&p, ensemble);
   OK(kairos_transforms_apply(transforms, fields));
   gather(ensemble, p.members, p.dofs, p.points, p.my_points);
-  AGREE(&p, ensemble, mean_over_corners(&p, (expectation){0}));
+  AGREE(&p, ensemble, interpolated_from_nodes(&p, (expectation){0}));
   kairos_fields_destroy(&fields), kairos_transforms_destroy(&transforms), kairos_destroy(&filter);
 }
 
 static void points_out_of_reach_keep_their_bits(void) {
   problem p = make_problem(60, 1, 5, 20, 1, 31);
   for (int i = 30; i < 60; i++) p.coordinates[i] += 100;
-  kairos_filter *filter = filter_for(&p, SPACED);
+  kairos_filter *filter = piece_for(&p, SPACED);
   const double *analysis = analysis_by(filter, &p);
   int64_t unobserved = 0, kept = 0;
   OK(kairos_get_count(filter, KAIROS_COUNT_UNOBSERVED_POINTS, &unobserved));
@@ -182,10 +198,10 @@ static void spacing_needs_a_geometry(void) {
           KAIROS_ERROR_PARAMETER, "Weight Spacing");
 }
 
-const test_case spacing_cases[] = {CASE(weights_are_means_over_the_corners),
+const test_case spacing_cases[] = {CASE(weights_are_cubic_between_the_nodes),
                                    CASE(points_on_the_nodes_are_exact_and_relaxed),
                                    CASE(equal_rows_are_exact),
-                                   CASE(half_the_spacing_has_a_quarter_of_the_error),
+                                   CASE(half_the_spacing_has_an_eighth_of_the_error),
                                    CASE(references_do_not_depend_on_the_partition),
                                    CASE(stored_transforms_are_interpolated_too),
                                    CASE(points_out_of_reach_keep_their_bits),

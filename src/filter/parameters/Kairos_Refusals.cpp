@@ -21,6 +21,7 @@ enum class Choice {
   Mesh,
   UnstoredQ,
   OwnQ,
+  ReplacedGeometry,
   AdaptiveCutoff,
   WeightSpacing,
   GainForm,
@@ -60,6 +61,7 @@ const std::vector<Refusal> &refusals() {
       {C::WeightSpacing,
        {C::Mesh, C::OwnQ},
        "weights are solved between the points, where such a Q has no rows, and they need not be smooth across it"},
+      {C::RefinedCutoffs, {C::ReplacedGeometry}, "that Q has all the weights already; put the setting's into it"},
       {C::Huber, {C::OwnQ}, "its departures come from analyses at the observations' sites, where that Q has no rows"},
       {C::Huber, {C::KFactor}, "each replaces the normal law of the errors by a law of its own"},
       {C::GainForm,
@@ -96,6 +98,7 @@ std::map<Choice, std::string> choicesMade(const Settings &settings, const Circum
   note(Choice::Mesh, localization.alongMesh, "Localization/Distance: Mesh");
   note(Choice::UnstoredQ, settings.storage == Storage::None, "Localization/Storage: None");
   note(Choice::OwnQ, given.hasOwnQ, "a Q that was given");
+  note(Choice::ReplacedGeometry, given.replacesGeometry, "a Q that is given");
   note(Choice::AdaptiveCutoff, settings.adaptiveCutoff, "Localization/Adaptive");
   note(Choice::WeightSpacing, settings.isSpaced(), "Localization/Weight Spacing");
 

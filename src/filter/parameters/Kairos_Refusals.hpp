@@ -12,6 +12,8 @@ struct Circumstances {
   bool hasOwnQ = false;
   bool hasPointCutoffs = false;
   bool hasSingleMember = false;
+  /// Its own Q takes the place of the geometry. In C++ it need not, since buildLocalization may share the settings.
+  bool replacesGeometry = false;
 };
 
 /// Throws for the first pair of choices that has no meaning, with both their names and the reason.
