@@ -118,7 +118,6 @@ static const char *describe(const choices *is) {
   return text;
 }
 
-/* The spread is about 0.5. Floats are rounded several times, and single precision promises 10⁻⁴ of the spread. */
 static void compare(const choices *is, const char *with, const outcome *a, const outcome *b, double tolerance) {
   const double gaps[] = {difference(a->analysis[0], b->analysis[0], MOST_MEMBERS * ROWS),
                          difference(a->flags, b->flags, OBSERVATIONS), difference(a->impacts, b->impacts, OBSERVATIONS),
@@ -137,7 +136,10 @@ static void check_combination(const choices *is, uint64_t seed) {
   CHECK(status == KAIROS_OK, "%s, with factor=option%s", kairos_last_error(), describe(is));
   if (status != KAIROS_OK || rank != (int)(seed % ranks)) return;
 
-  const double tolerance = is->of[ELEMENTS] == DOUBLES ? 1e-11 : 5e-5;
+  /* The spread is about 0.5. `Precision: Auto` promises 10⁻⁴ of that for floats, and `Single` 10⁻². */
+  static const double tolerances[] = {
+      [DOUBLES] = 1e-11, [FLOATS] = 5e-5, [FLOATS_IN_DOUBLE] = 2e-5, [DOUBLES_IN_SINGLE] = 1e-3};
+  const double tolerance = tolerances[is->of[ELEMENTS]];
   work_out(s, &other);
   compare(is, "the oracle", &shared, &other, tolerance);
   if (ranks == 1) return;
