@@ -58,7 +58,7 @@ struct ColumnKernel {
 
 kairos_lattice_shape latticeShapeOf(const Settings &settings, const Anomalies &anomalies) {
   const WeightShape shape = anomalies.weightShape();
-  return {shape.members, shape.statics, shape.parts, settings.control != ControlMember::None, 0, 0, 0};
+  return {shape.members, shape.statics, shape.parts, settings.control != ControlMember::None, 0, 0, 0, 0};
 }
 
 const kairos_lattice_kernels *latticeKernelsFor(const Settings &settings, const Use &use) {
@@ -160,8 +160,10 @@ void FieldInterpolation::reserve(const Job &job, const References &references) {
   shape_.layers = references.stencils().layers;
   const std::vector<int32_t> &tiles = references.tileColumns();
   const std::vector<int32_t> &starts = references.columnStarts();
-  for (size_t t = 0; t + 1 < tiles.size(); t++)
+  for (size_t t = 0; t + 1 < tiles.size(); t++) {
+    shape_.tile_columns = std::max<int64_t>(shape_.tile_columns, tiles[t + 1] - tiles[t]);
     shape_.tile_points = std::max<int64_t>(shape_.tile_points, starts[tiles[t + 1]] - starts[tiles[t]]);
+  }
 
   keepOnly(groups_, job.use.groups());
   for (auto &[types, group] : groups_) {

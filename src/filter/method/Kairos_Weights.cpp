@@ -6,7 +6,7 @@
 namespace Kairos::Details {
 namespace {
 
-constexpr int64_t numbersInWeightPiece = onHost ? 1 << 20 : 1 << 26;  // on the host, for each thread
+constexpr int64_t numbersInWeightPiece = onHost ? 1 << 19 : 1 << 26;  // on the host, for each thread
 constexpr int64_t fewestInWeightPiece = 16;                           // likewise, to fill the solver's lanes
 
 struct LevelKernel {

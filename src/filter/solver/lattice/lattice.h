@@ -2,7 +2,7 @@
  * those lie. All memory is the host's.
  *
  * A tile's rows are gathered, multiplied by their weights, and finished as solver/epilogue.h says. The weights are
- * taken in slices that are one vector of members wide, so that a segment's references stay in the cache for the next.
+ * taken in slices that are one vector of members wide, so that what neighbours share stays in the cache.
  */
 #ifndef KAIROS_LATTICE_H
 #define KAIROS_LATTICE_H
@@ -19,9 +19,9 @@ extern "C" {
  * a Kairos::Details::TransformArray has them. With several parts, a level's transform is their weighted sum. */
 typedef struct {
   int members, statics, parts;
-  int has_control;                /* or else the last column is left out */
-  int layers;                     /* of the stencils */
-  int64_t tile_points, tile_rows; /* at most */
+  int has_control;                              /* or else the last column is left out */
+  int layers;                                   /* of the stencils */
+  int64_t tile_columns, tile_points, tile_rows; /* at most */
 } kairos_lattice_shape;
 
 typedef struct {

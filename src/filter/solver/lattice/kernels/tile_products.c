@@ -39,11 +39,24 @@ static void pack(const kairos_lattice_shape *shape, const double *weights, void 
   }
 }
 
+/* A point that waits for the last of its layers. */
+typedef struct {
+  int32_t listed, column; /* the latter within the tile */
+} waiting_point;
+
 typedef struct {
   tile_rows rows;
-  char *needed; /* [layer], by the segment in hand */
+  int32_t first_segment, segments, first_column;
+  size_t slot_length; /* in vectors */
+
+  real *along;            /* [segment][line][KAIROS_STENCIL] */
+  real *across;           /* [column][line] */
+  char *needed;           /* [layer][segment] */
+  waiting_point *waiting; /* by their last layers, and then by their columns */
+  int32_t *waiting_ends;  /* [layer] */
+
   vec *lines;   /* [line][slice] */
-  vec *columns; /* [column of the segment][layer][slice] */
+  vec *columns; /* the last few layers of each column; see window_at */
   vec *matrix;  /* one point's or one level's slice */
   const vec **terms;
   real *coefficients;
@@ -60,6 +73,7 @@ static size_t lay_out(workspace *work, const kairos_lattice_shape *shape, char *
   tile_rows *rows = &work->rows;
   const size_t slice_bytes = slice_length(shape) * sizeof(vec);
   const size_t most_terms = larger(shape->parts, KAIROS_MOST_LINES);
+  const size_t windows = shape->layers == 1 ? KAIROS_SEGMENT_COLUMNS : shape->tile_columns * KAIROS_STENCIL;
   size_t used = 0;
   rows->is_single = IS_SINGLE;
   rows->anomaly_pitch = rounded_up(depth_of(shape), DOUBLE_LANES);
@@ -69,9 +83,13 @@ static size_t lay_out(workspace *work, const kairos_lattice_shape *shape, char *
   rows->anomalies = take(memory, &used, shape->tile_rows * rows->anomaly_pitch * sizeof(real));
   rows->products = take(memory, &used, shape->tile_rows * rows->product_pitch * sizeof(real));
   rows->panel = take(memory, &used, (rows->anomaly_pitch + rows->product_pitch + 1) * PANEL_ROWS * sizeof(double));
-  work->needed = take(memory, &used, shape->layers);
+  work->along = take(memory, &used, shape->tile_columns * KAIROS_MOST_NODES * sizeof(real));
+  work->across = take(memory, &used, shape->tile_columns * KAIROS_MOST_LINES * sizeof(real));
+  work->needed = take(memory, &used, shape->tile_columns * shape->layers);
+  work->waiting = take(memory, &used, shape->tile_points * sizeof(waiting_point));
+  work->waiting_ends = take(memory, &used, (shape->layers + 1) * sizeof(int32_t));
   work->lines = take(memory, &used, KAIROS_MOST_LINES * slice_bytes);
-  work->columns = take(memory, &used, (size_t)KAIROS_SEGMENT_COLUMNS * shape->layers * slice_bytes);
+  work->columns = take(memory, &used, windows * slice_bytes);
   work->matrix = take(memory, &used, slice_bytes);
   work->terms = take(memory, &used, most_terms * sizeof(const vec *));
   work->coefficients = take(memory, &used, most_terms * sizeof(real));
@@ -141,14 +159,25 @@ static int is_solved(const tile_rows *tile, int32_t listed) {
   return tile->job->used[listed] > 0 && tile->runs[listed - tile->first]->rows > 0;
 }
 
+/* Where a column's weights in a layer are kept until its points have used them. With a single layer, that is no longer
+ * than its segment is in hand. */
+INLINE vec *window_at(const workspace *work, int32_t column, int layer) {
+  const kairos_lattice_shape *shape = &work->rows.job->shape;
+  const int32_t place =
+      shape->layers == 1 ? column % KAIROS_SEGMENT_COLUMNS : column * KAIROS_STENCIL + layer % KAIROS_STENCIL;
+  return work->columns + (size_t)place * slice_length(shape);
+}
+
 /* Step 3 of stencils.h, or the sum of the parts for each level; and then the product. */
-static void update_point(const workspace *work, int32_t listed, int slice, const vec *layers) {
+static void update_point(const workspace *work, waiting_point point, int slice) {
   const tile_rows *tile = &work->rows;
   const kairos_lattice_job *job = tile->job;
+  const int32_t listed = point.listed;
   const kairos_lattice_run *run = tile->runs[listed - tile->first];
   const int parts = job->shape.parts;
   const int depth = depth_of(&job->shape);
-  const vec *weights = layers + (size_t)job->stencils.layer_of[listed] * parts * depth;
+  const int layer = job->stencils.layer_of[listed];
+  const vec *weights = window_at(work, point.column, layer);
   size_t row = tile->row_starts[listed - tile->first];
 
   if (parts > 1) {
@@ -163,7 +192,8 @@ static void update_point(const workspace *work, int32_t listed, int slice, const
     return;
   }
   if (job->stencils.upward[listed] > 0) {
-    const vec *terms[KAIROS_STENCIL] = {weights - depth, weights, weights + depth, weights + 2 * depth};
+    const vec *terms[KAIROS_STENCIL];
+    for (int k = 0; k < KAIROS_STENCIL; k++) terms[k] = window_at(work, point.column, layer - 1 + k);
     real coefficients[KAIROS_STENCIL];
     find_coefficients(job->stencils.upward[listed], coefficients);
     combine(KAIROS_STENCIL, terms, coefficients, depth, work->matrix);
@@ -172,67 +202,80 @@ static void update_point(const workspace *work, int32_t listed, int slice, const
   multiply(tile, row, run->rows, slice, weights);
 }
 
-/* Marks the layers that a segment's points need, and gives the range that has them all. */
-static void mark_layers(const workspace *work, int32_t first_listed, int32_t end_listed, int *first, int *end) {
-  const kairos_stencils *stencils = &work->rows.job->stencils;
-  *first = stencils->layers;
-  *end = 0;
-  for (int32_t listed = first_listed; listed < end_listed; listed++) {
-    if (!is_solved(&work->rows, listed)) continue;
-    const int is_between = stencils->upward[listed] > 0;
-    const int lowest = stencils->layer_of[listed] - is_between;
-    const int count = is_between ? KAIROS_STENCIL : 1;
-    for (int k = 0; k < count; k++) work->needed[lowest + k] = 1;
-    *first = smaller(*first, lowest);
-    *end = larger(*end, lowest + count);
+INLINE int last_layer_of(const kairos_stencils *stencils, int32_t listed) {
+  return stencils->layer_of[listed] + (stencils->upward[listed] > 0 ? 2 : 0);
+}
+
+/* Finds which layers each segment needs, and sorts the points by their last layers. */
+static void plan_layers(const workspace *work) {
+  const tile_rows *tile = &work->rows;
+  const kairos_stencils *stencils = &tile->job->stencils;
+  int32_t *places = work->waiting_ends;
+  memset(work->needed, 0, (size_t)stencils->layers * work->segments);
+  memset(places, 0, (stencils->layers + 1) * sizeof *places);
+  for (int32_t listed = tile->first; listed < tile->end; listed++)
+    places[last_layer_of(stencils, listed) + 1] += is_solved(tile, listed);
+  for (int layer = 0; layer < stencils->layers; layer++) places[layer + 1] += places[layer];
+
+  int32_t column = work->first_column;
+  for (int32_t listed = tile->first; listed < tile->end; listed++) {
+    while (listed >= stencils->column_starts[column + 1]) column++;
+    if (!is_solved(tile, listed)) continue;
+    const int last = last_layer_of(stencils, listed);
+    work->waiting[places[last]++] = (waiting_point){listed, column - work->first_column};
+    for (int layer = stencils->layer_of[listed] - (stencils->upward[listed] > 0); layer <= last; layer++)
+      work->needed[(size_t)layer * work->segments + stencils->segment_of[column] - work->first_segment] = 1;
   }
 }
 
-static void update_segment(const workspace *work, int32_t segment, int slice) {
+static void find_horizontal_coefficients(const workspace *work) {
+  const kairos_stencils *stencils = &work->rows.job->stencils;
+  const int lines = stencils->lines;
+  const int32_t columns = stencils->segment_starts[work->first_segment + work->segments] - work->first_column;
+  for (int32_t e = 0; e < work->segments * lines; e++)
+    find_coefficients(stencils->along[(size_t)work->first_segment * lines + e], work->along + e * KAIROS_STENCIL);
+  for (int32_t e = 0; e < columns * lines; e++)
+    work->across[e] = (real)kairos_line_coefficient(stencils, KAIROS_CUBIC, work->first_column + e / lines, e % lines);
+}
+
+INLINE const vec *slice_at(const workspace *work, int32_t node, int layer, int slice) {
+  const kairos_lattice_job *job = work->rows.job;
+  const int32_t slot = job->slots[job->stencils.references[kairos_key_of(&job->stencils, node, layer)]];
+  return (const vec *)job->weights + slot * work->slot_length + (size_t)slice * slice_length(&job->shape);
+}
+
+/* Steps 1 and 2 of stencils.h, for one of the tile's segments. */
+static void interpolate_segment(const workspace *work, int32_t segment, int layer, int slice) {
   const kairos_lattice_job *job = work->rows.job;
   const kairos_stencils *stencils = &job->stencils;
   const int lines = stencils->lines;
   const int length = slice_length(&job->shape);
-  const size_t column_length = (size_t)stencils->layers * length;
-  const int32_t first_column = stencils->segment_starts[segment];
-  const int columns = stencils->segment_starts[segment + 1] - first_column;
-  const int32_t *starts = stencils->column_starts + first_column;
-  int first_layer = 0;
-  int end_layer = 0;
-  mark_layers(work, starts[0], starts[columns], &first_layer, &end_layer);
-
-  real along[KAIROS_MOST_LINES][KAIROS_STENCIL];
-  real across[KAIROS_SEGMENT_COLUMNS][KAIROS_MOST_LINES];
+  const int32_t *nodes = stencils->nodes + (size_t)(work->first_segment + segment) * lines * KAIROS_STENCIL;
   const vec *line_sums[KAIROS_MOST_LINES];
   for (int line = 0; line < lines; line++) {
-    find_coefficients(stencils->along[(size_t)segment * lines + line], along[line]);
-    line_sums[line] = work->lines + (size_t)line * length;
-    for (int c = 0; c < columns; c++)
-      across[c][line] = (real)kairos_line_coefficient(stencils, KAIROS_CUBIC, first_column + c, line);
+    const vec *terms[KAIROS_STENCIL];
+    for (int k = 0; k < KAIROS_STENCIL; k++) terms[k] = slice_at(work, nodes[line * KAIROS_STENCIL + k], layer, slice);
+    vec *sum = work->lines + (size_t)line * length;
+    combine(KAIROS_STENCIL, terms, work->along + (segment * lines + line) * KAIROS_STENCIL, length, sum);
+    line_sums[line] = sum;
   }
 
-  const int32_t *nodes = stencils->nodes + (size_t)segment * lines * KAIROS_STENCIL;
-  const vec *slices = (const vec *)job->weights + (size_t)slice * length;
-  const size_t slot_length = slot_bytes(&job->shape) / sizeof(vec);
-  for (int layer = first_layer; layer < end_layer; layer++) {
-    if (!work->needed[layer]) continue;
-    work->needed[layer] = 0;
-    for (int line = 0; line < lines; line++) {
-      const vec *terms[KAIROS_STENCIL];
-      for (int k = 0; k < KAIROS_STENCIL; k++) {
-        const int32_t reference =
-            stencils->references[kairos_key_of(stencils, nodes[line * KAIROS_STENCIL + k], layer)];
-        terms[k] = slices + job->slots[reference] * slot_length;
-      }
-      combine(KAIROS_STENCIL, terms, along[line], length, work->lines + (size_t)line * length);
-    }
-    for (int c = 0; c < columns; c++)
-      combine(lines, line_sums, across[c], length, work->columns + c * column_length + (size_t)layer * length);
-  }
+  const int32_t *starts = stencils->segment_starts + work->first_segment + segment;
+  for (int32_t column = starts[0] - work->first_column; column < starts[1] - work->first_column; column++)
+    combine(lines, line_sums, work->across + column * lines, length, window_at(work, column, layer));
+}
 
-  for (int c = 0; c < columns; c++) {
-    for (int32_t listed = starts[c]; listed < starts[c + 1]; listed++) {
-      if (is_solved(&work->rows, listed)) update_point(work, listed, slice, work->columns + c * column_length);
+/* Goes up the layers and along each, so that a reference is read from memory just once. */
+static void update_slice(const workspace *work, int slice) {
+  const kairos_stencils *stencils = &work->rows.job->stencils;
+  const waiting_point *point = work->waiting;
+  for (int layer = 0; layer < stencils->layers; layer++) {
+    const waiting_point *end = work->waiting + work->waiting_ends[layer];
+    for (int32_t segment = 0; segment < work->segments; segment++) {
+      if (!work->needed[(size_t)layer * work->segments + segment]) continue;
+      interpolate_segment(work, segment, layer, slice);
+      const int32_t end_column = stencils->segment_starts[work->first_segment + segment + 1] - work->first_column;
+      for (; point < end && point->column < end_column; point++) update_point(work, *point, slice);
     }
   }
 }
@@ -262,13 +305,16 @@ static int64_t update_tile(const kairos_lattice_job *job, int64_t tile, void *me
   workspace work = {.rows = {.job = job,
                              .first = stencils->column_starts[stencils->segment_starts[first_segment]],
                              .end = stencils->column_starts[stencils->segment_starts[end_segment]]}};
+  work.first_segment = first_segment;
+  work.segments = end_segment - first_segment;
+  work.first_column = stencils->segment_starts[first_segment];
+  work.slot_length = slot_bytes(&job->shape) / sizeof(vec);
   lay_out(&work, &job->shape, memory);
   if (place_rows(&work.rows)) {
-    memset(work.needed, 0, stencils->layers);
+    plan_layers(&work);
+    find_horizontal_coefficients(&work);
     gather_anomalies(&work.rows);
-    for (int slice = 0; slice < slices_of(&job->shape); slice++) {
-      for (int32_t segment = first_segment; segment < end_segment; segment++) update_segment(&work, segment, slice);
-    }
+    for (int slice = 0; slice < slices_of(&job->shape); slice++) update_slice(&work, slice);
   }
   return finish_tile(&work.rows);
 }
