@@ -199,7 +199,9 @@ static void read_variable(struct section section, const char *name, bool is_pres
                                .lower_bound = number_in(section, "Lower Bound", -INFINITY),
                                .upper_bound = number_in(section, "Upper Bound", INFINITY),
                                .is_transformed = choice_in(section, "Transform", "Logarithm|Probit"),
-                               .impact_weight = number_in(section, "Impact Weight", 1)};
+                               .is_logarithmic = choice_in(section, "Transform", "Logarithm"),
+.offset = number_in(section, "Offset", 0),
+.impact_weight = number_in(section, "Impact Weight", 1)};
 }
 
 static void read_derived(struct section section, const char *name, bool is_preset, void *item) {
@@ -315,7 +317,7 @@ bool read_config(struct context *ctx, const kairos_parameters *settings, const k
   struct section root = {ctx, settings, preset, "", &ok};
   struct config *config = allocate(ctx, 1, sizeof *config);
   config->settings = settings;
-  config->preset = preset;
+  
 
   config->types = read_named(root, "Observation Types", sizeof *config->types, read_type, &config->type_names);
   config->variables = read_named(root, "Variables", sizeof *config->variables, read_variable, &config->variable_names);

@@ -127,7 +127,8 @@ struct variable_config {
   struct reference follows, in_proportion_to, only_where, scaled_alike, observation_types;
   double sum_at_most;
   double lower_bound, upper_bound; /* infinite by default */
-  bool is_transformed;
+  bool is_transformed, is_logarithmic;
+  double offset; /* 0 by default */
   double impact_weight; /* 1 by default */
 };
 
@@ -195,7 +196,6 @@ struct output_config {
 enum control_member { NO_CONTROL, FIRST_IS_CONTROL, LAST_IS_CONTROL };
 
 struct config {
-  const kairos_parameters *preset;
   const kairos_parameters *settings; /* all of them, for the filter and for the record in the results */
 
   struct ensemble_config ensemble;

@@ -1,4 +1,4 @@
-/* A rank's share of values on a grid, and its copies of the columns that it needs from other ranks. */
+/* Values in memory on a range of a grid's cells, perhaps with copies of some columns from outside that range. */
 #ifndef KAIROS_FIELD_H
 #define KAIROS_FIELD_H
 
@@ -6,17 +6,26 @@
 
 #include "grid/grid.h"
 
-struct field {
-  const struct grid *grid; /* NULL for one column, which serves everywhere and which every rank holds */
-  int64_t members, levels;
-  int64_t first, count; /* this rank's cells */
-  kairos_element element;
-  void *data; /* [member][level][cell − first]; NaN where masked */
-  struct halo *halo;
+struct halo {
+  int64_t count;
+  const int64_t *cells; /* ascending */
+  void *columns;        /* [cell][member][level] */
 };
 
-struct field new_field(struct context *ctx, const struct grid *grid, int64_t members, int64_t levels,
-                       kairos_element element);
+struct field {
+  const struct grid *grid; /* NULL for one column, which serves everywhere */
+  int64_t members, levels;
+  int64_t first, count; /* the cells */
+  kairos_element element;
+  void *data; /* [member][level][cell − first]; NaN where masked */
+  struct halo halo;
+};
+
+static inline size_t element_size(kairos_element element) {
+  return element == KAIROS_FLOAT ? sizeof(float) : sizeof(double);
+}
+
+static inline int64_t field_size(const struct field *field) { return field->members * field->levels * field->count; }
 
 static inline int64_t field_index(const struct field *field, int64_t member, int64_t level, int64_t cell) {
   return (member * field->levels + level) * field->count + cell - field->first;
@@ -37,16 +46,7 @@ static inline bool holds_cell(const struct field *field, int64_t cell) {
   return cell >= field->first && cell < field->first + field->count;
 }
 
-/* Whether no member is masked there. */
-bool is_wet(const struct field *field, int64_t level, int64_t cell);
-/* The same for each of a level's cells, into wet[cell − first]; one that is already true stays so. */
-void mark_wet(const struct field *field, int64_t level, bool *wet);
-
-/* Notes that a column will be needed, whichever rank holds it. */
-void want_column(struct context *ctx, struct field *field, int64_t cell);
-/* Collective: fetches the present values of the columns that are wanted. */
-void update_halo(struct context *ctx, struct field *field);
-/* All members' values, at a cell that this rank holds or has fetched. */
+/* All members' values, at a cell of the field's range or of its halo. */
 void get_members(const struct field *field, int64_t level, int64_t cell, double *values);
 
 #endif

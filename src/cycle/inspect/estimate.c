@@ -5,6 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "grid/measures.h"
 #include "inspect/correlogram.h"
 #include "state/model/vertical.h"
 #include "state/values/sample.h"
@@ -16,8 +17,6 @@ enum {
   ANCHORS = 512,            /* points around which pairs are drawn; the estimate then varies by a few percent */
   PARTNERS = 4,             /* of each anchor in each band; more would hardly be independent */
   VERTICAL_PAIRS = 1 << 17, /* gives thousands of pairs of adjacent levels, even among a hundred levels */
-  MEASURED_CELLS = 1001,    /* whose median size stands for the grid's */
-  BOX_CELLS = 100003        /* that outline the grid; a prime, so that they do not all lie in one column */
 };
 
 /* With less, an observation in the middle of four cells would reach none of them with a useful weight. */
@@ -68,75 +67,6 @@ static const char *obstacle_text(const struct ensemble *ensemble, const struct t
 
 static struct estimate rounded(struct context *ctx, double cutoff, const char *reason) {
   return (struct estimate){strtod(format(ctx, "%.1e", cutoff), NULL), reason};
-}
-
-/* ---- The grid's measures, in the units of the cutoff ---- */
-
-/* Between two embedded positions: along a great circle, or across any periodic edge. */
-static double distance_on(const struct grid *grid, const double a[3], const double b[3]) {
-  if (grid->sphere) return 2 * EARTH_RADIUS_KM * asin(fmin(1, sqrt(square_distance(a, b)) / 2));
-  double square = 0;
-  for (int axis = 0; axis < 2; axis++) {
-    double step = grid->periods[axis] > 0 ? remainder(a[axis] - b[axis], grid->periods[axis]) : a[axis] - b[axis];
-    square += step * step;
-  }
-  return sqrt(square);
-}
-
-/* The diagonal of the box around the grid. */
-static double extent_of(const struct grid *grid) {
-  double low[3] = {INFINITY, INFINITY, INFINITY};
-  double high[3] = {-INFINITY, -INFINITY, -INFINITY};
-  int64_t count = smaller(grid->cells, BOX_CELLS);
-  for (int64_t i = 0; i < count; i++) {
-    int64_t cell = i * grid->cells / count;
-    if (!has_position(grid, cell)) continue;
-    double at[3];
-    embed_cell(grid, cell, at);
-    for (int axis = 0; axis < 3; axis++) {
-      low[axis] = fmin(low[axis], at[axis]);
-      high[axis] = fmax(high[axis], at[axis]);
-    }
-  }
-  return low[0] > high[0] ? 0 : sqrt(square_distance(low, high)) * (grid->sphere ? EARTH_RADIUS_KM : 1);
-}
-
-/* The distance to the farthest of the cells next to this one. */
-static double size_of_cell(const struct grid *grid, int64_t cell) {
-  enum { MOST_AROUND = 5 }; /* a cell, and two neighbours along each axis */
-  struct neighbor around[MOST_AROUND];
-  double at[3];
-  embed_cell(grid, cell, at);
-  int count = 0;
-  if (grid->kind == UNSTRUCTURED) {
-    count = find_nearest(&grid->tree, at, 2 * grid->axes + 1, around);
-  } else {
-    int64_t columns = grid->shape[1];
-    if (columns > 1) around[count++].index = (int32_t)(cell % columns ? cell - 1 : cell + 1);
-    if (grid->shape[0] > 1) around[count++].index = (int32_t)(cell >= columns ? cell - columns : cell + columns);
-  }
-
-  double size = 0;
-  for (int n = 0; n < count; n++) {
-    if (!has_position(grid, around[n].index)) continue;
-    double there[3];
-    embed_cell(grid, around[n].index, there);
-    size = fmax(size, distance_on(grid, at, there));
-  }
-  return size;
-}
-
-/* 0 if no two cells lie apart. */
-static double typical_cell_size(const struct grid *grid) {
-  double sizes[MEASURED_CELLS];
-  int64_t count = 0;
-  uint64_t counter = 0;
-  for (int i = 0; i < MEASURED_CELLS; i++) {
-    int64_t cell = draw(&counter, grid->cells);
-    double size = has_position(grid, cell) ? size_of_cell(grid, cell) : 0;
-    if (size > 0) sizes[count++] = size;
-  }
-  return count ? lower_median(sizes, count) : 0;
 }
 
 /* ---- Horizontal ---- */

@@ -29,7 +29,8 @@ struct variable *known_variable(const struct ensemble *ensemble, const char *nam
 
 void add_variable(struct context *ctx, struct ensemble *ensemble, struct variable *variable) {
   ensemble->variables = make_room(ctx, ensemble->variables, ensemble->variable_count, sizeof(struct variable *));
-  ensemble->variables[ensemble->variable_count++] = variable;
+  variable->index = ensemble->variable_count++;
+  ensemble->variables[variable->index] = variable;
 }
 
 static bool count_members(struct context *ctx, struct ensemble *ensemble, const struct variable *variable,
@@ -120,10 +121,9 @@ static struct variable *find_global_attribute(struct context *ctx, const struct 
     int64_t count = larger(1, attribute->count);
     struct variable *variable = allocate(ctx, 1, sizeof *variable);
     *variable = (struct variable){name, .members = 1, .level_count = count, .copies = 1,
-                                  .state = new_field(ctx, NULL, 1, count, KAIROS_DOUBLE)};
+                                  .constants = allocate(ctx, count, sizeof(double))};
     for (int64_t i = 0; i < count; i++)
-      set_field_value(&variable->state, i,
-                      i ? attribute->numbers[i] : number_attribute(ctx, &dataset->globals, name, NAN));
+      variable->constants[i] = i ? attribute->numbers[i] : number_attribute(ctx, &dataset->globals, name, NAN);
     return variable;
   }
   return NULL;

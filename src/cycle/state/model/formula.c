@@ -108,21 +108,41 @@ static bool take_out_calls(struct context *ctx, struct scope *scope, const char 
 
 static double known(double value, double otherwise) { return isnan(value) ? otherwise : value; }
 
-static void release_parser(void *handle) {
-  if (*(muParserHandle_t *)handle) mupRelease(*(muParserHandle_t *)handle);
+static void release_parser(void *what) {
+  struct evaluator *evaluator = what;
+  if (evaluator->parser) mupRelease(evaluator->parser);
+  evaluator->parser = NULL;
 }
 
-static muParserHandle_t new_parser(struct context *ctx, const char *text) {
-  muParserHandle_t *handle = allocate(ctx, 1, sizeof *handle);
-  close_later(ctx, release_parser, (void *)handle);
-  muParserHandle_t parser = *handle = mupCreate(muBASETYPE_FLOAT);
+void release_evaluator(struct evaluator *evaluator) { release_parser(evaluator); }
+
+static struct evaluator *new_parser(struct context *ctx, const char *text) {
+  struct evaluator *evaluator = allocate(ctx, 1, sizeof *evaluator);
+  close_later(ctx, release_parser, evaluator);
+  muParserHandle_t parser = mupCreate(muBASETYPE_FLOAT);
+  evaluator->parser = parser;
   mupDefineNameChars(parser, NAME_CHARACTERS);
   mupDefineConst(parser, "nan", NAN);
   mupDefineFun2(parser, "known", known, 1);
   mupDefineFun2(parser, "pressure_at_depth", pressure_at_depth, 1);
   mupDefineFun3(parser, "in_situ_temperature", in_situ_temperature, 1);
   mupSetExpr(parser, text);
-  return parser;
+  return evaluator;
+}
+
+/* Evaluating the formula once turns it into byte code. Returns how many results it has. */
+static int bind_arguments(struct context *ctx, struct evaluator *evaluator, struct names names) {
+  evaluator->arguments = allocate(ctx, names.count, sizeof(double));
+  for (int64_t i = 0; i < names.count; i++) mupDefineVar(evaluator->parser, names.items[i], &evaluator->arguments[i]);
+  int results = 0;
+  mupEvalMulti(evaluator->parser, &results);
+  return results;
+}
+
+struct evaluator *new_evaluator(struct context *ctx, const struct quantity *formula) {
+  struct evaluator *evaluator = new_parser(ctx, formula->text);
+  bind_arguments(ctx, evaluator, formula->argument_names);
+  return evaluator;
 }
 
 static bool assigns(const char *text) {
@@ -165,7 +185,8 @@ static struct names names_in(struct context *ctx, muParserHandle_t parser, const
 static bool compile(struct context *ctx, struct scope *scope, const char *text, struct bindings bindings,
                     struct quantity **found) {
   if (assigns(text)) return fail(ctx, "it has a single '='; write '==' to compare");
-  muParserHandle_t parser = new_parser(ctx, text);
+  struct evaluator *evaluator = new_parser(ctx, text);
+  muParserHandle_t parser = evaluator->parser;
   struct names names = names_in(ctx, parser, text);
   if (mupError(parser)) return fail(ctx, "%s", mupGetErrorMsg(parser));
   struct quantity **operands = allocate(ctx, names.count + 1, sizeof(struct quantity *));
@@ -176,12 +197,11 @@ static bool compile(struct context *ctx, struct scope *scope, const char *text, 
   if (names.count == 1 && same_text(names.items[0], trim(format(ctx, "%s", text)))) return *found = operands[0], true;
   if (!align_levels(ctx, scope, names, operands)) return false;
   struct quantity *formula = new_quantity(ctx, scope, FORMULA, operands, (int)names.count);
-  formula->parser = parser;
-  formula->arguments = allocate(ctx, names.count, sizeof(double));
-  for (int64_t i = 0; i < names.count; i++) mupDefineVar(parser, names.items[i], &formula->arguments[i]);
-  int results = 0;
-  mupEvalMulti(parser, &results);
+  formula->text = format(ctx, "%s", text);
+  formula->argument_names = names;
+  int results = bind_arguments(ctx, evaluator, names);
   if (mupError(parser)) return fail(ctx, "%s", mupGetErrorMsg(parser));
+  release_evaluator(evaluator);
   *found = formula;
   return results == 1 || fail(ctx, "it has a comma outside a function; numbers take a decimal point");
 }
@@ -202,4 +222,4 @@ bool apply_formula(struct context *ctx, struct scope *scope, const char *text, s
   return parse_formula(ctx, scope, text, &(struct binding){"x", x}, 1, found);
 }
 
-double evaluate_formula(const struct quantity *formula) { return mupEval(formula->parser); }
+double evaluate_formula(const struct evaluator *evaluator) { return mupEval(evaluator->parser); }

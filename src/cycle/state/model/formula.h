@@ -18,7 +18,14 @@ bool parse_formula(struct context *ctx, struct scope *scope, const char *text, c
 bool apply_formula(struct context *ctx, struct scope *scope, const char *text, struct quantity *x,
                    struct quantity **found);
 
-/* Of its arguments. */
-double evaluate_formula(const struct quantity *formula);
+/* A formula that is ready to be evaluated. Each thread needs its own. */
+struct evaluator {
+  void *parser;
+  double *arguments; /* the caller sets one for each of the formula's operands */
+};
+
+struct evaluator *new_evaluator(struct context *ctx, const struct quantity *formula);
+void release_evaluator(struct evaluator *evaluator);
+double evaluate_formula(const struct evaluator *evaluator);
 
 #endif

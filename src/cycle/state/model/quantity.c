@@ -27,13 +27,6 @@ static void add_variable_to(struct context *ctx, struct quantity *quantity, stru
   quantity->variables[quantity->variable_count++] = variable;
 }
 
-static void make_buffers(struct context *ctx, const struct scope *scope, struct quantity *quantity) {
-  for (int mean = 0; mean < 2; mean++) {
-    quantity->values[mean] = allocate(ctx, quantity->levels * (mean ? 1 : scope->members), sizeof(double));
-    quantity->serials[mean] = allocate(ctx, quantity->levels, sizeof(int64_t));
-  }
-}
-
 static int64_t levels_after(enum operation operation, int64_t levels) {
   if (operation < COLUMN_SUM) return levels;
   if (operation == RUNNING_SUM || operation == INTERFACES) return levels + 1;
@@ -63,7 +56,7 @@ struct quantity *new_quantity(struct context *ctx, struct scope *scope, enum ope
   }
   if (operation != FORMULA && count) quantity->units = operands[0]->units;
   quantity->levels = levels_after(operation, quantity->levels);
-  make_buffers(ctx, scope, quantity);
+  (void)scope;
   return quantity;
 }
 
@@ -77,7 +70,7 @@ struct quantity *quantity_of(struct context *ctx, struct scope *scope, struct va
                                 .by_member = variable->by_member,
                                 .by_cell = variable->grid != NULL};
   add_variable_to(ctx, quantity, variable);
-  make_buffers(ctx, scope, quantity);
+  (void)scope;
   return quantity;
 }
 
@@ -108,7 +101,7 @@ bool draws_on(const struct quantity *quantity, enum use use) {
 
 static struct quantity *labelled(struct context *ctx, const struct quantity *quantity, const char *name,
                                  const char *units) {
-  struct quantity *copy = allocate(ctx, 1, sizeof *copy); /* shares the buffers, which hold the same values */
+  struct quantity *copy = allocate(ctx, 1, sizeof *copy); 
   *copy = *quantity;
   copy->name = name;
   if (units) copy->units = units;

@@ -36,12 +36,8 @@ struct quantity {
   struct quantity **operands;
   int64_t variable_count;
   struct variable **variables; /* all that it draws on */
-  void *parser;
-  double *arguments;
-
-  /* The last values, of the members and of their mean, and for each level the column that they are of. */
-  double *values[2];
-  int64_t *serials[2];
+  const char *text;            /* of a formula, as muParser takes it */
+  struct names argument_names; /* by which that calls the operands */
 };
 
 /* Where names are looked up. */
@@ -56,7 +52,7 @@ struct scope {
   struct names known_names, being_found;
   struct quantity **known;
   const char *missing; /* the name for want of which the last search found nothing */
-  int64_t columns;     /* evaluated so far */
+  
 };
 
 /* In all of these, `*found` becomes NULL, with no failure, if the files lack what it needs. */

@@ -36,10 +36,12 @@ struct variable {
   kairos_element element;
   struct level_axis axis;
   struct physics physics;
-  bool has_mask; /* which hides values that its files hold */
-  struct field state;
+  int64_t index;     /* among its ensemble's variables */
+  double *constants; /* its levels' values, if it is no array but an attribute or an axis; it then has no index */
   struct storage *storage;
 };
+
+static inline int64_t state_levels(const struct variable *variable) { return variable->level_count * variable->copies; }
 
 static inline int64_t levels_in_formulas(const struct variable *variable) {
   return variable->level_count * (variable->copies_are_steps ? 1 : variable->copies);

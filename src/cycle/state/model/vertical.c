@@ -117,11 +117,11 @@ static struct quantity *fixed_levels(struct context *ctx, struct scope *scope, c
                                      double scale) {
   struct variable *axis = allocate(ctx, 1, sizeof *axis);
   *axis = (struct variable){source->axis.name, .members = 1, .level_count = source->level_count, .copies = 1,
-                            .state = new_field(ctx, NULL, 1, source->level_count, KAIROS_DOUBLE)};
+                            .constants = allocate(ctx, source->level_count, sizeof(double))};
   uint64_t digest = 0, bits;
   for (int64_t k = 0; k < source->level_count; k++) {
     double value = scale * source->axis.values[k];
-    set_field_value(&axis->state, k, value);
+    axis->constants[k] = value;
     memcpy(&bits, &value, sizeof bits);
     digest = scramble(digest ^ bits);
   }

@@ -1,3 +1,5 @@
+/* Reads variables into stores. Each file is read in slabs of whole chunks, so no chunk is decompressed twice on a rank,
+ * however many pieces its share has. */
 #include "state/values/read.h"
 
 #include <math.h>
@@ -7,86 +9,135 @@
 #include "dataset/netcdf_file.h"
 #include "state/files/axis.h"
 #include "state/files/describe.h"
+#include "state/values/runs.h"
 #include "support/ranks.h"
+#include "support/threads.h"
 #include "support/units.h"
 
+const struct store *new_store_for(struct context *ctx, const struct division *division, const struct variable *variable,
+                                  const struct grid *grid) {
+  return new_store(ctx, division, grid, variable->members, state_levels(variable), variable->element);
+}
+
+/* ---- One array ---- */
+
 struct reading {
-  const struct field *field;
+  const struct store *store;
   double missing; /* `Missing Value`, or NaN */
-  bool subtract;
+  bool subtracts;
 };
 
-static void take_slab(const struct reading *reading, const struct slab *slab, int64_t columns, const double *values) {
-  const struct field field = *reading->field;
-  for (struct run run = {0}; next_run(slab, columns, field.first, field.first + field.count, &run);) {
-    int64_t index = field_index(&field, run.member, run.level, run.cell), stride = slab->strides[COLUMN];
-    const double *from = values + run.offset;
-    if (reading->subtract)
-      for (int64_t i = 0; i < run.length; i++)
-        set_field_value(&field, index + i, field_value(&field, index + i) - from[i * stride]);
-    else
-      for (int64_t i = 0; i < run.length; i++) set_field_value(&field, index + i, from[i * stride]);
+/* Reads a slab into `values`, whose kind of element is floats only if the array holds plain floats. */
+static bool decode_slab(struct context *ctx, const struct array *array, const struct encoding *encoding,
+                        const struct slab *slab, double missing, const struct field *values) {
+  if (values->element == KAIROS_FLOAT) {
+    if (!read_floats(ctx, array, slab->file_start, slab->file_count, values->data)) return false;
+    decode_floats(encoding, slab->size, values->data);
+  } else {
+    if (!array->dataset->medium->read(ctx, array, slab->file_start, slab->file_count, values->data)) return false;
+    decode_all(encoding, slab->size, values->data);
+  }
+
+  if (encoding->type == NC_FLOAT) missing = (float)missing;
+  for (int64_t i = 0; !isnan(missing) && i < slab->size; i++)
+    if (field_value(values, i) == missing) set_field_value(values, i, NAN);
+  return true;
+}
+
+/* `row` is a buffer of the store's kind of element. */
+static void take_slab(const struct reading *reading, const struct slab *slab, int64_t columns,
+                      const struct field *values, const struct field *row) {
+  const struct store *store = reading->store;
+  int64_t stride = slab->strides[COLUMN];
+  bool needs_no_copy = !reading->subtracts && stride == 1 && values->element == store->element;
+  for (struct run run = {0}; next_long_run(slab, columns, store->share, &run);) {
+    struct cell_range cells = {run.cell, run.length};
+    if (needs_no_copy) {
+      put_row(store, run.member, run.level, cells, (char *)values->data + run.offset * element_size(store->element));
+      continue;
+    }
+    if (reading->subtracts) get_row(store, run.member, run.level, cells, row->data);
+    for (int64_t i = 0; i < run.length; i++) {
+      double value = field_value(values, run.offset + i * stride);
+      set_field_value(row, i, reading->subtracts ? field_value(row, i) - value : value);
+    }
+    put_row(store, run.member, run.level, cells, row->data);
   }
 }
 
 static bool read_slabs(struct context *ctx, const struct array *array, const struct slabs *slabs,
                        const struct reading *reading) {
-  const struct field *field = reading->field;
-  struct encoding encoding;
+  const struct store *store = reading->store;
+  int64_t begin = store->share.first;
+  int64_t end = begin + store->share.count;
   struct slab slab;
-  if (!get_slab(slabs, field->first, field->first + field->count, 0, &slab)) return true;
+  struct encoding encoding;
+  if (!get_slab(slabs, begin, end, 0, &slab)) return true;
   if (!read_encoding(ctx, array, &encoding)) return false;
-  double missing = encoding.type == NC_FLOAT ? (float)reading->missing : reading->missing;
-  double *values = allocate(ctx, largest_slab(slabs), sizeof *values);
-  for (int64_t s = 0; get_slab(slabs, field->first, field->first + field->count, s, &slab); s++) {
-    if (!array->dataset->medium->read(ctx, array, slab.file_start, slab.file_count, values)) return false;
-    decode_all(&encoding, slab.size, values);
-    for (int64_t i = 0; !isnan(missing) && i < slab.size; i++) values[i] = values[i] == missing ? NAN : values[i];
-    take_slab(reading, &slab, slabs->extent[COLUMN], values);
+
+  struct field values = {.element = encoding.type == NC_FLOAT && !encoding.packed ? KAIROS_FLOAT : KAIROS_DOUBLE};
+  struct field row = {.element = store->element};
+  values.data = allocate(ctx, largest_slab(slabs), element_size(values.element));
+  row.data = allocate(ctx, slabs->shape[ROW] * slabs->shape[COLUMN], element_size(row.element));
+  for (int64_t s = 0; get_slab(slabs, begin, end, s, &slab); s++) {
+    if (!decode_slab(ctx, array, &encoding, &slab, reading->missing, &values)) return false;
+    take_slab(reading, &slab, slabs->extent[COLUMN], &values, &row);
   }
-  release(values);
+  release(values.data);
+  release(row.data);
   return true;
 }
 
-bool read_field(struct context *ctx, const struct array *array, const struct layout *layout,
-                const struct field *field) {
+bool read_array(struct context *ctx, const struct array *array, const struct layout *layout, const struct store *store) {
   struct slabs slabs = plan_stored_slabs(ctx, array, layout);
-  return read_slabs(ctx, array, &slabs, &(struct reading){field, NAN, false});
+  return read_slabs(ctx, array, &slabs, &(struct reading){store, NAN});
 }
 
-static bool read_holder(struct context *ctx, const struct variable *variable, int64_t holder, double missing,
-                        bool subtract) {
+/* ---- One variable ---- */
+
+/* A holder is an array with one file's members on one tile. */
+static int64_t holder_count(const struct variable *variable) {
+  return variable->storage->file_count * variable->storage->tile_count;
+}
+
+static bool read_holder(struct context *ctx, const struct variable *variable, int64_t holder, struct reading reading) {
   const struct array *array = variable->storage->arrays[holder];
   for (int64_t part = 0; part < part_count(variable); part++) {
     struct slabs slabs = slabs_of(variable, holder, part);
-    if (!read_slabs(ctx, array, &slabs, &(struct reading){&variable->state, missing, subtract})) return false;
+    if (!read_slabs(ctx, array, &slabs, &reading)) return false;
   }
   finish_array(ctx, array);
   return true;
 }
 
-static int64_t holder_count(const struct variable *variable) {
-  return variable->storage->file_count * variable->storage->tile_count;
+static int threads_for_store(const struct context *ctx, const struct store *store) {
+  return threads_for(ctx, store->members * store->levels * store->share.count);
 }
 
-static bool read_holders(struct context *ctx, const struct variable *variable, bool subtract) {
-  for (int64_t holder = 0; holder < holder_count(variable); holder++)
-    if (!read_holder(ctx, variable, holder, NAN, subtract)) return false;
-  return true;
+struct variable_jobs {
+  const struct variable *variable;
+  struct reading reading;
+};
+
+static bool read_holder_as_job(struct context *ctx, void *argument, int64_t holder, int thread) {
+  (void)thread;
+  const struct variable_jobs *jobs = argument;
+  if (read_holder(ctx, jobs->variable, holder, jobs->reading)) return true;
+  place_failure(ctx, holder);
+  return false;
 }
 
-static void make_state(struct context *ctx, struct variable *variable) {
-  variable->state =
-      new_field(ctx, variable->grid, variable->members, variable->copies * variable->level_count, variable->element);
+static bool read_holders(struct context *ctx, const struct variable *variable, struct reading reading) {
+  struct variable_jobs jobs = {variable, reading};
+  return run_jobs(ctx, threads_for_store(ctx, reading.store), holder_count(variable), read_holder_as_job, &jobs);
 }
 
-bool read_variable(struct context *ctx, struct variable *variable) {
-  make_state(ctx, variable);
-  return read_holders(ctx, variable, false);
+bool subtract_members(struct context *ctx, const struct variable *variable, const struct store *store) {
+  return read_holders(ctx, variable, (struct reading){store, NAN, .subtracts = true});
 }
 
-bool subtract_members(struct context *ctx, const struct variable *variable) {
-  return read_holders(ctx, variable, true);
+static double missing_value_of(const struct ensemble *ensemble, const struct variable *variable) {
+  return variable->by_member && variable->grid ? ensemble->config->missing_value : NAN;
 }
 
 static bool compare_units(struct context *ctx, const struct array *array, const struct array *first) {
@@ -109,25 +160,26 @@ static bool compare_coordinates(struct context *ctx, const struct storage *stora
   return true;
 }
 
-bool read_again(struct context *ctx, const struct ensemble *ensemble, const struct variable *variable,
-                struct storage *other) {
-  struct variable elsewhere = *variable;
-  elsewhere.storage = other;
-  double missing = variable->by_member && variable->grid ? ensemble->config->missing_value : NAN;
-  for (int64_t holder = 0; holder < holder_count(variable); holder++) {
-    const struct array *array = other->arrays[holder];
-    bool checks = other != variable->storage && holder % ctx->ranks == ctx->rank;
-    if ((checks && !(compare_units(ctx, array, variable->storage->array) &&
-                     compare_coordinates(ctx, variable->storage, holder % other->tile_count, other, array->dataset,
-                                         false, &(struct names){0}))) ||
-        !read_holder(ctx, &elsewhere, holder, missing, false))
-      return place_failure(ctx, holder), false;
+bool read_variable(struct context *ctx, const struct ensemble *ensemble, const struct variable *variable,
+                   struct storage *storage, const struct store *store) {
+  bool is_elsewhere = storage != variable->storage;
+  for (int64_t holder = ctx->rank; is_elsewhere && holder < holder_count(variable); holder += ctx->ranks) {
+    const struct array *array = storage->arrays[holder];
+    if (compare_units(ctx, array, variable->storage->array) &&
+        compare_coordinates(ctx, variable->storage, holder % storage->tile_count, storage, array->dataset, false,
+                            &(struct names){0}))
+      continue;
+    place_failure(ctx, holder);
+    return false;
   }
-  return true;
+
+  struct variable stored = *variable;
+  stored.storage = storage;
+  return read_holders(ctx, &stored, (struct reading){store, missing_value_of(ensemble, variable)});
 }
 
-bool read_center(struct context *ctx, const struct ensemble *ensemble, const struct file_list *files,
-                 const struct variable *variable, struct field *center) {
+bool read_center(struct context *ctx, const struct ensemble *ensemble, const struct division *division, const struct file_list *files,
+                 const struct variable *variable, const struct store **center) {
   const char *key = "Ensemble/Center Files";
   struct variable *found;
   struct names holders = {0};
@@ -135,66 +187,107 @@ bool read_center(struct context *ctx, const struct ensemble *ensemble, const str
     if (find_array(files->items[f].dataset, variable->name)) add_name(ctx, &holders, files->items[f].path);
   if (holders.count > larger(1, variable->storage->tile_count))
     return fail(ctx, "%s: both %s and %s hold %s", key, holders.items[0], holders.items[1], variable->name);
+
   if (!describe_companion(ctx, ensemble, variable, files, variable->name, false, &found))
     return fail(ctx, "%s: %s", key, ctx->message);
   if (!found) return fail(ctx, "%s: no file has a variable %s", key, variable->name);
+
   const struct array *array = found->storage->array;
   int members = variable->storage->layout.place[MEMBER];
   members = members < 0 ? -1 : find_dimension(array, variable->storage->array->dimensions[members]);
-  if ((members >= 0 && array->lengths[members] > 1) || found->copies * found->level_count != variable->state.levels)
+  if ((members >= 0 && array->lengths[members] > 1) || found->copies * found->level_count != state_levels(variable))
     return fail(ctx, "%s: %s%s does not fit one member of %s%s", array->path, array->name, shape_text(ctx, array),
                 variable->name, shape_text(ctx, variable->storage->array));
+
   found->element = variable->element;
   for (int64_t t = 0; t < found->storage->tile_count; t++)
     if (!compare_units(ctx, found->storage->arrays[t], variable->storage->array) ||
         !compare_coordinates(ctx, variable->storage, t, variable->storage, found->storage->arrays[t]->dataset, false,
                              &(struct names){0}))
       return false;
-  if (!read_variable(ctx, found)) return false;
-  *center = found->state;
-  return true;
+  *center = new_store_for(ctx, division, found, variable->grid);
+  return read_holders(ctx, found, (struct reading){*center, NAN});
 }
 
 /* ---- All variables, a file at a time ---- */
 
-struct job {
+/* One variable's array in one file. */
+struct entry {
   const struct dataset *dataset;
   int64_t variable, holder;
 };
 
-static int compare_jobs(const void *first, const void *second) {
-  const struct job *a = first, *b = second;
+struct file_jobs {
+  const struct ensemble *ensemble;
+  const struct store *const *stores;
+  struct entry *entries; /* by file, then by variable */
+  int64_t *starts;       /* each file's first entry, and then their end */
+  int64_t entry_count, file_count;
+  int64_t first_file; /* of the round in hand */
+};
+
+static int compare_entries(const void *first, const void *second) {
+  const struct entry *a = first;
+  const struct entry *b = second;
   int64_t order = a->dataset != b->dataset ? a->dataset->number - b->dataset->number : a->variable - b->variable;
   return (order > 0) - (order < 0);
 }
 
-bool read_ensemble(struct context *ctx, const struct ensemble *ensemble) {
-  struct job *jobs = NULL;
-  int64_t count = 0;
-  for (int64_t v = 0; v < ensemble->variable_count; v++) {
-    struct variable *variable = ensemble->variables[v];
-    if (variable->use != UNUSED) make_state(ctx, variable);
-    for (int64_t holder = 0; variable->use != UNUSED && holder < holder_count(variable); holder++) {
-      jobs = make_room(ctx, jobs, count, sizeof *jobs);
-      jobs[count++] = (struct job){variable->storage->arrays[holder]->dataset, v, holder};
+static void list_entries_by_file(struct context *ctx, struct file_jobs *jobs) {
+  for (int64_t v = 0; v < jobs->ensemble->variable_count; v++) {
+    const struct variable *variable = jobs->ensemble->variables[v];
+    for (int64_t holder = 0; jobs->stores[v] && holder < holder_count(variable); holder++) {
+      jobs->entries = make_room(ctx, jobs->entries, jobs->entry_count, sizeof *jobs->entries);
+      jobs->entries[jobs->entry_count++] = (struct entry){variable->storage->arrays[holder]->dataset, v, holder};
     }
   }
-  if (count) qsort(jobs, count, sizeof *jobs, compare_jobs);
-  double missing = ensemble->config->missing_value;
+  if (jobs->entry_count) qsort(jobs->entries, jobs->entry_count, sizeof *jobs->entries, compare_entries);
+
+  jobs->starts = allocate(ctx, jobs->entry_count + 1, sizeof *jobs->starts);
+  for (int64_t e = 0; e < jobs->entry_count; e++)
+    if (e == 0 || jobs->entries[e].dataset != jobs->entries[e - 1].dataset) jobs->starts[jobs->file_count++] = e;
+  jobs->starts[jobs->file_count] = jobs->entry_count;
+}
+
+/* One rank compares each file with the first member's. */
+static bool check_entry(struct context *ctx, const struct storage *storage, struct entry entry, struct names *compared) {
+  if (entry.holder < storage->tile_count || entry.dataset->number % ctx->ranks != ctx->rank) return true;
+  return compare_units(ctx, storage->arrays[entry.holder], storage->array) &&
+         compare_coordinates(ctx, storage, entry.holder % storage->tile_count, storage, entry.dataset, true, compared);
+}
+
+static bool read_file(struct context *ctx, void *argument, int64_t job, int thread) {
+  (void)thread;
+  const struct file_jobs *jobs = argument;
+  const int64_t *starts = jobs->starts + jobs->first_file + job;
   struct names compared = {0};
-  bool ok = true;
-  for (int64_t j = 0; ok && j < count; j++) {
-    const struct variable *variable = ensemble->variables[jobs[j].variable];
-    const struct storage *storage = variable->storage;
-    int64_t holder = jobs[j].holder;
-    bool checks = holder >= storage->tile_count && jobs[j].dataset->number % ctx->ranks == ctx->rank;
-    if (j > 0 && jobs[j].dataset != jobs[j - 1].dataset) compared.count = 0, show_progress(ctx, j, count);
-    ok = (!checks || (compare_units(ctx, storage->arrays[holder], storage->array) &&
-                      compare_coordinates(ctx, storage, holder % storage->tile_count, storage, jobs[j].dataset, true,
-                                          &compared))) &&
-         read_holder(ctx, variable, holder, variable->by_member && variable->grid ? missing : NAN, false);
-    if (!ok) place_failure(ctx, j);
+  for (int64_t e = starts[0]; e < starts[1]; e++) {
+    struct entry entry = jobs->entries[e];
+    const struct variable *variable = jobs->ensemble->variables[entry.variable];
+    struct reading reading = {jobs->stores[entry.variable], missing_value_of(jobs->ensemble, variable)};
+    if (check_entry(ctx, variable->storage, entry, &compared) && read_holder(ctx, variable, entry.holder, reading))
+      continue;
+    place_failure(ctx, e);
+    return false;
   }
-  release(jobs);
+  return true;
+}
+
+bool read_ensemble(struct context *ctx, const struct ensemble *ensemble, const struct store *const *stores) {
+  enum { FILES_PER_THREAD = 4 }; /* between two reports of progress */
+  struct file_jobs jobs = {ensemble, stores};
+  list_entries_by_file(ctx, &jobs);
+  int threads = 1;
+  for (int64_t v = 0; v < ensemble->variable_count; v++)
+    if (stores[v]) threads = (int)larger(threads, threads_for_store(ctx, stores[v]));
+
+  bool ok = true;
+  int64_t round = (int64_t)FILES_PER_THREAD * threads;
+  for (; ok && jobs.first_file < jobs.file_count; jobs.first_file += round) {
+    show_progress(ctx, jobs.first_file, jobs.file_count);
+    ok = run_jobs(ctx, threads, smaller(round, jobs.file_count - jobs.first_file), read_file, &jobs);
+  }
+  release(jobs.entries);
+  release(jobs.starts);
   return agree(ctx, ok);
 }

@@ -1,28 +1,30 @@
-/* Reading this rank's cells. None of these calls is collective unless it says so. */
+/* Reading variables from their files into stores. No call is collective unless it says so. */
 #ifndef KAIROS_READ_H
 #define KAIROS_READ_H
 
 #include "state/files/ensemble.h"
+#include "state/values/store.h"
 
-/* Collective: fills the state of every variable that is in use, with NaN where its file marks a value as missing, and
- * checks that the members agree in their units and coordinates. */
-bool read_ensemble(struct context *ctx, const struct ensemble *ensemble);
+/* A store that fits a variable, on the cells of `grid`. */
+const struct store *new_store_for(struct context *ctx, const struct division *division, const struct variable *variable,
+                                  const struct grid *grid);
 
-/* Gives a variable that is not among the ensemble's its state. */
-bool read_variable(struct context *ctx, struct variable *variable);
+/* Collective: fills those of the variables' `stores` that are not NULL, with NaN where a value is missing, and checks
+ * that the members agree in their units and coordinates. */
+bool read_ensemble(struct context *ctx, const struct ensemble *ensemble, const struct store *const *stores);
 
-/* Overwrites a variable's state with that of a storage like its own, such as that of another time. */
-bool read_again(struct context *ctx, const struct ensemble *ensemble, const struct variable *variable,
-                struct storage *other);
+/* Reads one variable from a storage like its own, such as that of another time, or from its own. */
+bool read_variable(struct context *ctx, const struct ensemble *ensemble, const struct variable *variable,
+                   struct storage *storage, const struct store *store);
 
-/* Subtracts the members in the files from the variable's state. */
-bool subtract_members(struct context *ctx, const struct variable *variable);
+/* Subtracts the members in the files from the store. */
+bool subtract_members(struct context *ctx, const struct variable *variable, const struct store *store);
 
-/* From an array that has the field's shape. */
-bool read_field(struct context *ctx, const struct array *array, const struct layout *layout, const struct field *field);
+/* From an array that has the store's shape. */
+bool read_array(struct context *ctx, const struct array *array, const struct layout *layout, const struct store *store);
 
 /* The variable's state in `Ensemble/Center Files`, which are `files`. */
-bool read_center(struct context *ctx, const struct ensemble *ensemble, const struct file_list *files,
-                 const struct variable *variable, struct field *center);
+bool read_center(struct context *ctx, const struct ensemble *ensemble, const struct division *division,
+                 const struct file_list *files, const struct variable *variable, const struct store **center);
 
 #endif

@@ -20,7 +20,7 @@ enum {
 
 /* Reads `count` cells from `first` on, of the first `members` or a few fewer. `level` may be ALL_LEVELS. */
 static bool read_part(struct context *ctx, const struct ensemble *ensemble, const struct variable *variable,
-                      int64_t members, int64_t level, int64_t first, int64_t count, struct field *field) {
+                      int64_t members, int64_t level, int64_t first, int64_t count, const struct store **store) {
   struct storage storage = *variable->storage;
   struct slabs *slabs = &storage.slabs;
   struct variable part = *variable;
@@ -37,10 +37,9 @@ static bool read_part(struct context *ctx, const struct ensemble *ensemble, cons
     slabs->extent[LEVEL] = slabs->shape[LEVEL] = part.level_count = 1;
   }
 
-  int64_t levels = part.copies * part.level_count;
-  double *data = allocate(ctx, part.members * levels * count, sizeof *data);
-  *field = part.state = (struct field){variable->grid, part.members, levels, first, count, KAIROS_DOUBLE, data, NULL};
-  return read_again(ctx, ensemble, &part, &storage);
+  struct cell_range cells = {first, count};
+  *store = new_local_store(ctx, variable->grid, cells, part.members, state_levels(&part), KAIROS_DOUBLE);
+  return read_variable(ctx, ensemble, &part, &storage, *store);
 }
 
 /* ---- The members' anomalies ---- */
@@ -100,16 +99,16 @@ bool read_sample(struct context *ctx, const struct ensemble *ensemble, const str
 
   double values[MOST_MEMBERS] = {0};
   for (int64_t start = 0; start < sample->count; start += sample->stretch_length) {
-    struct field field;
-    if (!read_part(ctx, ensemble, &first_copy, sample->members, level, sample->cells[start], sample->stretch_length,
-                   &field))
-      return false;
+    const struct store *store;
+ if (!read_part(ctx, ensemble, &first_copy, sample->members, level, sample->cells[start], sample->stretch_length,
+                   &store)) return false;
+ struct field field = open_piece(ctx, store, 0);
     for (int64_t i = start; i < start + sample->stretch_length; i++)
       for (int64_t k = 0; k < sample->levels; k++) {
         get_members(&field, k, sample->cells[i], values);
         normalize(values, sample->members, sample->anomalies + (i * sample->levels + k) * sample->members);
       }
-    release(field.data);
+    release_store(store);
   }
   return true;
 }
@@ -134,10 +133,10 @@ double sample_correlation(const struct sample *sample, int64_t point, int64_t ot
 
 /* ---- The vertical coordinate ---- */
 
-/* Gives a variable that a formula reads the state that the stretch from `start` on needs. */
+/* Reads as much of the first member of a formula's variable as the stretch from `start` on needs. */
 static bool read_operand(struct context *ctx, const struct ensemble *ensemble, const struct sample *sample,
-                         int64_t start, struct variable *variable) {
-  if (!variable->grid) return variable->state.data || read_variable(ctx, variable);
+                         int64_t start, const struct variable *variable, const struct store **store) {
+  if (!variable->grid) return read_part(ctx, ensemble, variable, 1, ALL_LEVELS, 0, 1, store);
 
   int64_t lowest = variable->grid->cells - 1;
   int64_t highest = 0;
@@ -150,21 +149,39 @@ static bool read_operand(struct context *ctx, const struct ensemble *ensemble, c
       highest = larger(highest, around.indices[c]);
     }
   }
-  release(variable->state.data);
-  return read_part(ctx, ensemble, variable, 1, ALL_LEVELS, lowest, larger(1, highest - lowest + 1), &variable->state);
+  
+  return read_part(ctx, ensemble, variable, 1, ALL_LEVELS, lowest, larger(1, highest - lowest + 1), store);
+}
+
+static void evaluate_stretch(struct context *ctx, const struct store *const *stores, const struct sample *sample,
+                             int64_t start, const struct quantity *coordinate, double *values) {
+  struct window *window = new_window(ctx, stores);
+  add_to_window(ctx, window, coordinate);
+  move_window(ctx, window, 0);
+  struct column *column = new_column(ctx, window, 1, true);
+  add_to_column(ctx, column, coordinate);
+
+  for (int64_t i = start; i < start + sample->stretch_length; i++) {
+    move_column(column, sample->grid, sample->cells[i]);
+    for (int64_t k = 0; k < sample->levels; k++) values[i * sample->levels + k] = *level_of(coordinate, column, k);
+  }
+  release_column(column);
+  release_window(window);
 }
 
 bool read_sample_levels(struct context *ctx, struct ensemble *ensemble, const struct sample *sample,
                         const struct quantity *coordinate, double *values) {
-  struct column column = new_column(ctx, &ensemble->scope, true);
+  const struct store **stores = allocate(ctx, ensemble->variable_count, sizeof(struct store *));
   for (int64_t start = 0; start < sample->count; start += sample->stretch_length) {
-    for (int64_t v = 0; v < coordinate->variable_count; v++)
-      if (!read_operand(ctx, ensemble, sample, start, coordinate->variables[v])) return false;
-    for (int64_t i = start; i < start + sample->stretch_length; i++) {
-      move_column(&ensemble->scope, &column, sample->grid, sample->cells[i]);
-      for (int64_t k = 0; k < sample->levels; k++) values[i * sample->levels + k] = *level_of(coordinate, &column, k);
+    for (int64_t v = 0; v < coordinate->variable_count; v++) {
+      const struct variable *variable = coordinate->variables[v];
+      if (variable->constants) continue;
+      release_store(stores[variable->index]);
+      if (!read_operand(ctx, ensemble, sample, start, variable, &stores[variable->index])) return false;
     }
+    evaluate_stretch(ctx, stores, sample, start, coordinate, values);
   }
-  release(column.scratch);
+  for (int64_t v = 0; v < ensemble->variable_count; v++) release_store(stores[v]);
+  release((void *)stores);
   return true;
 }
