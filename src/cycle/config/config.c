@@ -271,7 +271,8 @@ static struct localization_config read_localization(struct section section, cons
       .vertical_coordinate = text_in(section, "Vertical Coordinate"),
       .vertical_scale = choice_in(section, "Vertical Scale", "Linear|Logarithmic"),
       .uses_gain_form = choice_in(section, "Vertical Space", "Model"),
-      .has_time_cutoff = text_in(section, "Time Cutoff") != NULL,
+      .vertical_modes = number_in(section, "Vertical Modes", NAN),
+ .has_time_cutoff = text_in(section, "Time Cutoff") != NULL,
       .follows_mesh = choice_in(section, "Distance", "Mesh"),
       .stores_matrix = choice_in(section, "Storage", "Matrix"),
       .max_observations = number_in(section, "Max Observations", NAN),
@@ -330,7 +331,8 @@ bool read_config(struct context *ctx, const kairos_parameters *settings, const k
   config->ensemble.names_model = names_model;
   config->observations = read_observations(subsection(root, "Observations"));
   config->localization = read_localization(subsection(root, "Localization"), config);
-  config->inflation = read_inflation(subsection(root, "Inflation"));
+  config->localization.keeps_all_observations = config->localization.is_adaptive || text_in(root, "Huber Threshold");
+ config->inflation = read_inflation(subsection(root, "Inflation"));
   config->static_files = read_static_files(root);
   config->impact = read_impact(root);
   config->output = read_output(subsection(root, "Output"));

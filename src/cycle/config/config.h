@@ -171,6 +171,8 @@ struct localization_config {
   const char *vertical_coordinate;
   enum vertical_scale vertical_scale;
   bool uses_gain_form;
+  double vertical_modes;
+  bool keeps_all_observations; /* The analyses at the sites need them, however few points there are. */
   bool has_time_cutoff;
   bool follows_mesh, stores_matrix;
   double max_observations;

@@ -16,7 +16,7 @@ enum { EVERY_COLUMN = -1 }; /* the serial of values that do not depend on the co
 struct node {
   const struct quantity *quantity;
   struct node **operands;
-  const struct field *field;   /* of a stored variable */
+  const struct field *field, *statics; /* of a stored variable; the latter may be NULL */
   struct evaluator *evaluator; /* of a formula */
   double *values;              /* [level][member] */
   int64_t *serials;            /* for each level, the column that its values are of */
@@ -57,7 +57,10 @@ static struct node *add_node(struct context *ctx, struct column *column, const s
   node->serials = allocate(ctx, quantity->levels, sizeof *node->serials);
   node->operands = allocate(ctx, quantity->operand_count, sizeof(struct node *));
   for (int i = 0; i < quantity->operand_count; i++) node->operands[i] = add_node(ctx, column, quantity->operands[i]);
-  if (quantity->operation == STORED) node->field = field_in_window(column->window, quantity->variables[0]);
+  if (quantity->operation == STORED) {
+ node->field = field_in_window(column->window, quantity->variables[0]);
+ node->statics = static_field_in_window(column->window, quantity->variables[0]);
+}
   if (quantity->operation == FORMULA) node->evaluator = new_evaluator(ctx, quantity);
 
   column->node_count++;
@@ -80,6 +83,13 @@ struct column *new_column(struct context *ctx, const struct window *window, int6
                             .members = allocate(ctx, members, sizeof(double)),
                             .neighbor = allocate(ctx, members, sizeof(double))};
   resize_slots(ctx, column, FIRST_SLOTS);
+  return column;
+}
+
+struct column *new_augmented_column(struct context *ctx, const struct window *window,
+                                    const struct augmentation *augmentation) {
+  struct column *column = new_column(ctx, window, column_count(augmentation), false);
+  if (column->width > augmentation->members) column->augmentation = augmentation;
   return column;
 }
 
@@ -112,12 +122,20 @@ static void fill(double *values, int64_t count, double value) {
   for (int64_t m = 0; m < count; m++) values[m] = value;
 }
 
-static void read_cell(const struct field *field, const struct column *column, int64_t level, int64_t cell,
-                      double *values) {
+static void read_cell(const struct node *node, const struct column *column, int64_t level, int64_t cell, double *values) {
+  const struct field *field = node->field;
   if (field->members == column->width) {
     get_members(field, level, cell, values);
     return;
   }
+  if (column->augmentation && node->quantity->by_member) {
+    get_members(field, level, cell, values);
+    if (node->statics) get_members(node->statics, level, cell, column->members);
+    augment_values(column->augmentation, node->quantity->variables[0], level, node->statics ? column->members : NULL, values);
+    return;
+  }
+
+
   double *members = column->members;
   double sum = 0;
   get_members(field, level, cell, members);
@@ -126,7 +144,8 @@ static void read_cell(const struct field *field, const struct column *column, in
 }
 
 /* Masked cells of another grid are left out of the average. */
-static void average_to_column(const struct field *field, struct column *column, int64_t level, double *values) {
+static void average_to_column(const struct node *node, struct column *column, int64_t level, double *values) {
+ const struct field *field = node->field;
   if (column->other_grid != field->grid)
     column->other_cells = staggered_stencil(field->grid, column->grid, column->cell);
   column->other_grid = field->grid;
@@ -136,7 +155,7 @@ static void average_to_column(const struct field *field, struct column *column, 
   fill(values, column->width, 0);
   for (int c = 0; c < cells->count; c++) {
     bool is_wet = true;
-    read_cell(field, column, level, cells->indices[c], column->neighbor);
+    read_cell(node, column, level, cells->indices[c], column->neighbor);
     for (int64_t m = 0; m < column->width; m++) is_wet &= isfinite(column->neighbor[m]) != 0;
     if (!is_wet) continue;
     for (int64_t m = 0; m < column->width; m++) values[m] += cells->weights[c] * column->neighbor[m];
@@ -145,13 +164,14 @@ static void average_to_column(const struct field *field, struct column *column, 
   for (int64_t m = 0; m < column->width; m++) values[m] /= total;
 }
 
-static void read_stored(const struct field *field, struct column *column, int64_t level, double *values) {
+static void read_stored(const struct node *node, struct column *column, int64_t level, double *values) {
+ const struct field *field = node->field;
   if (!field->grid)
-    read_cell(field, column, level, 0, values);
+    read_cell(node, column, level, 0, values);
   else if (field->grid == column->grid)
-    read_cell(field, column, level, column->cell, values);
+    read_cell(node, column, level, column->cell, values);
   else
-    average_to_column(field, column, level, values);
+    average_to_column(node, column, level, values);
 }
 
 /* ---- Operations ---- */
@@ -255,7 +275,7 @@ static void copy_level(struct node *from, struct column *column, int64_t level, 
 /* Returns whether it found all levels, and not just this one. */
 static bool evaluate(const struct node *node, struct column *column, int64_t level, double *values) {
   switch (node->quantity->operation) {
-    case STORED: read_stored(node->field, column, own_level(node, level), values); break;
+    case STORED: read_stored(node, column, own_level(node, level), values); break;
     case FORMULA: calculate(node, column, level, values); break;
     case EASTWARD:
     case NORTHWARD: turn_vector(node, column, level, values); break;

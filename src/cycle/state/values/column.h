@@ -5,15 +5,17 @@
 #define KAIROS_COLUMN_H
 
 #include "grid/stencil.h"
+#include "state/values/augmentation.h"
 #include "state/values/window.h"
 
 struct column {
-  int64_t width;      /* values per level: the members, or 1 for the state of their mean */
+  int64_t width;      /* values per level: the members and any augmented ones, or 1 for the state of their mean */
   double site_height; /* of the observation in hand, or NaN */
 
   const struct window *window;
-  const struct grid *grid;
-  int64_t cell;
+  const struct augmentation *augmentation; /* or NULL */
+ const struct grid *grid;
+ int64_t cell;
   int64_t serial; /* counts the column's moves */
   double *members, *neighbor;
   const struct grid *other_grid; /* the last one that was needed, and its cells around this one */
@@ -23,6 +25,8 @@ struct column {
 };
 
 struct column *new_column(struct context *ctx, const struct window *window, int64_t members, bool of_mean);
+struct column *new_augmented_column(struct context *ctx, const struct window *window,
+ const struct augmentation *augmentation);
 void release_column(struct column *column);
 
 /* Makes ready for a quantity, which may be NULL, and whose variables are in the window. Nothing below allocates. */

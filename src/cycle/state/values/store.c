@@ -93,6 +93,15 @@ void close_piece(const struct store *store, struct field *field) {
   field->data = NULL;
 }
 
+void fill_store(struct context *ctx, const struct store *store, double value) {
+  for (int64_t piece = 0; piece < store->pieces; piece++) {
+    struct field field = open_blank_piece(ctx, store, piece);
+    for (int64_t i = 0; i < field_size(&field); i++) set_field_value(&field, i, value);
+    save_piece(ctx, store, &field);
+    close_piece(store, &field);
+  }
+}
+
 /* ---- Rows ---- */
 
 /* Where a row's first cells lie in the block, as far as they are in one piece. */

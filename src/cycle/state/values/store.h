@@ -24,6 +24,7 @@ const struct store *new_store(struct context *ctx, const struct division *divisi
 /* A store in memory on any cells, for work that one rank does alone. */
 const struct store *new_local_store(struct context *ctx, const struct grid *grid, struct cell_range cells,
                                     int64_t members, int64_t levels, kairos_element element);
+void fill_store(struct context *ctx, const struct store *store, double value);
 /* Accepts NULL. */
 void release_store(const struct store *store);
 

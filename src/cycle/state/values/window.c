@@ -24,8 +24,8 @@ struct wishes {
 };
 
 struct window {
-  const struct store *const *stores;
-  struct name_index names; /* of the panes: their variables' addresses */
+  const struct store *const *stores, *const *static_stores;
+  struct name_index names; /* of the panes */
   struct pane **panes;
   int64_t pane_count, grid_count;
   struct wishes *grids;
@@ -39,19 +39,26 @@ struct window *new_window(struct context *ctx, const struct store *const *stores
   return window;
 }
 
+void add_static_members(struct window *window, const struct store *const *stores) { window->static_stores = stores; }
+
 static struct wishes *wishes_on(const struct window *window, const struct grid *grid) {
   for (int64_t g = 0; g < window->grid_count; g++)
     if (window->grids[g].store->grid == grid) return &window->grids[g];
   return NULL;
 }
 
-static void add_pane(struct context *ctx, struct window *window, const struct variable *variable) {
+static char *name_of_pane(struct context *ctx, const struct variable *variable, bool is_static) {
+  return format(ctx, "%p %d", (const void *)variable, is_static);
+}
+
+static void add_pane(struct context *ctx, struct window *window, const struct variable *variable, bool is_static) {
+  if (enter_name(ctx, &window->names, name_of_pane(ctx, variable, is_static)) < window->pane_count) return;
   struct pane *pane = allocate(ctx, 1, sizeof *pane);
   pane->variable = variable;
   if (variable->constants)
     pane->field = (struct field){NULL, 1, variable->level_count, 0, 1, KAIROS_DOUBLE, variable->constants};
   else
-    pane->store = window->stores[variable->index];
+    pane->store = (is_static ? window->static_stores : window->stores)[variable->index];
   window->panes = make_room(ctx, (void *)window->panes, window->pane_count, sizeof(struct pane *));
   window->panes[window->pane_count++] = pane;
 
@@ -63,16 +70,25 @@ static void add_pane(struct context *ctx, struct window *window, const struct va
 void add_to_window(struct context *ctx, struct window *window, const struct quantity *quantity) {
   for (int64_t v = 0; quantity && v < quantity->variable_count; v++) {
     const struct variable *variable = quantity->variables[v];
-    if (enter_name(ctx, &window->names, format(ctx, "%p", (const void *)variable)) == window->pane_count)
-      add_pane(ctx, window, variable);
+    add_pane(ctx, window, variable, false);
+    if (window->static_stores && !variable->constants && window->static_stores[variable->index])
+      add_pane(ctx, window, variable, true);
   }
 }
 
-const struct field *field_in_window(const struct window *window, const struct variable *variable) {
-  char *name = format(window->ctx, "%p", (const void *)variable);
+static const struct field *find_field(const struct window *window, const struct variable *variable, bool is_static) {
+  char *name = name_of_pane(window->ctx, variable, is_static);
   int64_t index = look_up_index(&window->names, name);
   release(name);
-  return &window->panes[index]->field;
+  return index < 0 ? NULL : &window->panes[index]->field;
+}
+
+const struct field *field_in_window(const struct window *window, const struct variable *variable) {
+  return find_field(window, variable, false);
+}
+
+const struct field *static_field_in_window(const struct window *window, const struct variable *variable) {
+  return find_field(window, variable, true);
 }
 
 static void drop_halo(struct window *window) {

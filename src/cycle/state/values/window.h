@@ -10,12 +10,17 @@ struct window;
 
 /* `stores` is indexed by the variables' own indices. */
 struct window *new_window(struct context *ctx, const struct store *const *stores);
+/* Has the window hold the static members too. Their stores are indexed alike, and may be NULL. */
+void add_static_members(struct window *window, const struct store *const *stores);
 void release_window(struct window *window);
 
 /* Adds the variables of a quantity, which may be NULL. This comes before the window is first moved. */
 void add_to_window(struct context *ctx, struct window *window, const struct quantity *quantity);
 /* The address stays the same as the window moves. */
 const struct field *field_in_window(const struct window *window, const struct variable *variable);
+
+/* NULL if the variable has none. */
+const struct field *static_field_in_window(const struct window *window, const struct variable *variable);
 
 /* Opens a piece of each variable, without any halo. */
 void move_window(struct context *ctx, struct window *window, int64_t piece);

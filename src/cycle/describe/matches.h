@@ -1,0 +1,41 @@
+/* What each kind of observation means in the ensemble's terms. */
+#ifndef KAIROS_DESCRIBE_MATCHES_H
+#define KAIROS_DESCRIBE_MATCHES_H
+
+#include "describe/placement.h"
+#include "describe/states.h"
+#include "describe/treatment.h"
+
+struct match {
+  struct kind kind; /* as the file gives it, completed by the settings */
+  const struct type_config *config;
+  int32_t type;                        /* among the types */
+  int32_t group;                       /* Kinds of one group may be compared and averaged. */
+  int64_t id_shift;                    /* from an observation's ID to the number that the filter knows it by */
+  const struct observable *observable; /* NULL if it has none */
+  const struct state *home;            /* whose cells decide which rank holds an observation */
+  struct numbers weights;              /* none unless it is a weighted sum over a column */
+  struct numbers weight_levels;        /* none for the quantity's own levels */
+  struct treatment treatment;
+  struct placement placement;
+};
+
+struct matches {
+  int32_t count;
+  struct match *items; /* by the table's kinds */
+  struct name_index types;
+};
+
+static inline bool is_interpolated(const struct match *match) {
+  return match->observable && !match->kind.has_predictions;
+}
+
+/* Finds each kind's type and what it observes. That decides which variables are carried, so it comes first. */
+bool match_kinds(struct context *ctx, const struct table *table, struct ensemble *ensemble, struct matches *matches);
+
+/* Collective: fills in all else. */
+bool complete_matches(struct context *ctx, const struct table *table, struct ensemble *ensemble,
+                      const struct physics_catalog *catalog, const struct vertical_plan *vertical,
+                      const struct states *states, struct matches *matches);
+
+#endif

@@ -1,0 +1,10 @@
+/* Checks that the variables, formulas, coordinates and types which the settings name exist. */
+#ifndef KAIROS_DESCRIBE_NAMES_H
+#define KAIROS_DESCRIBE_NAMES_H
+
+#include "describe/states.h"
+
+bool check_names(struct context *ctx, struct ensemble *ensemble, const struct states *states,
+                 const struct name_index *types);
+
+#endif

@@ -1,0 +1,164 @@
+/* Chooses the vertical coordinate of the localization, and finds where the surface lies on it. */
+#include "describe/vertical_plan.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "grid/levels.h"
+#include "state/model/formula.h"
+
+bool is_logarithmic(const struct vertical_plan *plan, const struct observable *observable, enum vertical kind) {
+  if (kind == plan->axis && plan->stated_scale != UNSTATED_SCALE) return plan->stated_scale == LOGARITHMIC_SCALE;
+  const struct variable *source = observable ? level_source(observable->quantity) : NULL;
+  return kind == PRESSURE || (kind == ON_LEVELS && source && source->axis.measures == PRESSURE);
+}
+
+bool is_axis_logarithmic(const struct vertical_plan *plan) { return is_logarithmic(plan, plan->reference, plan->axis); }
+
+bool check_axis(struct context *ctx, const struct variable *variable) {
+  const struct array *array = variable->storage->array;
+  if (variable->level_count == 1) return true;
+  if (!variable->axis.values)
+    return fail(
+        ctx,
+        "%s: the dimension %s of %s has no coordinate; set Ensemble/Model, name one third in Ensemble/Coordinates, or "
+        "define pressure, height or depth under Derived",
+        array->path, array->dimensions[variable->storage->layout.place[LEVEL]], variable->name);
+  return is_monotonic(variable->axis.values, variable->level_count) ||
+         fail(ctx, "%s: the levels %s neither ascend nor descend", array->path, variable->axis.name);
+}
+
+/* ---- The vertical coordinate ---- */
+
+static bool has_physical_coordinate(const struct observable *observable) {
+  return observable->verticals[PRESSURE].levels || observable->verticals[HEIGHT].levels ||
+         observable->verticals[DEPTH].levels;
+}
+
+/* How well a variable serves as the reference for the vertical. */
+enum fitness { FLAT, BARE_LEVELS, ONE_LEVEL, ONE_PHYSICAL_LEVEL, AXIS, PHYSICAL_LEVELS };
+
+static enum fitness fitness_of(const struct observable *observable) {
+  bool has_levels = observable->quantity->levels > 1;
+  if (has_physical_coordinate(observable)) return has_levels ? PHYSICAL_LEVELS : ONE_PHYSICAL_LEVEL;
+  if (observable->verticals[ON_LEVELS].levels) return has_levels ? AXIS : ONE_LEVEL;
+  return has_levels ? BARE_LEVELS : FLAT;
+}
+
+static bool find_reference(struct context *ctx, struct ensemble *ensemble, struct vertical_plan *plan) {
+  enum fitness best = FLAT;
+  for (int64_t v = 0; v < ensemble->variable_count && best != PHYSICAL_LEVELS; v++) {
+ if (!is_updated(ensemble->variables[v])) continue;
+    struct quantity *quantity = quantity_of(ctx, &ensemble->scope, ensemble->variables[v]);
+    struct observable *observable;
+    if (!describe_observable(ctx, &ensemble->scope, quantity, &observable)) return false;
+    if (fitness_of(observable) <= best) continue;
+    best = fitness_of(observable);
+    plan->reference = observable;
+  }
+  return true;
+}
+
+static enum vertical asked_axis(const struct config *config) {
+  enum vertical kind = ON_LEVELS;
+  while (kind < VERTICALS &&
+         !is_one_of(config->localization.vertical_coordinate, vertical_name(kind)))
+    kind++;
+  return kind;
+}
+
+/* Whether the levels' own axis says all that the coordinate does, for all variables. */
+static bool is_own_axis_enough(const struct ensemble *ensemble, const struct vertical_plan *plan, const struct vertical_coordinate *coordinate) {
+  if (coordinate->axis_factor == 0 || coordinate->ground) return false;
+  const char *units = level_source(plan->reference->quantity)->axis.units;
+  for (int64_t v = 0; v < ensemble->variable_count; v++) {
+ const struct variable *variable = ensemble->variables[v];
+ if (!is_updated(variable) || (!variable->axis.values && variable->level_count == 1)) continue;
+    if (!variable->axis.values || variable->axis.formula_terms || !same_text(variable->axis.units, units)) return false;
+  }
+  return true;
+}
+
+static enum vertical automatic_axis(const struct ensemble *ensemble, const struct vertical_plan *plan) {
+  for (int p = 0; p < LENGTH(preferred_verticals); p++) {
+    const struct vertical_coordinate *coordinate = &plan->reference->verticals[preferred_verticals[p]];
+    if (coordinate->levels) return is_own_axis_enough(ensemble, plan, coordinate) ? ON_LEVELS : coordinate->kind;
+  }
+  return ON_LEVELS;
+}
+
+static bool choose_axis(struct context *ctx, struct ensemble *ensemble, struct vertical_plan *plan) {
+  const struct observable *reference = plan->reference;
+  enum vertical asked = asked_axis(ensemble->config);
+  bool is_available = asked == ON_LEVELS || (asked < VERTICALS && reference->verticals[asked].levels);
+  plan->axis = is_available ? asked : automatic_axis(ensemble, plan);
+  if (is_available || asked == VERTICALS || !plan->localizes) return true;
+
+  const char *missing = reference->missing[asked];
+  return fail(ctx, "Localization/Vertical Coordinate: %s has no %s%s; choose another, or define Derived/%s",
+              reference->name, vertical_name(asked), missing ? format(ctx, ", for want of %s", missing) : "",
+              vertical_name(asked));
+}
+
+/* A quantity that grows from the reference's farthest level towards the surface; NULL if the direction is unknown. */
+static bool find_way_to_surface(struct context *ctx, struct ensemble *ensemble, struct vertical_plan *plan, struct quantity **growing) {
+  struct scope *scope = &ensemble->scope;
+  const struct vertical_coordinate *verticals = plan->reference->verticals;
+  *growing = NULL;
+  if (verticals[DEPTH].levels) return apply_formula(ctx, scope, "-x", verticals[DEPTH].levels, growing);
+  if (verticals[PRESSURE].levels && plan->axis != HEIGHT)
+    return apply_formula(ctx, scope, "x", verticals[PRESSURE].levels, growing);
+  if (verticals[HEIGHT].levels) return apply_formula(ctx, scope, "-x", verticals[HEIGHT].levels, growing);
+
+  const struct variable *source = level_source(plan->reference->quantity);
+  const char *name = source && source->axis.standard_name ? source->axis.standard_name : "";
+  if (!verticals[ON_LEVELS].levels || !strstr(name, "sigma")) return true;
+  return apply_formula(ctx, scope, strstr(name, "ocean") ? "-abs(x)" : "x", verticals[ON_LEVELS].levels, growing);
+}
+
+/* The surface is that of the sea, or the ground, or else the level that is nearest to it. */
+static bool find_surface(struct context *ctx, struct ensemble *ensemble, struct vertical_plan *plan) {
+  struct scope *scope = &ensemble->scope;
+  const struct vertical_coordinate *coordinate = &plan->reference->verticals[plan->axis];
+  const struct vertical_coordinate *depth = &plan->reference->verticals[DEPTH];
+  bool starts_at_sea_level = depth->levels && (plan->axis != ON_LEVELS || depth->axis_factor != 0);
+  if (starts_at_sea_level && !is_axis_logarithmic(plan))
+    return parse_formula(ctx, scope, "0", NULL, 0, &plan->surface);
+  if (coordinate->ground && !depth->levels) {
+    plan->surface = coordinate->ground;
+    return true;
+  }
+
+  struct quantity *operands[2] = {coordinate->levels, NULL};
+  if (!find_way_to_surface(ctx, ensemble, plan, &operands[1])) return false;
+  if (operands[0] && operands[1]) plan->surface = new_quantity(ctx, scope, BOTTOM, operands, 2);
+  return true;
+}
+
+static bool choose_coordinate(struct context *ctx, struct ensemble *ensemble, struct vertical_plan *plan) {
+  if (!find_reference(ctx, ensemble, plan)) return false;
+  if (!plan->reference) {
+    if (plan->localizes) warn(ctx, "no variable has levels, so the Vertical Cutoff has no effect; leave it out");
+    return true;
+  }
+  if (!choose_axis(ctx, ensemble, plan) || !find_surface(ctx, ensemble, plan)) return false;
+  if (!plan->localizes || plan->reference->verticals[plan->axis].levels) return true;
+  if (!check_axis(ctx, level_source(plan->reference->quantity))) return false;
+ return fail(ctx, "a Vertical Cutoff is set, but the levels of %s have no coordinate", plan->reference->name);
+}
+
+bool plan_vertical(struct context *ctx, struct ensemble *ensemble, struct vertical_plan *plan) {
+  const struct localization_config *config = &ensemble->config->localization;
+  if (config->is_local && isnan(config->cutoff))
+    return fail(ctx,
+                "Localization/Cutoff is not set; it is the distance, in %s, from which an observation has no weight",
+                ensemble->grids[0]->sphere ? "km" : "the units of the coordinates");
+
+  *plan = (struct vertical_plan){.localizes = config->is_local && config->has_vertical_cutoff,
+                                 .uses_gain_form = config->uses_gain_form,
+                                 .stated_scale = config->vertical_scale};
+  if (!choose_coordinate(ctx, ensemble, plan)) return false;
+  if (plan->localizes) plan->stated_scale = is_axis_logarithmic(plan) ? LOGARITHMIC_SCALE : LINEAR_SCALE;
+  if (plan->uses_gain_form) plan->localizes = false;
+  return true;
+}

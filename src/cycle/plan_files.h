@@ -1,0 +1,20 @@
+/* The stage that lists a run's inputs and results, and refuses at once results that could not be written. */
+#ifndef KAIROS_PLAN_FILES_H
+#define KAIROS_PLAN_FILES_H
+
+#include "describe/members.h"
+#include "output/staging.h"
+
+struct files {
+  struct names observations;
+  struct names feedback; /* for each file of observations its result, or NULL; empty without feedback */
+  struct staging staging;
+  const char *inflation, *cutoff; /* what earlier cycles have learnt, or NULL */
+};
+
+/* Collective. `configuration` is the file of the settings, or NULL. If the run `writes`, this also makes the hidden
+ * folder of the results, and begins to copy the members' files there. */
+bool plan_files(struct context *ctx, const struct members *members, const char *configuration, bool writes,
+                const struct files **files);
+
+#endif
