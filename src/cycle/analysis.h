@@ -302,6 +302,11 @@ bool write_diagnostics(struct context *ctx, const struct analysis *analysis, con
 /* Turns the state into its increments. */
 bool write_increments(struct context *ctx, const struct analysis *analysis);
 
+/* The value that the predictions are compared with. */
+static inline double corrected_value(const struct table *table, const struct observation *observation) {
+  return observation->numbers[OBS_VALUE] - table->kinds[observation->kind].bias;
+}
+
 /* feedback.c */
 void name_feedback(struct context *ctx, struct analysis *analysis, struct names *results);
 bool write_feedback(struct context *ctx, const struct analysis *analysis);

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "analysis.h"
-#include "observations/readers.h"
+#include "observations/files.h"
 #include "soundness.h"
 #include "state/values/column.h"
 #include "state/values/others.h"
@@ -24,7 +24,7 @@ static bool check_predictable(struct context *ctx, const struct analysis *analys
     const char *merging = type_key(ctx, kind->type, "Superobservation");
     if (setting_number(analysis->settings, merging, 0) > 0)
       return fail(ctx, "%s cannot be combined with %s", method, merging);
-    if (kind->has_predictions && (hybrid || kind->source->format != IODA))
+    if (kind->has_predictions && (hybrid || !kind->source->modes))
       return fail(ctx, "%s brings its own predictions, but not those of the further members that %s needs",
                   kind->source->path, method);
   }
@@ -170,11 +170,11 @@ static bool read_modulated(struct context *ctx, const struct analysis *analysis,
   const struct sites *sites = &analysis->sites;
   int64_t members = analysis->ensemble.members, count;
   const double *signs = setting_numbers(ctx, analysis->settings, "Observations/Mode Signs", &count);
-  if (count_ioda_modes(ctx, source) != modes)
+  if (source->modes != modes)
     return fail(ctx,
                 "%s has the predictions of %lld vertical modes for %s, in groups hofxm0_MODE_MEMBER, but the analysis "
                 "has %lld; set Localization/Vertical Modes",
-                source->path, (long long)count_ioda_modes(ctx, source), source->name, (long long)modes);
+                source->path, (long long)source->modes, source->name, (long long)modes);
   for (int64_t mode = 0; mode < count; mode++) count = fabs(signs[mode]) == 1 ? count : 0;
   if (count != modes)
     return fail(ctx,
@@ -183,7 +183,7 @@ static bool read_modulated(struct context *ctx, const struct analysis *analysis,
                 source->path, (long long)modes);
   double *values = allocate(ctx, source->count, sizeof *values);
   for (int64_t column = 0; column < modes * members; column++) {
-    if (!read_ioda_modulated(ctx, source, column / members, column % members, values)) return false;
+    if (!read_modulated_predictions(ctx, source, column / members, column % members, values)) return false;
     for (int64_t i = 0; i < sites->count; i++)
       if (kind_of(analysis, &sites->observations[i])->source == source)
         predicted[column * sites->count + i] =

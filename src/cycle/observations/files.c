@@ -77,3 +77,9 @@ bool read_observation_file(struct context *ctx, const char *path, struct table *
               "a gridded product, whose field has a known standard_name or is named under Observation Types",
               path);
 }
+
+bool read_modulated_predictions(struct context *ctx, const struct source *source, int64_t mode, int64_t member,
+                                double *values) {
+  if (source->format != IODA) return fail(ctx, "%s has no predictions of modulated members", source->path);
+  return read_ioda_modulated(ctx, source, mode, member, values);
+}

@@ -19,4 +19,9 @@ bool takes_feedback(struct context *ctx, const char *path);
 /* Collective: adds a file of any format. */
 bool read_observation_file(struct context *ctx, const char *path, struct table *table);
 
+/* Not collective: the predictions of one modulated member, for all of a source's observations in the order of their
+ * IDs. The mode is below the source's `modes`, and both it and the member count from 0. */
+bool read_modulated_predictions(struct context *ctx, const struct source *source, int64_t mode, int64_t member,
+                                double *values);
+
 #endif

@@ -326,6 +326,16 @@ bool is_ioda(struct context *ctx, const struct dataset *dataset) {
          (locations && locations->rank == 1 && !locations->lengths[0]);
 }
 
+static const char *modulated_name(struct context *ctx, const struct source *source, int64_t mode, int64_t member) {
+  return format(ctx, "hofxm0_%lld_%lld/%s", (long long)mode + 1, (long long)member + 1, source->name);
+}
+
+static int64_t count_modes(struct context *ctx, const struct source *source) {
+  int64_t modes = 0;
+  while (find_array(known_dataset(ctx, source->path), modulated_name(ctx, source, modes, 0))) modes++;
+  return modes;
+}
+
 bool read_ioda(struct context *ctx, const struct dataset *dataset, struct table *table) {
   struct names names = variables_in(ctx, dataset);
   for (int64_t v = 0; v < names.count; v++) {
@@ -333,21 +343,12 @@ bool read_ioda(struct context *ctx, const struct dataset *dataset, struct table 
     struct reader reader = {dataset, table, begin_source(ctx, table, IODA, "location"), names.items[v]};
     const struct array *values = find_first(ctx, &reader, CHOICES("DerivedObsValue", "ObsValue"), CHOICES(reader.name));
     reader.source->name = reader.name;
+    reader.source->modes = count_modes(ctx, reader.source);
     bool ok = (values->rank > 0 && !values->lengths[0]) || (find_arrays(ctx, &reader) && check_shapes(ctx, &reader) &&
                                                             find_kinds(ctx, &reader) && read_locations(ctx, &reader));
     if (!end_source(ctx, table, ok)) return fail(ctx, "%s: %s", dataset->path, ctx->message);
   }
   return true;
-}
-
-static const char *modulated_name(struct context *ctx, const struct source *source, int64_t mode, int64_t member) {
-  return format(ctx, "hofxm0_%lld_%lld/%s", (long long)mode + 1, (long long)member + 1, source->name);
-}
-
-int64_t count_ioda_modes(struct context *ctx, const struct source *source) {
-  int64_t modes = 0;
-  while (find_array(known_dataset(ctx, source->path), modulated_name(ctx, source, modes, 0))) modes++;
-  return modes;
 }
 
 bool read_ioda_modulated(struct context *ctx, const struct source *source, int64_t mode, int64_t member,

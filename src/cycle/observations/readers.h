@@ -13,9 +13,7 @@ bool read_dart(struct context *ctx, FILE *file, struct table *table);
 
 bool is_ioda(struct context *ctx, const struct dataset *dataset);
 bool read_ioda(struct context *ctx, const struct dataset *dataset, struct table *table);
-/* Not collective: how many modes a source has the gain form's predictions of; and one member's, for all its
- * observations. */
-int64_t count_ioda_modes(struct context *ctx, const struct source *source);
+/* Not collective: see read_modulated_predictions. */
 bool read_ioda_modulated(struct context *ctx, const struct source *source, int64_t mode, int64_t member,
                          double *values);
 

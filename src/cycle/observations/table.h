@@ -77,6 +77,7 @@ struct source {
   int64_t first, count;   /* its IDs */
   int64_t first_number;   /* as the filter numbers them */
   int64_t channels;       /* consecutive observations that belong to one place */
+  int64_t modes;          /* how many vertical modes it has the gain form's predictions of; 0 for most */
   bool geographic;        /* it has longitude and latitude, not x and y */
   int axes;
   bool has_vertical[VERTICALS], has_elevation, has_variables, has_times;
@@ -96,6 +97,7 @@ struct kind {
   bool at_surface;                              /* these are reports from the ground or from the sea's surface */
   bool has_predictions;
   int64_t external; /* the number of predictions that DART's external_FO holds */
+
   /* Once it is matched with the ensemble: */
   int32_t type_index;
   int32_t group;                       /* kinds of one group may be compared and averaged */
@@ -147,11 +149,6 @@ const char *format_name(const struct source *source);
 
 /* Whether a kind's file has a place for its level, pressure, height, depth or elevation. */
 bool has_number(const struct kind *kind, enum number number);
-
-/* The value that the predictions are compared with. */
-static inline double corrected_value(const struct table *table, const struct observation *observation) {
-  return observation->numbers[OBS_VALUE] - table->kinds[observation->kind].bias;
-}
 
 /* ---- For the readers. Every rank begins and ends each source, and in between adds its share. ---- */
 

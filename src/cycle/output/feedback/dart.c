@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "observations/obs_seq.h"
-#include "output/feedback.h"
+#include "output/feedback/writers.h"
 #include "support/paths.h"
 #include "support/ranks.h"
 
@@ -141,13 +141,13 @@ static void put_definition(const struct writer *writer, double error) {
 static void put_observation(const struct writer *writer, int64_t number, const struct outcome *outcome) {
   const struct feedback *feedback = writer->feedback;
   const struct obs_seq *input = &writer->input;
-  const double *figures = outcome->figures, value = corrected_value(feedback->table, &outcome->observation);
+  const double *figures = outcome->figures;
   int64_t members = feedback->table->members;
   if (!input->binary) fprintf(writer->file, " OBS %12lld\n", (long long)number);
   for (int64_t c = 0; c < input->copies.count; c++)
     if (writer->kept[c]) put_real(writer, input->record.values[c]);
-  put_real(writer, value_in_file(feedback, outcome, value - figures[KAIROS_FORECAST_DEPARTURE]));
-  put_real(writer, value_in_file(feedback, outcome, value - figures[KAIROS_ANALYSIS_DEPARTURE]));
+  put_real(writer, mean_in_file(feedback, outcome, KAIROS_FORECAST_DEPARTURE));
+  put_real(writer, mean_in_file(feedback, outcome, KAIROS_ANALYSIS_DEPARTURE));
   put_real(writer, fabs(difference_in_file(feedback, outcome, figures[KAIROS_FORECAST_SPREAD])));
   put_real(writer, fabs(difference_in_file(feedback, outcome, figures[KAIROS_ANALYSIS_SPREAD])));
   for (int64_t m = 0; m < 2 * members; m++)
