@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "cycle.h"
+#include "support/ranks.h"
 
 bool kairos_python_runs_mpi(void) {
   int started = 0, ended = 0;
@@ -89,12 +90,7 @@ static bool run(struct context *ctx, void *argument) {
   return run_cycle(ctx, &(struct request){cycle->settings}, &summary);
 }
 
-/* netCDF turns off HDF5's printing of errors, which it meets as a matter of course, only in the first thread to call
- * it. */
-__attribute__((weak, visibility("default"))) int H5Eset_auto2(int64_t stack, void *print, void *data);
-
 bool kairos_python_run_cycle(struct python_cycle *cycle) {
-  if (H5Eset_auto2) H5Eset_auto2(0, NULL, NULL);
   MPI_Comm comm = take_comm(-1);
   struct context *ctx = comm == MPI_COMM_NULL ? NULL : new_context(comm, cycle->listener);
   if (ctx) ctx->folder = cycle->folder, ctx->units_file = cycle->units_file;

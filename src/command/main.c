@@ -9,6 +9,7 @@
 
 #include "command/commands.h"
 #include "command/terminal.h"
+#include "support/ranks.h"
 
 enum { DONE = 0, FAILED = 1, WRONG_USAGE = 2 };
 

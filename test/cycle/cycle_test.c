@@ -8,9 +8,9 @@
 
 #include "config/settings.h"
 #include "dataset/given.h"
-#include "support/calendar.h"
 #include "support/check.h"
 #include "support/heap.h"
+#include "support/ranks.h"
 
 enum { MEMBERS = 3, CELLS = 5 };
 
@@ -126,30 +126,9 @@ static void check_lack_of_memory(void) {
   free_context(ctx);
 }
 
-static void check_calendars(void) {
-  static const struct {
-    double value;
-    const char *units, *calendar, *date;
-  } cases[] = {{59, "days since 2000-1-1", NULL, "2000-02-29"},
-               {59, "days since 2000-01-01", "noleap", "2000-03-01"},
-               {59, "days since 2001-01-01", "all_leap", "2001-03-01"}, /* its 29 February */
-               {395, "days since 2000-01-01", "360_day", "2001-02-06"},
-               {1, "days since 1582-10-04", "standard", "1582-10-15"},
-               {1, "days since 1582-10-04", "proleptic_gregorian", "1582-10-05"},
-               {59, "days since 1900-01-01", "julian", "1900-03-01"}, /* likewise */
-               {17522904, "hours since 1-1-1 00:00:0.0", NULL, "2000-01-01"},
-               {-90, "minutes since 2020-06-01 00:00 -6:00", NULL, "20200601T043000Z"}};
-  CHECK(parse_time("2001-09-09T01:46:40Z") == 1e9, "a billion seconds");
-  for (int c = 0; c < LENGTH(cases); c++)
-    CHECK(decode_time(cases[c].value, cases[c].units, cases[c].calendar) == parse_time(cases[c].date), "%s",
-          cases[c].date);
-  CHECK(isnan(decode_time(1, "months since 2000-01-01", NULL)), "a month has no length");
-}
-
 int main(int argc, char **argv) {
   int level = 0;
   MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &level);
-  check_calendars();
   check_lack_of_memory();
   check_repeats();
   if (argc > 1 && *argv[1] && level == MPI_THREAD_MULTIPLE) check_threads();

@@ -44,9 +44,16 @@ static double as_stored(const struct encoding *encoding, double raw) {
   return raw < 0 ? raw + encoding->wrap : raw;
 }
 
+static bool is_missing(const struct encoding *encoding, double raw) {
+  for (int i = 0; i < encoding->missing_count; i++)
+    if (raw == encoding->missing[i]) return true;
+  return false;
+}
+
 void add_missing_value(struct encoding *encoding, double raw) {
-  if (!isnan(raw) && encoding->missing_count < LENGTH(encoding->missing))
-    encoding->missing[encoding->missing_count++] = as_stored(encoding, raw);
+  double stored = as_stored(encoding, raw);
+  if (!isnan(stored) && !is_missing(encoding, stored) && encoding->missing_count < LENGTH(encoding->missing))
+    encoding->missing[encoding->missing_count++] = stored;
 }
 
 /* CF gives a valid range in raw numbers, but a range of reals on packed integers can only mean unpacked ones. */
@@ -73,12 +80,6 @@ static bool read_valid_range(struct context *ctx, const struct array *array, str
   if (low.count) limit_range(encoding, low.values[0], low.real, true);
   if (high.count) limit_range(encoding, high.values[0], high.real, false);
   return true;
-}
-
-static bool is_missing(const struct encoding *encoding, double raw) {
-  for (int i = 0; i < encoding->missing_count; i++)
-    if (raw == encoding->missing[i]) return true;
-  return false;
 }
 
 bool read_encoding(struct context *ctx, const struct array *array, struct encoding *encoding) {
@@ -120,6 +121,16 @@ void decode_all(const struct encoding *encoding, int64_t count, double *numbers)
   }
   for (int m = 0; m < larger(1, encoding->missing_count); m++) {
     const double missing = encoding->missing_count ? encoding->missing[m] : NAN;
+    for (int64_t i = 0; i < count; i++)
+      numbers[i] = (numbers[i] >= lowest) & (numbers[i] <= highest) & (numbers[i] != missing) ? numbers[i] : NAN;
+  }
+}
+
+void decode_floats(const struct encoding *encoding, int64_t count, float *numbers) {
+  const float lowest = (float)encoding->lowest;
+  const float highest = (float)encoding->highest;
+  for (int m = 0; m < larger(1, encoding->missing_count); m++) {
+    const float missing = encoding->missing_count ? (float)encoding->missing[m] : NAN;
     for (int64_t i = 0; i < count; i++)
       numbers[i] = (numbers[i] >= lowest) & (numbers[i] <= highest) & (numbers[i] != missing) ? numbers[i] : NAN;
   }
@@ -175,6 +186,16 @@ bool are_their_own_raw(const struct encoding *encoding, int64_t count, const dou
   return plain == count;
 }
 
+bool are_floats_their_own_raw(const struct encoding *encoding, int64_t count, const float *values) {
+  if (encoding->packed || encoding->integer) return false;
+  int others = 0;
+  for (int m = 0; m < larger(1, encoding->missing_count) && !others; m++) {
+    const float missing = encoding->missing_count ? (float)encoding->missing[m] : NAN;
+    for (int64_t i = 0; i < count; i++) others |= (values[i] == missing) | (isnan(values[i]) != 0);
+  }
+  return !others;
+}
+
 void widen_packing(struct encoding *encoding, double low, double high, bool single_precision) {
   double ends[] = {encoding->lowest * encoding->scale + encoding->offset,
                    encoding->highest * encoding->scale + encoding->offset};
@@ -191,10 +212,7 @@ void widen_packing(struct encoding *encoding, double low, double high, bool sing
 bool read_values(struct context *ctx, const struct array *array, const size_t *start, const size_t *count,
                  double *values) {
   struct encoding encoding;
-  if (!read_encoding(ctx, array, &encoding) || !array->dataset->medium->read(ctx, array, start, count, values))
-    return false;
-  int64_t size = 1;
-  for (int d = 0; d < array->rank; d++) size *= (int64_t)count[d];
-  decode_all(&encoding, size, values);
+  if (!read_encoding(ctx, array, &encoding) || !read_doubles(ctx, array, start, count, values)) return false;
+  decode_all(&encoding, slab_size(array, count), values);
   return true;
 }

@@ -20,6 +20,9 @@ void add_missing_value(struct encoding *encoding, double raw);
 /* NaN if missing. */
 double decode(const struct encoding *encoding, double raw);
 void decode_all(const struct encoding *encoding, int64_t count, double *numbers);
+/* The same for an array of floats that is not packed. */
+void decode_floats(const struct encoding *encoding, int64_t count, float *numbers);
+
 /* Whether a value can be stored, and read back as valid. */
 bool can_encode(const struct encoding *encoding, double value);
 /* The nearest raw number that does not mean missing. */
@@ -28,6 +31,7 @@ double encode(const struct encoding *encoding, double value);
 double encode_within(const struct encoding *encoding, double value, double lower, double upper);
 /* Whether all values can be stored as they are. NaN cannot. */
 bool are_their_own_raw(const struct encoding *encoding, int64_t count, const double *values);
+bool are_floats_their_own_raw(const struct encoding *encoding, int64_t count, const float *values);
 
 /* Changes the scale and offset of packed integers so that they reach `low` and `high` too. */
 void widen_packing(struct encoding *encoding, double low, double high, bool single_precision);

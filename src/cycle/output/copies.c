@@ -101,10 +101,8 @@ bool begin_copies(struct context *ctx, struct staging *staging, struct names sou
 
 bool finish_copies(struct context *ctx, const struct staging *staging) {
   struct copies *copies = staging->copies;
-  let_other_threads_in();
   wait_for(copies);
   copy_the_rest(copies);
-  keep_other_threads_out();
   errno = copies->error;
   return agree(ctx, !copies->error || fail_on_copy(ctx, staging, &copies->items[copies->done], copies->in_reading));
 }

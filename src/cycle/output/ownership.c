@@ -7,6 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "support/locks.h"
 #include "support/random.h"
 
 enum {
@@ -72,8 +73,9 @@ void mark_results(struct context *ctx, const char *folder, struct names results)
 static struct names listed_results(struct context *ctx, const char *path) {
   struct names names = {0};
   int file;
-  if (nc_open(path, NC_NOWRITE, &file) != NC_NOERR) return names;
+  if (LOCKED(NETCDF_LOCK, nc_open(path, NC_NOWRITE, &file)) != NC_NOERR) return names;
 
+  take_lock(NETCDF_LOCK);
   int array;
   int rank = 0;
   bool has_list =
@@ -85,6 +87,7 @@ static struct names listed_results(struct context *ctx, const char *path) {
     nc_free_string(1, &name);
   }
   nc_close(file);
+  drop_lock(NETCDF_LOCK);
   return names;
 }
 

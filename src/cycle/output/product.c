@@ -16,7 +16,7 @@ static const char *printable_lines(struct context *ctx, const char *text) {
 
 static void abandon(void *what) {
   const struct product *product = what;
-  if (product->file >= 0) nc_abort(product->file);
+  if (product->file >= 0) LOCKED(NETCDF_LOCK, nc_abort(product->file));
 }
 
 bool note_status(struct product *product, int status) {
@@ -68,7 +68,7 @@ bool end_product(struct context *ctx, struct product *product) {
   for (const struct waiting *array = product->waiting; array && array < product->waiting + product->waiting_count;
        array++)
     NETCDF(ctx, product, nc_put_var_double(array->group, array->id, array->values));
-  int status = product->file < 0 ? NC_NOERR : nc_close(product->file);
+  int status = product->file < 0 ? NC_NOERR : LOCKED(NETCDF_LOCK, nc_close(product->file));
   product->file = -1;
   NETCDF(ctx, product, status);
   return agree(ctx, product->status == NC_NOERR || fail(ctx, "%s: %s", product->path, product->cause));

@@ -4,6 +4,7 @@
 
 #include "output/staging.h"
 #include "state/files/ensemble.h"
+#include "support/locks.h"
 
 enum { FORMAT_VERSION = 1 };
 
@@ -18,7 +19,7 @@ struct product {
 
 /* Makes a netCDF call on rank 0, unless one has failed. */
 #define NETCDF(ctx, product, call) \
-  ((void)((ctx)->rank == 0 && (product)->status == NC_NOERR && note_status(product, call)))
+  ((void)((ctx)->rank == 0 && (product)->status == NC_NOERR && note_status(product, LOCKED(NETCDF_LOCK, call))))
 bool note_status(struct product *product, int status);
 
 /* With the format's version, Kairos' version and the settings in effect. */

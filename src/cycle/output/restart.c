@@ -64,37 +64,34 @@ static bool fit_range(struct context *ctx, double low, double high, struct rewri
               variable_key(ctx, array->name, beyond == low ? "Lower Bound" : "Upper Bound"));
 }
 
-static bool put_numbers(struct context *ctx, const struct array *array, int group, const char *name, nc_type type,
-                        int count, const double *numbers) {
-  return array_ok(
-      ctx, nc_put_att_double(group, array->id, name, type == NC_FLOAT ? NC_FLOAT : NC_DOUBLE, count, numbers), array);
+static bool put_numbers(struct context *ctx, const struct array *array, const char *name, nc_type type, int count,
+                        const double *numbers) {
+  type = type == NC_FLOAT ? NC_FLOAT : NC_DOUBLE;
+  return change_attribute(ctx, array, &(struct attribute){name, NULL, type, count, numbers});
 }
 
 /* Where the file holds values that are not in the state, the range can only widen. */
-static bool update_actual_range(struct context *ctx, const struct rewriting *file, int group, double low, double high) {
+static bool update_actual_range(struct context *ctx, const struct rewriting *file, double low, double high) {
   const struct attribute *old = find_attribute(ctx, file->array, "actual_range");
   const struct storage *storage = file->variable->storage;
   if (!old || old->count != 2 || low > high) return true;
   double range[2] = {decode(&file->after, new_raw(file, 0, low)), decode(&file->after, new_raw(file, 0, high))};
   if (has_other_times(storage) || storage->tile_count > 1 || file->variable->has_mask)
     range[0] = fmin(range[0], old->numbers[0]), range[1] = fmax(range[1], old->numbers[1]);
-  return put_numbers(ctx, file->array, group, "actual_range", old->type, 2, range);
+  return put_numbers(ctx, file->array, "actual_range", old->type, 2, range);
 }
 
 /* A model would refuse a checksum that no longer fits, but starts without one. */
 static bool update_attributes(struct context *ctx, const struct rewriting *file, double low, double high) {
   const struct array *array = file->array;
   bool checksum = find_attribute(ctx, array, "checksum") != NULL;
-  int group;
   if (!array->dataset->location || !(checksum || file->repacked || find_attribute(ctx, array, "actual_range")))
     return true;
   nc_type type = file->repacked ? find_attribute(ctx, array, "scale_factor")->type : NC_DOUBLE;
-  if (!find_group(ctx, array, &group)) return false;
-  nc_redef(group);
-  return (!checksum || array_ok(ctx, nc_del_att(group, array->id, "checksum"), array)) &&
-         update_actual_range(ctx, file, group, low, high) &&
-         (!file->repacked || (put_numbers(ctx, array, group, "scale_factor", type, 1, &file->after.scale) &&
-                              put_numbers(ctx, array, group, "add_offset", type, 1, &file->after.offset)));
+  return (!checksum || change_attribute(ctx, array, &(struct attribute){"checksum"})) &&
+         update_actual_range(ctx, file, low, high) &&
+         (!file->repacked || (put_numbers(ctx, array, "scale_factor", type, 1, &file->after.scale) &&
+                              put_numbers(ctx, array, "add_offset", type, 1, &file->after.offset)));
 }
 
 static bool prepare_arrays(struct context *ctx, const struct dataset *dataset, int64_t member_file,
@@ -110,8 +107,7 @@ static bool prepare_arrays(struct context *ctx, const struct dataset *dataset, i
     if (!fit_range(ctx, -range[0], range[1], file) || !update_attributes(ctx, file, -range[0], range[1])) return false;
     file->repacked_files += file->repacked;
   }
-  int group, status = dataset->location && find_group(ctx, files->array, &group) ? nc_enddef(group) : NC_NOERR;
-  return status == NC_ENOTINDEFINE || array_ok(ctx, status, files->array);
+  return true;
 }
 
 #define WIDEN_RANGE(type, values, count, range)                                                                     \

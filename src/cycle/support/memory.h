@@ -1,4 +1,5 @@
-/* Memory that belongs to a context. Without it the run gives up, so no caller checks for NULL. */
+/* Memory that belongs to a context. Without it the run gives up, so no caller checks for NULL. Any of the context's
+ * threads may release a block. */
 #ifndef KAIROS_MEMORY_H
 #define KAIROS_MEMORY_H
 

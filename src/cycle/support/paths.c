@@ -1,3 +1,4 @@
+/* Expands patterns, lists folders, and checks that paths lead to distinct regular files. */
 #include "support/paths.h"
 
 #include <dirent.h>
@@ -10,11 +11,30 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "dataset/dataset.h"
+#include "support/locks.h"
 
 bool fail_on_file(struct context *ctx, const char *path, const char *action) {
-  return fail(ctx, "%s: cannot %s: %s", path, action, strerror(errno));
+  record_failure(ctx, "%s: cannot %s: %s", path, action, strerror(errno));
+  blame_system(ctx);
+  return false;
 }
+
+/* ---- Virtual paths ---- */
+
+void add_virtual_path(struct context *ctx, const char *path) {
+  struct shared *shared = ctx->shared;
+  take_lock(TABLES_LOCK);
+  if (!shared->virtual_paths) shared->virtual_paths = allocate(ctx, 1, sizeof *shared->virtual_paths);
+  enter_name(ctx, shared->virtual_paths, path);
+  drop_lock(TABLES_LOCK);
+}
+
+static bool is_virtual(const struct context *ctx, const char *path) {
+  const struct shared *shared = ctx->shared;
+  return LOCKED(TABLES_LOCK, shared->virtual_paths && look_up_index(shared->virtual_paths, path) >= 0);
+}
+
+/* ---- Patterns ---- */
 
 static int compare_paths(const void *a, const void *b) {
   return compare_naturally(*(const char *const *)a, *(const char *const *)b);
@@ -24,11 +44,14 @@ void sort_naturally(struct names *paths, int64_t first) {
   if (paths->count > first) qsort(paths->items + first, paths->count - first, sizeof *paths->items, compare_paths);
 }
 
-/* As a pattern that matches only itself, with a slash after it. */
+/* A folder as a pattern that matches only itself, with a slash after it. */
 static const char *folder_pattern(struct context *ctx, const char *folder) {
-  char *escaped = allocate(ctx, 2 * (int64_t)strlen(folder) + 2, 1), *end = escaped;
-  for (; *folder; *end++ = *folder++)
-    if (*folder != '/') *end++ = '\\';
+  char *escaped = allocate(ctx, 2 * (int64_t)strlen(folder) + 2, 1);
+  char *end = escaped;
+  for (const char *c = folder; *c; c++) {
+    if (*c != '/') *end++ = '\\';
+    *end++ = *c;
+  }
   *end = '/';
   return escaped;
 }
@@ -37,17 +60,19 @@ static void free_matches(void *matches) { globfree(matches); }
 
 struct names match_pattern(struct context *ctx, const char *pattern) {
   struct names paths = {0};
-  if (known_dataset(ctx, pattern) || access(on_disk(ctx, pattern), F_OK) == 0) {
+  if (is_virtual(ctx, pattern) || access(on_disk(ctx, pattern), F_OK) == 0) {
     add_name(ctx, &paths, pattern);
     return paths;
   }
-  bool relative = ctx->folder && *pattern != '/';
+
+  bool is_relative = ctx->folder && *pattern != '/';
+  const char *whole = is_relative ? format(ctx, "%s%s", folder_pattern(ctx, ctx->folder), pattern) : pattern;
   glob_t *matches = allocate(ctx, 1, sizeof *matches);
   close_later(ctx, free_matches, matches);
-  if (glob(relative ? format(ctx, "%s%s", folder_pattern(ctx, ctx->folder), pattern) : pattern, GLOB_NOSORT, NULL,
-           matches) == 0)
-    for (size_t i = 0; i < matches->gl_pathc; i++)
-      add_name(ctx, &paths, matches->gl_pathv[i] + (relative ? strlen(ctx->folder) + 1 : 0));
+  if (glob(whole, GLOB_NOSORT, NULL, matches) != 0) return paths;
+
+  size_t folder_bytes = is_relative ? strlen(ctx->folder) + 1 : 0;
+  for (size_t i = 0; i < matches->gl_pathc; i++) add_name(ctx, &paths, matches->gl_pathv[i] + folder_bytes);
   sort_naturally(&paths, 0);
   return paths;
 }
@@ -55,7 +80,11 @@ struct names match_pattern(struct context *ctx, const char *pattern) {
 bool expand_pattern(struct context *ctx, const char *key, const char *pattern, struct names *paths) {
   struct names matches = match_pattern(ctx, pattern);
   for (int64_t m = 0; m < matches.count; m++) add_name(ctx, paths, matches.items[m]);
-  return matches.count || fail(ctx, "%s: no file matches '%s' in %s", key, pattern, real_path(ctx, "."));
+  if (matches.count) return true;
+
+  record_failure(ctx, "%s: no file matches '%s' in %s", key, pattern, real_path(ctx, "."));
+  blame_system(ctx); /* The folder may be missing on some hosts only. */
+  return false;
 }
 
 bool expand_patterns(struct context *ctx, const char *key, struct names patterns, struct names *paths) {
@@ -63,6 +92,8 @@ bool expand_patterns(struct context *ctx, const char *key, struct names patterns
     if (!expand_pattern(ctx, key, patterns.items[p], paths)) return false;
   return check_distinct_files(ctx, key, *paths);
 }
+
+/* ---- Folders ---- */
 
 struct listing {
   struct dirent **entries;
@@ -78,26 +109,32 @@ static void free_listing(void *what) {
 bool list_entries(struct context *ctx, const char *folder, struct names *names) {
   struct listing *listing = allocate(ctx, 1, sizeof *listing);
   close_later(ctx, free_listing, listing);
-  if ((listing->count = scandir(on_disk(ctx, folder), &listing->entries, NULL, NULL)) < 0)
-    return fail_on_file(ctx, folder, "list");
+  listing->count = scandir(on_disk(ctx, folder), &listing->entries, NULL, NULL);
+  if (listing->count < 0) return fail_on_file(ctx, folder, "list");
+
   for (int e = 0; e < listing->count; e++)
     if (!is_one_of(listing->entries[e]->d_name, ".|..")) add_name(ctx, names, listing->entries[e]->d_name);
   return true;
 }
 
 static bool list_below(struct context *ctx, const char *folder, int depth, struct names *paths) {
+  enum { MOST_DEPTH = 8 };
+  if (depth > MOST_DEPTH)
+    return fail(ctx, "%s: folders are nested more than %d deep; does a link lead back up?", folder, MOST_DEPTH);
+
   struct names names = {0};
-  if (depth > 8) return fail(ctx, "%s: folders are nested more than 8 deep; does a link lead back up?", folder);
-  bool ok = list_entries(ctx, folder, &names);
-  for (int64_t e = 0; ok && e < names.count; e++) {
+  if (!list_entries(ctx, folder, &names)) return false;
+
+  const char *slash = folder[strlen(folder) - 1] == '/' ? "" : "/";
+  for (int64_t e = 0; e < names.count; e++) {
     if (names.items[e][0] == '.') continue;
-    const char *path = format(ctx, "%s%s%s", folder, folder[strlen(folder) - 1] == '/' ? "" : "/", names.items[e]);
-    if (is_folder(ctx, path))
-      ok = list_below(ctx, path, depth + 1, paths);
-    else
+    const char *path = format(ctx, "%s%s%s", folder, slash, names.items[e]);
+    if (!is_folder(ctx, path))
       add_name(ctx, paths, path);
+    else if (!list_below(ctx, path, depth + 1, paths))
+      return false;
   }
-  return ok;
+  return true;
 }
 
 bool list_folder(struct context *ctx, const char *folder, struct names *paths) {
@@ -109,33 +146,44 @@ bool list_folder(struct context *ctx, const char *folder, struct names *paths) {
 
 bool is_folder(struct context *ctx, const char *path) {
   struct stat status;
-  return !known_dataset(ctx, path) && stat(on_disk(ctx, path), &status) == 0 && S_ISDIR(status.st_mode);
+  return !is_virtual(ctx, path) && stat(on_disk(ctx, path), &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+/* ---- Files ---- */
+
+static bool examine_regular_file(struct context *ctx, const char *path, struct stat *status) {
+  const char *location = on_disk(ctx, path);
+  if (stat(location, status) != 0 || access(location, R_OK) != 0) return fail_on_file(ctx, path, "read");
+  return S_ISREG(status->st_mode) || fail(ctx, "%s is not a regular file", path);
 }
 
 bool check_regular_file(struct context *ctx, const char *path) {
   struct stat status;
-  if (known_dataset(ctx, path)) return true;
-  if (stat(on_disk(ctx, path), &status) != 0 || access(on_disk(ctx, path), R_OK) != 0)
-    return fail_on_file(ctx, path, "read");
-  return S_ISREG(status.st_mode) || fail(ctx, "%s is not a regular file", path);
+  return is_virtual(ctx, path) || examine_regular_file(ctx, path, &status);
 }
 
-/* Keeps the first of each file's names. Without a `key`, a second is no failure. */
+/* A text that is the same for all paths to one file; NULL after a failure. */
+static const char *identify_file(struct context *ctx, const char *path) {
+  struct stat status;
+  if (is_virtual(ctx, path)) return format(ctx, "virtual %s", path);
+  if (!examine_regular_file(ctx, path, &status)) return NULL;
+  return format(ctx, "%jx %jx", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
+}
+
+/* Adds the first path to each file. With a `key`, a second path to one is a failure. */
 static bool sift_files(struct context *ctx, const char *key, struct names paths, struct names *distinct) {
-  struct stat *files = allocate(ctx, paths.count, sizeof *files);
+  struct name_index files = {0};
+  const int64_t first = distinct->count;
   for (int64_t i = 0; i < paths.count; i++) {
-    if (!check_regular_file(ctx, paths.items[i])) return false;
-    const struct dataset *known = known_dataset(ctx, paths.items[i]);
-    if (known && !known->location)
-      files[i].st_ino = known->number;
-    else
-      stat(on_disk(ctx, paths.items[i]), &files[i]);
-    int64_t j = 0;
-    while (files[i].st_ino != files[j].st_ino || files[i].st_dev != files[j].st_dev) j++;
-    if (j == i) add_name(ctx, distinct, paths.items[i]);
-    if (j < i && key) return fail(ctx, "%s names one file twice, as %s and %s", key, paths.items[j], paths.items[i]);
+    const char *identity = identify_file(ctx, paths.items[i]);
+    if (!identity) return false;
+
+    int64_t earlier = first + enter_name(ctx, &files, identity);
+    if (earlier == distinct->count)
+      add_name(ctx, distinct, paths.items[i]);
+    else if (key)
+      return fail(ctx, "%s names one file twice, as %s and %s", key, distinct->items[earlier], paths.items[i]);
   }
-  release(files);
   return true;
 }
 
@@ -147,21 +195,25 @@ bool list_distinct_files(struct context *ctx, struct names paths, struct names *
   return sift_files(ctx, NULL, paths, distinct);
 }
 
-static void close_text(void *file) {
+static void close_stream(void *file) {
   if (*(FILE **)file) fclose(*(FILE **)file);
 }
 
 bool with_open_file(struct context *ctx, const char *path,
                     bool (*read)(struct context *ctx, FILE *file, void *argument), void *argument) {
   FILE **file = allocate(ctx, 1, sizeof(FILE *));
-  close_later(ctx, close_text, (void *)file);
-  if (!(*file = fopen(on_disk(ctx, path), "rb"))) return fail_on_file(ctx, path, "read");
+  close_later(ctx, close_stream, (void *)file);
+  *file = fopen(on_disk(ctx, path), "rbe");
+  if (!*file) return fail_on_file(ctx, path, "read");
+
   bool ok = read(ctx, *file, argument);
   if (ferror(*file)) ok = fail_on_file(ctx, path, "read");
   fclose(*file);
   *file = NULL;
   return ok;
 }
+
+/* ---- Parts of paths ---- */
 
 const char *real_path(struct context *ctx, const char *path) {
   char resolved[PATH_MAX];

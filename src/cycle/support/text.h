@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "support/escape.h"
 #include "support/memory.h"
 
 struct names {
@@ -21,14 +22,16 @@ struct numbers {
 void add_name(struct context *ctx, struct names *names, const char *name);
 /* The name's index, or -1. */
 int64_t find_name(struct names names, const char *name);
+
 /* Names that are found in constant time. It starts as zeros. */
 struct name_index {
   struct names names;
-  int64_t *slots, slot_count; /* each holds an index + 1, or 0 */
+  int64_t *slots, slot_count; /* Each slot holds an index + 1, or 0. */
 };
+
 /* The name's index, which is new if the name is. The name must last. */
 int64_t enter_name(struct context *ctx, struct name_index *index, const char *name);
-/* Its index, or -1. */
+/* The name's index, or -1. */
 int64_t look_up_index(const struct name_index *index, const char *name);
 
 /* The parts of a text between any of the separators, but for empty ones. NULL has none. */
@@ -44,14 +47,12 @@ const char *on_disk(struct context *ctx, const char *path);
 
 /* With \xNN for each byte that is not part of a printable UTF-8 character. */
 const char *printable(struct context *ctx, const char *text) NEVER_NULL;
-/* The same, into four times as many bytes. */
-void escape_into(char *end, const char *text);
 
 /* Whether `word` is among `words`, which '|' separates, in any letter case. NULL is not. */
 bool is_one_of(const char *word, const char *words);
 /* NULL equals only NULL. */
 bool same_text(const char *a, const char *b);
-/* In place. */
+/* Cuts the white space from both ends, in place. */
 char *trim(char *text);
 
 /* Like strcmp, but runs of digits compare as numbers: mem2, mem03, mem10. */

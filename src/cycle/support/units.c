@@ -5,15 +5,28 @@
 #include <string.h>
 #include <udunits2.h>
 
-#include "support/ranks.h"
+#include "support/locks.h"
+#include "support/text.h"
 
-static void free_units(void *slot) { ut_free_system(*(ut_system **)slot); }
+static void free_units(void *shared) {
+  take_lock(UDUNITS_LOCK);
+  ut_free_system(((struct shared *)shared)->units);
+  drop_lock(UDUNITS_LOCK);
+}
 
+/* Reads the database when it is first needed. Returns NULL if it cannot. */
 static ut_system *unit_system(struct context *ctx) {
-  if (ctx->units) return ctx->units;
-  close_later(ctx, free_units, (void *)&ctx->units);
-  ut_set_error_message_handler(ut_ignore);
-  return ctx->units = ut_read_xml(ctx->units_file);
+  struct shared *shared = ctx->shared;
+  take_lock(UDUNITS_LOCK);
+  if (!shared->has_sought_units) {
+    close_later(ctx, free_units, shared);
+    shared->has_sought_units = true;
+    ut_set_error_message_handler(ut_ignore);
+    shared->units = ut_read_xml(ctx->units_file);
+  }
+  ut_system *system = shared->units;
+  drop_lock(UDUNITS_LOCK);
+  return system;
 }
 
 /* ---- Spellings ---- */
@@ -56,7 +69,8 @@ const char *standard_spelling(const char *units) {
   return units;
 }
 
-/* NULL if UDUNITS does not know them. It knows no braces around an exponent, as in MPAS's "kg m^{-3}". */
+/* Returns NULL if UDUNITS does not know them. It knows no braces around an exponent, as in MPAS's "kg m^{-3}". The
+ * caller holds its lock. */
 static ut_unit *parse_units(struct context *ctx, const char *units) {
   char *plain = format(ctx, "%s", standard_spelling(units));
   char *end = plain;
@@ -70,9 +84,11 @@ static ut_unit *parse_units(struct context *ctx, const char *units) {
 }
 
 bool are_known_units(struct context *ctx, const char *units) {
+  take_lock(UDUNITS_LOCK);
   ut_unit *unit = unit_system(ctx) ? parse_units(ctx, units) : NULL;
   bool known = unit != NULL;
   ut_free(unit);
+  drop_lock(UDUNITS_LOCK);
   return known;
 }
 
@@ -91,11 +107,13 @@ static bool differ_by_an_angle(const ut_unit *source, const ut_unit *target) {
 }
 
 static bool is_linear(cv_converter *converter, struct conversion *conversion) {
-  const double far = 1048576; /* so that an offset costs the scale no digits */
+  const double far = 1048576; /* At this distance an offset costs the scale no digits. */
   conversion->offset = cv_convert_double(converter, 0);
   conversion->scale = (cv_convert_double(converter, far) - conversion->offset) / far;
+
+  const double rounding = 1e-9; /* A logarithmic unit misses by far more. */
   double one = conversion->scale + conversion->offset;
-  return isfinite(one) && fabs(cv_convert_double(converter, 1) - one) <= 1e-9 * fabs(one);
+  return isfinite(one) && fabs(cv_convert_double(converter, 1) - one) <= rounding * fabs(one);
 }
 
 bool find_conversion(struct context *ctx, const char *from, const char *to, struct conversion *conversion) {
@@ -106,6 +124,7 @@ bool find_conversion(struct context *ctx, const char *from, const char *to, stru
   if (!unit_system(ctx))
     return fail(ctx, "UDUNITS cannot read its database; set UDUNITS2_XML_PATH to its udunits2.xml");
 
+  take_lock(UDUNITS_LOCK);
   ut_unit *source = parse_units(ctx, from);
   ut_unit *target = parse_units(ctx, to);
   cv_converter *converter = source && target ? ut_get_converter(source, target) : NULL;
@@ -115,6 +134,7 @@ bool find_conversion(struct context *ctx, const char *from, const char *to, stru
   cv_free(converter);
   ut_free(source);
   ut_free(target);
+  drop_lock(UDUNITS_LOCK);
 
   if (unknown) return fail(ctx, "cannot convert '%s' to '%s': UDUNITS does not know '%s'", from, to, unknown);
   if (has_stray_angle)
@@ -141,6 +161,10 @@ bool is_length(struct context *ctx, const char *units) {
   return units && (is_one_of(units, "m|meters|metres") || find_conversion(ctx, units, "m", &conversion));
 }
 
+static bool begins_with(const char *text, const char *start) {
+  return text && strncmp(text, start, strlen(start)) == 0;
+}
+
 enum fraction fraction_of(const char *units, const char *standard_name) {
   units = standard_spelling(units);
   if (units && (is_one_of(units, "ppv|ppmv|ppbv|pptv") || strstr(units, "mol/mol") || strstr(units, "mol mol") ||
@@ -148,6 +172,7 @@ enum fraction fraction_of(const char *units, const char *standard_name) {
     return OF_MOLES;
   if (units && (strstr(units, "g/kg") || strstr(units, "g kg") || strstr(units, "g/g") || strstr(units, "g g")))
     return OF_MASS;
-  if (standard_name && strncmp(standard_name, "mole_fraction_", 14) == 0) return OF_MOLES;
-  return standard_name && strncmp(standard_name, "mass_fraction_", 14) == 0 ? OF_MASS : NO_FRACTION;
+
+  if (begins_with(standard_name, "mole_fraction_")) return OF_MOLES;
+  return begins_with(standard_name, "mass_fraction_") ? OF_MASS : NO_FRACTION;
 }

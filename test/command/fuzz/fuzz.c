@@ -16,6 +16,7 @@
 #include "state/model/formula.h"
 #include "state/values/column.h"
 #include "state/values/read.h"
+#include "support/ranks.h"
 
 /* ---- Recipes ---- */
 

@@ -6,6 +6,7 @@
 
 #include "state/model/seawater.h"
 #include "state/model/vertical.h"
+#include "support/locks.h"
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_." /* as in ICON's qv.TL1 */
 
@@ -109,7 +110,9 @@ static bool take_out_calls(struct context *ctx, struct scope *scope, const char 
 static double known(double value, double otherwise) { return isnan(value) ? otherwise : value; }
 
 static void release_parser(void *handle) {
+  take_lock(MUPARSER_LOCK);
   if (*(muParserHandle_t *)handle) mupRelease(*(muParserHandle_t *)handle);
+  drop_lock(MUPARSER_LOCK);
 }
 
 static muParserHandle_t new_parser(struct context *ctx, const char *text) {
@@ -165,9 +168,12 @@ static struct names names_in(struct context *ctx, muParserHandle_t parser, const
 static bool compile(struct context *ctx, struct scope *scope, const char *text, struct bindings bindings,
                     struct quantity **found) {
   if (assigns(text)) return fail(ctx, "it has a single '='; write '==' to compare");
+  take_lock(MUPARSER_LOCK);
   muParserHandle_t parser = new_parser(ctx, text);
   struct names names = names_in(ctx, parser, text);
-  if (mupError(parser)) return fail(ctx, "%s", mupGetErrorMsg(parser));
+  bool ok = !mupError(parser) || fail(ctx, "%s", mupGetErrorMsg(parser));
+  drop_lock(MUPARSER_LOCK);
+  if (!ok) return false;
   struct quantity **operands = allocate(ctx, names.count + 1, sizeof(struct quantity *));
   for (int64_t i = 0; i < names.count; i++) {
     if (!look_up_name(ctx, scope, bindings, names.items[i], &operands[i])) return false;
@@ -178,10 +184,13 @@ static bool compile(struct context *ctx, struct scope *scope, const char *text, 
   struct quantity *formula = new_quantity(ctx, scope, FORMULA, operands, (int)names.count);
   formula->parser = parser;
   formula->arguments = allocate(ctx, names.count, sizeof(double));
+  take_lock(MUPARSER_LOCK);
   for (int64_t i = 0; i < names.count; i++) mupDefineVar(parser, names.items[i], &formula->arguments[i]);
   int results = 0;
   mupEvalMulti(parser, &results);
-  if (mupError(parser)) return fail(ctx, "%s", mupGetErrorMsg(parser));
+  ok = !mupError(parser) || fail(ctx, "%s", mupGetErrorMsg(parser));
+  drop_lock(MUPARSER_LOCK);
+  if (!ok) return false;
   *found = formula;
   return results == 1 || fail(ctx, "it has a comma outside a function; numbers take a decimal point");
 }

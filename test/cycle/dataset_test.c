@@ -1,0 +1,444 @@
+/* The unit tests of src/cycle/dataset. netCDF itself writes the files and checks what is written. */
+#include "dataset/dataset.h"
+
+#include <fcntl.h>
+#include <math.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "dataset/encoding.h"
+#include "dataset/given.h"
+#include "dataset/netcdf_file.h"
+#include "dataset/slabs.h"
+#include "support/threads.h"
+#include "support/unit.h"
+
+#define NC(call) CHECK((call) == NC_NOERR, "netCDF failed")
+
+enum { RANK = 3, THREADS = 4 };
+
+static const int formats[] = {0, NC_64BIT_OFFSET, NC_64BIT_DATA, NC_NETCDF4, NC_NETCDF4 | NC_CLASSIC_MODEL};
+static const size_t origin[RANK] = {0};
+
+struct recipe {
+  int format;
+  size_t lengths[RANK];
+  nc_type first_type, last_type; /* There are arrays "fixedN" and "recordsN" of each type N, but for characters. */
+};
+
+static double pattern(int64_t index, int salt) { return (double)((7 * index + salt) % 120); }
+
+static int64_t size_of(const struct recipe *recipe) {
+  return (int64_t)(recipe->lengths[0] * recipe->lengths[1] * recipe->lengths[2]);
+}
+
+/* Each array has the pattern, salted with its ID. */
+static void make_file(struct context *ctx, const char *path, const struct recipe *recipe) {
+  int file;
+  int fixed[RANK];
+  NC(nc_create(path, recipe->format, &file));
+  for (int d = 0; d < RANK; d++) NC(nc_def_dim(file, format(ctx, "d%d", d), recipe->lengths[d], &fixed[d]));
+  int records[RANK] = {0, fixed[1], fixed[2]};
+  NC(nc_def_dim(file, "time", NC_UNLIMITED, &records[0]));
+
+  int id = 0;
+  for (nc_type type = recipe->first_type; type <= recipe->last_type; type++) {
+    if (type == NC_CHAR) continue;
+    NC(nc_def_var(file, format(ctx, "records%d", type), type, RANK, records, &id));
+    NC(nc_def_var(file, format(ctx, "fixed%d", type), type, RANK, fixed, &id));
+    NC(nc_put_att_text(file, id, "checksum", 5, "ABCDE"));
+  }
+  NC(nc_enddef(file));
+
+  double *values = allocate(ctx, size_of(recipe), sizeof *values);
+  for (; id >= 0; id--) {
+    for (int64_t i = 0; i < size_of(recipe); i++) values[i] = pattern(i, id);
+    NC(nc_put_vara_double(file, id, origin, recipe->lengths, values));
+  }
+  release(values);
+  NC(nc_close(file));
+}
+
+static double *read_by_netcdf(struct context *ctx, const char *path, const struct array *array) {
+  int file;
+  double *values = allocate(ctx, slab_size(array, array->lengths), sizeof *values);
+  NC(nc_open(path, NC_NOWRITE, &file));
+  NC(nc_get_var_double(file, array->id, values));
+  NC(nc_close(file));
+  return values;
+}
+
+/* ---- Slabs ---- */
+
+/* Half of the dimensions are taken whole. */
+static void draw_slab(const struct array *array, uint64_t *seed, size_t *start, size_t *count) {
+  for (int d = 0; d < array->rank; d++) {
+    bool is_whole = test_uniform(seed) < 0.5;
+    start[d] = is_whole ? 0 : (size_t)(test_uniform(seed) * (double)array->lengths[d]);
+    size_t most = array->lengths[d] - start[d];
+    count[d] = is_whole ? most : 1 + (size_t)(test_uniform(seed) * (double)most);
+  }
+}
+
+/* The place in the whole array of a slab's value. */
+static int64_t index_in_whole(const struct array *array, const size_t *start, const size_t *count, int64_t i) {
+  int64_t index = 0;
+  int64_t stride = 1;
+  for (int d = array->rank - 1; d >= 0; d--) {
+    index += ((int64_t)start[d] + i % (int64_t)count[d]) * stride;
+    i /= (int64_t)count[d];
+    stride *= (int64_t)array->lengths[d];
+  }
+  return index;
+}
+
+/* Reads a random slab, and writes other values there. `whole` follows. Floats take turns with doubles. */
+static bool rewrite_slab(struct context *ctx, const struct array *array, uint64_t *seed, int round, double *whole) {
+  size_t start[MAX_DIMENSIONS];
+  size_t count[MAX_DIMENSIONS];
+  draw_slab(array, seed, start, count);
+  const int64_t size = slab_size(array, count);
+  const bool as_floats = array->type == NC_FLOAT && round % 2;
+  double *doubles = allocate(ctx, size, sizeof *doubles);
+  float *floats = allocate(ctx, size, sizeof *floats);
+  if (as_floats ? !read_floats(ctx, array, start, count, floats) : !read_doubles(ctx, array, start, count, doubles))
+    return false;
+
+  for (int64_t i = 0; i < size; i++) {
+    double *expected = &whole[index_in_whole(array, start, count, i)];
+    if ((as_floats ? floats[i] : doubles[i]) != *expected)
+      return fail(ctx, "%s: %s: value %d of round %d is wrong", array->path, array->name, (int)i, round);
+    *expected = pattern(i, round + 50);
+    doubles[i] = *expected;
+    floats[i] = (float)*expected;
+  }
+
+  bool ok =
+      as_floats ? write_floats(ctx, array, start, count, floats) : write_doubles(ctx, array, start, count, doubles);
+  release(doubles);
+  release(floats);
+  return ok;
+}
+
+static void check_slabs(struct context *ctx, const struct recipe *recipe, int rounds) {
+  const char *path = format(ctx, "%d-%d-%d.nc", recipe->format, recipe->first_type, (int)size_of(recipe));
+  make_file(ctx, path, recipe);
+  const struct dataset *copy;
+  REQUIRE(ctx, open_copy(ctx, path, path, &copy));
+
+  uint64_t seed = 1;
+  double **wholes = allocate(ctx, copy->array_count, sizeof *wholes);
+  for (int a = 0; a < copy->array_count; a++) {
+    wholes[a] = allocate(ctx, size_of(recipe), sizeof **wholes);
+    for (int64_t i = 0; i < size_of(recipe); i++) wholes[a][i] = pattern(i, a);
+    for (int round = 0; round < rounds; round++)
+      REQUIRE(ctx, rewrite_slab(ctx, copy->arrays[a], &seed, round, wholes[a]));
+  }
+  REQUIRE(ctx, close_copy(ctx, copy, true));
+
+  for (int a = 0; a < copy->array_count; a++)
+    CHECK(memcmp(read_by_netcdf(ctx, path, copy->arrays[a]), wholes[a], size_of(recipe) * sizeof(double)) == 0,
+          "%s: %s", path, copy->arrays[a]->name);
+}
+
+static void slabs_of_every_type_and_format_are_netcdf_s(struct context *ctx) {
+  for (int f = 0; f < LENGTH(formats); f++) {
+    bool has_all_types = formats[f] == NC_64BIT_DATA || formats[f] == NC_NETCDF4;
+    check_slabs(ctx, &(struct recipe){formats[f], {3, 5, 7}, NC_BYTE, has_all_types ? NC_UINT64 : NC_DOUBLE}, 30);
+  }
+}
+
+static void the_records_of_a_lone_variable_are_not_padded(struct context *ctx) {
+  check_slabs(ctx, &(struct recipe){0, {4, 3, 3}, NC_BYTE, NC_BYTE}, 30);
+  check_slabs(ctx, &(struct recipe){0, {4, 1, 1}, NC_SHORT, NC_SHORT}, 30);
+}
+
+static void slabs_may_be_larger_than_a_block(struct context *ctx) {
+  check_slabs(ctx, &(struct recipe){0, {2, 400, 201}, NC_FLOAT, NC_DOUBLE}, 12);
+  check_slabs(ctx, &(struct recipe){0, {2, 3, 40001}, NC_SHORT, NC_FLOAT}, 12);
+}
+
+static void a_slab_must_fit_its_array(struct context *ctx) {
+  make_file(ctx, "a.nc", &(struct recipe){0, {2, 2, 2}, NC_SHORT, NC_SHORT});
+  const struct dataset *copy;
+  REQUIRE(ctx, open_copy(ctx, "a.nc", "a.nc", &copy));
+  const struct array *array = find_array(copy, "fixed3");
+
+  const size_t one[RANK] = {1, 1, 1};
+  double values[8] = {32768};
+  REFUSED(ctx, read_doubles(ctx, array, one, array->lengths, values), "a.nc: variable fixed3: NetCDF: Start+count");
+  REFUSED(ctx, write_doubles(ctx, array, origin, one, values), "not representable");
+  REFUSED(ctx, read_floats(ctx, array, origin, one, (float[1]){0}), "data type");
+}
+
+/* ---- Arrays in memory ---- */
+
+static void *fetch_transposed(int64_t array, bool for_analysis, ptrdiff_t *strides, void *values) {
+  (void)array;
+  (void)for_analysis;
+  strides[0] = 3 * sizeof(float);
+  strides[1] = sizeof(float);
+  return values;
+}
+
+static void a_grid_in_memory_ends_with_y_and_x(struct context *ctx) {
+  float values[2][3] = {{0, 1, 2}, {10, 11, 12}};
+  const struct given_array given = {"t", NC_FLOAT, 2, (const char *[]){"lon", "lat"}, (size_t[]){2, 3}};
+  REQUIRE(ctx, give_dataset(ctx, &(struct given_dataset){"given", 1, &given, 0, NULL, fetch_transposed, values}));
+  const struct dataset *dataset;
+  REQUIRE(ctx, open_dataset(ctx, "given", &dataset));
+  const struct array *array = find_array(dataset, "t");
+  CHECK(same_text(shape_text(ctx, array), "(lat=3, lon=2)"), "%s", shape_text(ctx, array));
+
+  uint64_t seed = 1;
+  double whole[6] = {0, 10, 1, 11, 2, 12};
+  for (int round = 0; round < 20; round++) REQUIRE(ctx, rewrite_slab(ctx, array, &seed, round, whole));
+  for (int i = 0; i < 6; i++) CHECK(values[i % 2][i / 2] == whole[i], "value %d", i);
+}
+
+/* ---- Attributes of copies ---- */
+
+static void values_follow_a_header_that_grows(struct context *ctx) {
+  for (int f = 0; f < LENGTH(formats); f++) {
+    const char *path = format(ctx, "%d.nc", f);
+    make_file(ctx, path, &(struct recipe){formats[f], {2, 3, 4}, NC_FLOAT, NC_FLOAT});
+    const struct dataset *copy;
+    REQUIRE(ctx, open_copy(ctx, path, path, &copy));
+    const struct array *array = find_array(copy, "fixed5");
+    double *whole = read_by_netcdf(ctx, path, array);
+
+    uint64_t seed = 1;
+    const double numbers[40] = {1.5};
+    REQUIRE(ctx, change_attribute(ctx, array, &(struct attribute){"checksum"}));
+    for (int round = 1; round < 4; round++) {
+      REQUIRE(ctx, rewrite_slab(ctx, array, &seed, round, whole));
+      REQUIRE(ctx, change_attribute(ctx, array, &(struct attribute){"new", NULL, NC_DOUBLE, 10 * round, numbers}));
+    }
+    CHECK(find_attribute(ctx, array, "checksum") && !find_attribute(ctx, array, "new"), "the details stay");
+    REQUIRE(ctx, close_copy(ctx, copy, true));
+    CHECK(memcmp(read_by_netcdf(ctx, path, array), whole, 24 * sizeof *whole) == 0, "%s", path);
+
+    REQUIRE(ctx, open_copy(ctx, path, path, &copy));
+    array = find_array(copy, "fixed5");
+    CHECK(!find_attribute(ctx, array, "checksum") && number_attribute(ctx, array, "new", 0) == 1.5, "%s", path);
+    REQUIRE(ctx, rewrite_slab(ctx, array, &seed, 0, whole) && close_copy(ctx, copy, true));
+  }
+}
+
+/* ---- Many files and threads ---- */
+
+enum { FILES = 60 };
+
+static bool open_and_begin(struct context *ctx, void *copies, int64_t job, int thread) {
+  (void)thread;
+  const struct dataset **copy = (const struct dataset **)copies + job;
+  const char *path = format(ctx, "copy%d.nc", (int)job);
+  return open_copy(ctx, path, path, copy) &&
+         change_attribute(ctx, find_array(*copy, "fixed5"), &(struct attribute){"checksum"});
+}
+
+/* Each job adds the number of its file to one row of an input that all share, and writes that into the file's copy. */
+static bool copy_row(struct context *ctx, void *copies, int64_t job, int thread) {
+  (void)thread;
+  const int64_t file = job % FILES;
+  const struct dataset *input;
+  if (!open_dataset(ctx, format(ctx, "input%d.nc", (int)(job % LENGTH(formats))), &input)) return false;
+
+  const size_t start[RANK] = {0, job / FILES, 0};
+  const size_t count[RANK] = {1, 1, 4};
+  double row[4];
+  if (!read_values(ctx, find_array(input, "fixed5"), start, count, row)) return false;
+  for (int i = 0; i < LENGTH(row); i++) row[i] += (double)file;
+  return write_doubles(ctx, find_array(((const struct dataset **)copies)[file], "fixed5"), start, count, row);
+}
+
+static bool close_one(struct context *ctx, void *copies, int64_t job, int thread) {
+  (void)thread;
+  return close_copy(ctx, ((const struct dataset **)copies)[job], true);
+}
+
+static void threads_use_more_files_than_may_be_open(struct context *ctx) {
+  struct recipe recipe = {0, {1, 3, 4}, NC_FLOAT, NC_FLOAT};
+  for (int f = 0; f < FILES; f++) {
+    recipe.format = formats[f % LENGTH(formats)];
+    make_file(ctx, format(ctx, "copy%d.nc", f), &recipe);
+    if (f < LENGTH(formats)) make_file(ctx, format(ctx, "input%d.nc", f), &recipe);
+  }
+
+  enum { SPARE_DESCRIPTORS = 30 };
+  int lowest_free = open(".", O_RDONLY);
+  close(lowest_free);
+  struct rlimit usual;
+  getrlimit(RLIMIT_NOFILE, &usual);
+  setrlimit(RLIMIT_NOFILE, &(struct rlimit){lowest_free + SPARE_DESCRIPTORS, usual.rlim_max});
+
+  const struct dataset *copies[FILES];
+  ctx->threads = THREADS;
+  bool ok = run_jobs(ctx, THREADS, FILES, open_and_begin, (void *)copies) &&
+            run_jobs(ctx, THREADS, 3 * FILES, copy_row, (void *)copies) &&
+            run_jobs(ctx, THREADS, FILES, close_one, (void *)copies);
+  setrlimit(RLIMIT_NOFILE, &usual);
+  REQUIRE(ctx, ok);
+
+  for (int f = 0; f < FILES; f++) {
+    const struct array *array = find_array(copies[f], "fixed5");
+    const double *values = read_by_netcdf(ctx, copies[f]->path, array);
+    for (int i = 0; i < 12; i++) CHECK(values[i] == pattern(i, array->id) + f, "file %d, value %d", f, i);
+  }
+}
+
+/* ---- Inputs that change ---- */
+
+static void an_input_that_changes_is_named(struct context *ctx) {
+  const struct recipe recipe = {0, {1, 3, 4}, NC_FLOAT, NC_FLOAT};
+  const struct dataset *dataset;
+  make_file(ctx, "copy.nc", &recipe);
+  make_file(ctx, "a.nc", &recipe);
+  make_file(ctx, "b.nc", &recipe);
+  REQUIRE(ctx, open_copy(ctx, "copy.nc", "copy.nc", &dataset) && unlink("copy.nc") == 0);
+  REQUIRE(ctx, symlink("a.nc", "link.nc") == 0 && open_dataset(ctx, "b.nc", &dataset));
+  REQUIRE(ctx, open_dataset(ctx, "link.nc", &dataset) && check_inputs_unchanged(ctx));
+
+  REQUIRE(ctx, unlink("link.nc") == 0 && symlink("b.nc", "link.nc") == 0);
+  REFUSED(ctx, check_inputs_unchanged(ctx), "link.nc: the input changed during the run");
+  REQUIRE(ctx, utimensat(AT_FDCWD, "b.nc", (struct timespec[2]){{1}, {1}}, 0) == 0);
+  REFUSED(ctx, check_inputs_unchanged(ctx), "b.nc: the input changed during the run");
+
+  float values[12];
+  REQUIRE(ctx, read_floats(ctx, dataset->arrays[0], origin, recipe.lengths, values) && truncate("a.nc", 100) == 0);
+  REFUSED(ctx, read_floats(ctx, dataset->arrays[0], origin, recipe.lengths, values), "link.nc: the input changed");
+}
+
+static bool describe_a_lost_file(struct context *ctx, void *went_on) {
+  const struct dataset *first;
+  const struct dataset *other;
+  for (int f = 0; f < 10; f++) {
+    const char *path = format(ctx, "%d.nc", f);
+    make_file(ctx, path, &(struct recipe){0, {1, 1, 1}, NC_FLOAT, NC_FLOAT});
+    if (!open_dataset(ctx, path, f ? &other : &first)) return false;
+  }
+  unlink("0.nc");
+  *(bool *)went_on = text_attribute(ctx, find_array(first, "fixed5"), "checksum") == NULL;
+  return agree(ctx, true);
+}
+
+static void attributes_that_cannot_be_read_fail_the_next_agreement(struct context *ctx) {
+  bool went_on = false;
+  struct context *inner = new_context(ctx->comm, (struct listener){0});
+  REFUSED(inner, run_guarded(inner, describe_a_lost_file, &went_on), "0.nc: the input changed");
+  CHECK(went_on, "the work went on");
+  free_context(inner);
+}
+
+static void a_classic_file_that_is_cut_short_is_refused(struct context *ctx) {
+  for (int f = 0; f < 3; f++) {
+    const char *path = format(ctx, "%d.nc", f);
+    make_file(ctx, path, &(struct recipe){formats[f], {3, 5, 7}, NC_BYTE, NC_DOUBLE});
+    struct stat status;
+    const struct dataset *dataset;
+    REQUIRE(ctx, stat(path, &status) == 0 && truncate(path, status.st_size - 1) == 0);
+    REFUSED(ctx, open_dataset(ctx, path, &dataset), format(ctx, "promises %d", (int)status.st_size));
+  }
+}
+
+/* ---- Encodings ---- */
+
+static bool encoding_of(struct context *ctx, nc_type type, int count, const struct attribute *attributes,
+                        struct encoding *encoding) {
+  struct details details = {.known = true, .attribute_count = count, .attributes = attributes};
+  return read_encoding(ctx, &(struct array){.path = "a.nc", .name = "t", .type = type, .details = &details}, encoding);
+}
+
+#define NUMBER(name, type, value)             \
+  {                                           \
+    name, NULL, type, 1, (double[]) { value } \
+  }
+
+static void floats_decode_as_doubles_do(struct context *ctx) {
+  const struct attribute attributes[] = {NUMBER("_FillValue", NC_FLOAT, -999), NUMBER("missing_value", NC_DOUBLE, 0.1),
+                                         NUMBER("valid_max", NC_DOUBLE, 50)};
+  const float raw[] = {1, -999, 0.1f, 50, 50.5f, -INFINITY, NAN, NC_FILL_FLOAT, -3};
+  const char *missing[] = {".....xxx.", ".x...xx..", ".xx..xx..", ".xx.xxxx."};
+  for (int count = 0; count <= LENGTH(attributes); count++) {
+    struct encoding encoding;
+    REQUIRE(ctx, encoding_of(ctx, NC_FLOAT, count, attributes, &encoding));
+    float floats[LENGTH(raw)];
+    memcpy(floats, raw, sizeof raw);
+    decode_floats(&encoding, LENGTH(raw), floats);
+    for (int i = 0; i < LENGTH(raw); i++)
+      CHECK(missing[count][i] == 'x' ? isnan(floats[i]) && isnan(decode(&encoding, raw[i]))
+                                     : floats[i] == raw[i] && decode(&encoding, raw[i]) == raw[i],
+            "%d attributes, value %d", count, i);
+  }
+}
+
+static void only_plain_floats_are_their_own_raw(struct context *ctx) {
+  const struct attribute attributes[] = {NUMBER("_FillValue", NC_FLOAT, -999), NUMBER("missing_value", NC_DOUBLE, 0.1),
+                                         NUMBER("scale_factor", NC_FLOAT, 2)};
+  struct encoding encoding;
+  REQUIRE(ctx, encoding_of(ctx, NC_FLOAT, 2, attributes, &encoding));
+  CHECK(are_floats_their_own_raw(&encoding, 3, (float[]){-1000, 0, 3}), "plain values");
+  const float others[] = {-999, 0.1f, NAN};
+  for (int o = 0; o < LENGTH(others); o++)
+    CHECK(!are_floats_their_own_raw(&encoding, 3, (float[]){1, 2, others[o]}), "%g", others[o]);
+
+  REQUIRE(ctx, encoding_of(ctx, NC_FLOAT, 3, attributes, &encoding));
+  CHECK(!are_floats_their_own_raw(&encoding, 1, (float[]){1}), "packed values");
+}
+
+static void packed_values_avoid_the_fill_value_and_keep_their_bounds(struct context *ctx) {
+  const struct attribute attributes[] = {NUMBER("_FillValue", NC_SHORT, 4), NUMBER("scale_factor", NC_DOUBLE, 0.5),
+                                         NUMBER("add_offset", NC_DOUBLE, 10)};
+  struct encoding encoding;
+  REQUIRE(ctx, encoding_of(ctx, NC_SHORT, LENGTH(attributes), attributes, &encoding));
+  CHECK(decode(&encoding, 3) == 11.5 && isnan(decode(&encoding, 4)), "decoding");
+  CHECK(encode(&encoding, 11.9) == 3 && encode(&encoding, 12.1) == 5, "the fill value is passed over");
+  CHECK(encode(&encoding, 10.2) == 0 && encode_within(&encoding, 10.2, 10.1, 20) == 1, "a lower bound");
+
+  CHECK(!can_encode(&encoding, 1e5), "beyond the range");
+  widen_packing(&encoding, 0, 1e5, false);
+  CHECK(can_encode(&encoding, 1e5) && can_encode(&encoding, -16000), "the wider range holds the old one");
+}
+
+/* ---- Dividing an array ---- */
+
+static void slabs_cover_a_range_of_cells_once(struct context *ctx) {
+  enum { LEVELS = 5, ROWS = 300, COLUMNS = 200, BEGIN = 1234, END = 55555 };
+  const struct array array = {.rank = 3, .lengths = {LEVELS, ROWS, COLUMNS}};
+  const struct layout layout = {.place = {-1, 0, 1, 2}};
+  const size_t *chunkings[] = {NULL, (size_t[]){5, 70, 90}};
+  for (int c = 0; c < LENGTH(chunkings); c++) {
+    const struct slabs slabs = plan_slabs(&array, &layout, chunkings[c]);
+    char *visits = allocate(ctx, LEVELS * ROWS * COLUMNS, 1);
+    struct slab slab;
+    for (int64_t s = 0; get_slab(&slabs, BEGIN, END, s, &slab); s++)
+      for (struct run run = {0}; next_run(&slab, COLUMNS, BEGIN, END, &run);) {
+        int64_t first = run.level * ROWS * COLUMNS + run.cell;
+        CHECK(index_in_whole(&array, slab.file_start, slab.file_count, run.offset) == first, "slab %d", (int)s);
+        for (int64_t i = 0; i < run.length; i++) visits[first + i]++;
+      }
+
+    int wrong = 0;
+    for (int i = 0; i < LEVELS * ROWS * COLUMNS; i++)
+      wrong += visits[i] != (i % (ROWS * COLUMNS) >= BEGIN && i % (ROWS * COLUMNS) < END);
+    CHECK(wrong == 0, "%d values with chunking %d", wrong, c);
+  }
+}
+
+const struct unit_case unit_cases[] = {UNIT_CASE(slabs_of_every_type_and_format_are_netcdf_s),
+                                       UNIT_CASE(the_records_of_a_lone_variable_are_not_padded),
+                                       UNIT_CASE(slabs_may_be_larger_than_a_block),
+                                       UNIT_CASE(a_slab_must_fit_its_array),
+                                       UNIT_CASE(a_grid_in_memory_ends_with_y_and_x),
+                                       UNIT_CASE(values_follow_a_header_that_grows),
+                                       UNIT_CASE(threads_use_more_files_than_may_be_open),
+                                       UNIT_CASE(an_input_that_changes_is_named),
+                                       UNIT_CASE(attributes_that_cannot_be_read_fail_the_next_agreement),
+                                       UNIT_CASE(a_classic_file_that_is_cut_short_is_refused),
+                                       UNIT_CASE(floats_decode_as_doubles_do),
+                                       UNIT_CASE(only_plain_floats_are_their_own_raw),
+                                       UNIT_CASE(packed_values_avoid_the_fill_value_and_keep_their_bounds),
+                                       UNIT_CASE(slabs_cover_a_range_of_cells_once),
+                                       {0}};
