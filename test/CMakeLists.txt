@@ -102,6 +102,7 @@ if(KAIROS_BUILD_COMMAND)
     kairos_add_test(NAME cycle.${layer} RANKS 1 COMMAND ${layer}_test)
   endforeach()
   kairos_add_test(NAME cycle.support RANKS 3 COMMAND support_test)
+  kairos_add_test(NAME cycle.observations RANKS 3 COMMAND observations_test)
 
   # Only fuzz/run links the fuzzer; compiling it here keeps it in step with the readers.
   add_library(fuzz_driver OBJECT command/fuzz/fuzz.c)

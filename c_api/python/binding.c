@@ -1,6 +1,7 @@
 #include "binding.h"
 
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -83,10 +84,8 @@ static bool run(struct context *ctx, void *argument) {
   struct summary summary;
   for (int64_t d = 0; d < cycle->dataset_count; d++)
     if (!give_dataset(ctx, &cycle->datasets[d])) return false;
-  for (int64_t t = 0; t < cycle->table_count; t++) {
-    const struct python_table *table = &cycle->tables[t];
-    if (!give_table(ctx, table->name, table->text, table->length)) return false;
-  }
+  for (int64_t t = 0; t < cycle->table_count; t++)
+    if (!give_table(ctx, &cycle->tables[t])) return false;
   return run_cycle(ctx, &(struct request){cycle->settings}, &summary);
 }
 

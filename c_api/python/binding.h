@@ -18,19 +18,13 @@ KAIROS_EXPORT kairos_status kairos_python_transposer_create(int comm, int64_t me
                                                             const int64_t *model_rows, int64_t count,
                                                             kairos_transposer **transposer);
 
-/* Observations as the text of a CSV file. */
-struct python_table {
-  const char *name, *text;
-  size_t length;
-};
-
 struct python_cycle {
   kairos_parameters *settings;
   const char *folder, *units_file; /* as in a context */
   int64_t dataset_count;
   struct given_dataset *datasets;
   int64_t table_count;
-  struct python_table *tables;
+  struct given_table *tables;
   struct listener listener;
   char message[MESSAGE_BYTES];
 };

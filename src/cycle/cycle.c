@@ -103,8 +103,7 @@ static bool read_table(struct context *ctx, struct analysis *analysis) {
   if (!agree(ctx, read_window(ctx, analysis) && find_analysed_time(ctx, analysis))) return false;
   *table = new_table(ctx, analysis->config, analysis->ensemble.grids[0]->sphere, analysis->ensemble.members);
   table->checks_times |= !isnan(analysis->time);
-  for (int64_t f = 0; f < analysis->observation_files.count; f++)
-    if (!read_observation_file(ctx, analysis->observation_files.items[f], table)) return false;
+  if (!read_observation_files(ctx, analysis->observation_files, table)) return false;
   return choose_record(ctx, analysis);
 }
 

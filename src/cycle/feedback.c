@@ -3,7 +3,7 @@
 
 void name_feedback(struct context *ctx, struct analysis *analysis, struct names *results) {
   struct names names = analysis->feedback_files = name_feedback_files(ctx, analysis->observation_files);
-  if (!names.count) warn(ctx, "Output/Feedback has no effect, as no observations are in IODA or obs_seq files");
+  if (!names.count) warn(ctx, "Output/Feedback has no effect, as no observations are in CSV, IODA or obs_seq files");
   for (int64_t f = 0; f < names.count; f++)
     if (names.items[f]) add_name(ctx, results, names.items[f]);
 }

@@ -32,7 +32,13 @@ static void *fetch(int64_t array, bool for_analysis, ptrdiff_t *strides, void *j
 static bool analyze_arrays(struct context *ctx, void *argument) {
   struct job *job = argument;
   static const char *const dimensions[] = {"member", "x"};
-  static const char observations[] = "variable,x,value,error\ntwice,1,6,2\n";
+  static const char *const variables[] = {"twice"};
+  static const int32_t codes[] = {0};
+  static const double numbers[] = {1, 6, 2};
+  static const struct given_column columns[] = {{"variable", GIVEN_TEXTS, NULL, codes, 1, variables},
+                                                {"x", GIVEN_NUMBERS, numbers},
+                                                {"value", GIVEN_NUMBERS, numbers + 1},
+                                                {"error", GIVEN_NUMBERS, numbers + 2}};
   static const size_t lengths[] = {MEMBERS, CELLS};
   static const struct given_array arrays[] = {{"u", NC_DOUBLE, 2, dimensions, lengths},
                                               {"x", NC_DOUBLE, 1, dimensions + 1, lengths + 1}};
@@ -46,7 +52,7 @@ static bool analyze_arrays(struct context *ctx, void *argument) {
              job->cutoff, job->cutoff);
   struct summary summary;
   return give_dataset(ctx, &(struct given_dataset){"given", LENGTH(arrays), arrays, .fetch = fetch, .context = job}) &&
-         give_table(ctx, "table", observations, strlen(observations)) &&
+         give_table(ctx, &(struct given_table){"table", 1, LENGTH(columns), columns}) &&
          library_ok(ctx, kairos_parameters_parse(text, settings)) &&
          run_cycle(ctx, &(struct request){*settings}, &summary);
 }

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
-from cases import CUTOFF, Array, Case, assert_close, read
+from cases import COUNT, CUTOFF, Array, Case, assert_close, read
 from cases import kairos as command
 from test_models import Run, between_levels
 
@@ -86,13 +86,30 @@ def test_a_table_as_pandas_holds_it(done, forecast, table):
     assert list(result.observations["type"]) == list(table["Variable"])
 
 
+def test_a_dict_of_columns_and_single_values(done, forecast):
+    columns = done.columns | {"type": 120, "time": np.datetime64("2024-03-01T12"), "notes": [[]] * COUNT}
+    result = kairos.analyze(forecast, columns, SETTINGS)
+    np.testing.assert_array_equal(result.analysis.t, done.result("t"))
+    assert set(result.observations["type"]) == {"120"} and set(result.observations["file"]) == {"the dict"}
+    assert (result.observations["time"] == pd.Timestamp("2024-03-01 12:00")).all()
+
+
+def test_columns_of_texts_are_read_as_in_a_file(done, forecast, table):
+    units = pd.DataFrame({"longitude": ["degrees_east"], "latitude": "degrees_north", "level": "Pa"})
+    table = table.assign(level=table.level * 100, date=pd.Timestamp("2024-03-01"), time="06:30")
+    result = kairos.analyze(forecast, pd.concat([units, table]), SETTINGS)
+    assert_close(result.analysis.t, done.result("t"))
+    assert (result.observations["time"] == pd.Timestamp("2024-03-01 06:30")).all()
+
+
 def test_errors_and_warnings(forecast, table):
     for arguments, words in [
         ((forecast, table.assign(error=table.error.where(table.index != 4, "?")), SETTINGS), "DataFrame.* row 5"),
         ((forecast, table.drop(columns="error"), SETTINGS), "no error column"),
         ((forecast.rename(member="run"), table, SETTINGS), "Member Dimension"),
         ((forecast.t, table, SETTINGS), "DataArray"),
-        ((forecast, {"value": [1]}, SETTINGS), "DataFrame"),
+        ((forecast, {"value": [1], "error": [1, 2]}, SETTINGS), "the dict must hold columns of one length"),
+        ((forecast, table.to_xarray(), SETTINGS), "not Dataset"),
         ((forecast, "absent.csv", SETTINGS), "absent.csv"),
         ((forecast, table), "Cutoff"),
     ]:

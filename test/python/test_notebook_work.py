@@ -130,7 +130,7 @@ def test_tables_and_paths_in_any_mix(forecast, table, tmp_path):
 
     for sources, words in [
         ([table, table.drop(columns="error")], "DataFrame 2"),
-        ([table, 3], "DataFrames or paths, not int"),
+        ([table, 3], "DataFrames, dicts or paths, not int"),
         (pd.concat({"a": table}, axis=1), "levels of column names"),
     ]:
         with pytest.raises(kairos.Error, match=words):

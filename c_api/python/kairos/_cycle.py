@@ -74,9 +74,9 @@ def analyze(
     `dataset` has a dimension named member, number, realization or ensemble. Unless `Ensemble/Variables` or a model's
     preset lists them, all its fields with that dimension are analysed.
 
-    `observations` is a DataFrame with the columns of the command's CSV files, such as variable, longitude, latitude,
-    level, value and error; or the path of a file in any of its formats; or a list of both; or None for the settings'
-    own files.
+    `observations` is a DataFrame or a dict with the columns of the command's CSV files, such as variable, longitude,
+    latitude, level, value and error; or the path of a file in any of its formats; or a list of these; or None for the
+    settings' own files.
 
     `settings` are a dict, YAML text or a file's path. `Ensemble/Files` and `Output/Directory` are passed over. In a
     dict, a Dataset may stand for other files, as in {"Static": {"Files": climatology}}.

@@ -1,4 +1,4 @@
-"""The observations of `analyze`: DataFrames, which the library reads as CSV text, and the paths of files."""
+"""The observations of `analyze`: tables, which are DataFrames or dicts of columns, and the paths of files."""
 
 import os
 from collections.abc import Iterable, Mapping
@@ -8,22 +8,12 @@ import pandas as pd
 import xarray as xr
 
 from ._errors import Error
-from ._library import bytes_of, ffi
+from ._library import ffi
+from ._tables import GivenTable
 
-ObservationSource: TypeAlias = pd.DataFrame | str | os.PathLike[str]
+Table: TypeAlias = pd.DataFrame | Mapping[str, Any]
+ObservationSource: TypeAlias = Table | str | os.PathLike[str]
 Observations: TypeAlias = ObservationSource | Iterable[ObservationSource] | None
-
-
-def _as_csv(table: pd.DataFrame, name: str) -> bytes:
-    """Its first column numbers the rows, so that none is taken for a blank line or a comment."""
-    if table.columns.nlevels > 1:
-        raise Error(f"{name} has {table.columns.nlevels} levels of column names; give each column one name")
-    unseen = [level for level in table.index.names if level is not None and level not in table.columns]
-    columns = (table.reset_index(unseen) if unseen else table).reset_index(drop=True)
-    for label, column in columns.items():
-        if str(label).lower() == "time" and pd.api.types.infer_dtype(column).startswith("timedelta"):
-            raise Error(f"{name} has durations in its column {label}; add the date from which they count")
-    return bytes_of(columns.to_csv(index_label="row of the DataFrame"))
 
 
 def _sources_in(observations: Any) -> list[ObservationSource]:
@@ -32,15 +22,24 @@ def _sources_in(observations: Any) -> list[ObservationSource]:
     )
     sources = list(observations) if is_collection else [observations]
     for source in sources:
-        if not isinstance(source, pd.DataFrame | str | os.PathLike):
-            raise Error(f"the observations must be DataFrames or paths, not {type(source).__name__}")
+        if isinstance(source, xr.Dataset) or not isinstance(source, pd.DataFrame | Mapping | str | os.PathLike):
+            raise Error(f"the observations must be DataFrames, dicts or paths, not {type(source).__name__}")
     return sources
+
+
+def _as_frame(table: Table, name: str) -> pd.DataFrame:
+    if isinstance(table, pd.DataFrame):
+        return table
+    try:
+        return pd.DataFrame(dict(table), copy=False)
+    except (TypeError, ValueError) as error:
+        raise Error(f"{name} must hold columns of one length, and perhaps single values beside them: {error}") from None
 
 
 class GivenObservations:
     """Fills in the tables of a `struct python_cycle`, and keeps all that they point to.
 
-    `settings` make the library read the sources in their order. `index` is that of a lone DataFrame, or None.
+    `settings` make the library read the sources in their order. `index` is that of a lone table, or None.
     """
 
     def __init__(self, observations: Observations, cycle: Any) -> None:
@@ -51,19 +50,20 @@ class GivenObservations:
 
         sources = _sources_in(observations)
         files: list[str] = []
-        self._tables: list[tuple[Any, Any, int]] = []
+        self._described = ffi.new("struct given_table[]", len(sources))
+        self._tables: list[GivenTable] = []
         for number, source in enumerate(sources, start=1):
-            if not isinstance(source, pd.DataFrame):
+            if isinstance(source, str | os.PathLike):
                 files.append(os.path.abspath(source))
                 continue
-            name = "the DataFrame" if len(sources) == 1 else f"DataFrame {number}"
-            text = _as_csv(source, name)
+            kind = "DataFrame" if isinstance(source, pd.DataFrame) else "dict"
+            name = f"the {kind}" if len(sources) == 1 else f"{kind} {number}"
+            table = _as_frame(source, name)
             files.append(name)
-            self._tables.append((ffi.new("char[]", bytes_of(name)), ffi.new("char[]", text), len(text)))
+            self._tables.append(GivenTable(table, name, self._described + len(self._tables)))
             if len(sources) == 1:
-                self.index = source.index
+                self.index = table.index
 
         self.settings = {"Observations/Files": files, "Observations/Optional Files": []}
-        self._described = ffi.new("struct python_table[]", self._tables)
         cycle.table_count = len(self._tables)
         cycle.tables = self._described

@@ -112,7 +112,8 @@ static struct observations_config read_observations(struct section section) {
       .reaches_cell = choice_in(section, "Reach", "Cell"),
       .max_elevation_difference = number_in(section, "Max Elevation Difference", INFINITY),
       .decimal_mark = decimal_marks[choice_in(section, "Decimal Mark", "Point|Comma")],
-      .date_order = choice_in(section, "Date Order", "Day First|Month First")};
+      .date_order = choice_in(section, "Date Order", "Day First|Month First"),
+      .metadata = reference_in(section, "Metadata")};
   read_window(section, &observations);
   read_titles(subsection(section, "Columns"), observations.titles);
   return observations;

@@ -94,6 +94,7 @@ struct observations_config {
   char decimal_mark;               /* 0 to let the file decide */
   enum day_order date_order;
   struct reference titles[TITLES];
+  struct reference metadata;
 };
 
 /* A cell for thinning or for superobservations. A size is 0 where the setting gives none. */

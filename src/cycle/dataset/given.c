@@ -22,9 +22,7 @@ struct given {
   struct given_dataset dataset;
   struct held_array *arrays;
 
-  /* A table has these instead. */
-  const char *text;
-  size_t length;
+  struct given_table table; /* It has no name unless it is given instead. */
 };
 
 /* ---- The medium ---- */
@@ -180,27 +178,26 @@ bool give_dataset(struct context *ctx, const struct given_dataset *given) {
   return true;
 }
 
-bool give_table(struct context *ctx, const char *name, const char *text, size_t length) {
+static bool check_codes(struct context *ctx, const struct given_table *table, const struct given_column *column) {
+  for (int64_t row = 0; column->content == GIVEN_TEXTS && row < table->row_count; row++)
+    if (column->codes[row] < -1 || column->codes[row] >= column->text_count)
+      return fail(ctx, "%s, row %lld: the column %s has the code %d, but only %lld texts", table->name,
+                  (long long)row + 1, column->title, column->codes[row], (long long)column->text_count);
+  return true;
+}
+
+bool give_table(struct context *ctx, const struct given_table *given) {
+  for (int64_t c = 0; c < given->column_count; c++)
+    if (!check_codes(ctx, given, &given->columns[c])) return false;
+
   struct dataset *dataset;
-  if (!new_given(ctx, name, &dataset)) return false;
-  dataset->given->text = text;
-  dataset->given->length = length;
+  if (!new_given(ctx, given->name, &dataset)) return false;
+  dataset->given->table = *given;
   enter_dataset(ctx, dataset);
   return true;
 }
 
-static void close_table(void *stream) {
-  if (*(FILE **)stream) fclose(*(FILE **)stream);
-}
-
-FILE *open_given_table(struct context *ctx, const char *name) {
+const struct given_table *find_given_table(struct context *ctx, const char *name) {
   const struct dataset *dataset = known_dataset(ctx, name);
-  const struct given *given = dataset ? dataset->given : NULL;
-  if (!given || !given->text) return NULL;
-
-  FILE **stream = allocate(ctx, 1, sizeof(FILE *));
-  close_later(ctx, close_table, (void *)stream);
-  *stream = fmemopen((void *)given->text, given->length, "r");
-  if (!*stream) run_out_of_memory(ctx, BUFSIZ);
-  return *stream;
+  return dataset && dataset->given && dataset->given->table.name ? &dataset->given->table : NULL;
 }

@@ -3,8 +3,6 @@
 #ifndef KAIROS_GIVEN_H
 #define KAIROS_GIVEN_H
 
-#include <stdio.h>
-
 #include "dataset/dataset.h"
 
 struct given_array {
@@ -29,11 +27,29 @@ struct given_dataset {
   void *context;
 };
 
-bool give_dataset(struct context *ctx, const struct given_dataset *given);
-/* Observations, as the text of a CSV file. */
-bool give_table(struct context *ctx, const char *name, const char *text, size_t length);
+/* A column of a table has numbers, or times as in calendar.h, or codes that stand for texts. */
+enum given_content { GIVEN_NUMBERS, GIVEN_TIMES, GIVEN_TEXTS };
 
-/* A stream of the table with this name, or NULL if there is none. The context closes it. */
-FILE *open_given_table(struct context *ctx, const char *name);
+struct given_column {
+  const char *title;
+  enum given_content content;
+  const double *numbers; /* The numbers or the times; NaN is missing. */
+  const int32_t *codes;  /* Indices into the texts; -1 is missing. */
+  int64_t text_count;
+  const char *const *texts;
+};
+
+/* Observations, with the columns of a CSV file. */
+struct given_table {
+  const char *name;
+  int64_t row_count, column_count;
+  const struct given_column *columns;
+};
+
+bool give_dataset(struct context *ctx, const struct given_dataset *given);
+bool give_table(struct context *ctx, const struct given_table *given);
+
+/* The table with this name, or NULL. */
+const struct given_table *find_given_table(struct context *ctx, const char *name);
 
 #endif

@@ -1,6 +1,8 @@
-/* Finding the files of observations, and telling their formats apart. */
+/* The way into the readers: finding the files of observations, telling their formats apart, and reading them. */
 #ifndef KAIROS_OBSERVATION_FILES_H
 #define KAIROS_OBSERVATION_FILES_H
+
+#include <stdio.h>
 
 #include "dataset/dataset.h"
 #include "observations/table.h"
@@ -13,15 +15,20 @@ const char *sign_of_unreadable_observations(struct context *ctx, const struct da
 /* `Observations/Files`, and those of `Optional Files` that are there and not empty. */
 bool find_observation_files(struct context *ctx, const struct config *config, struct names *paths);
 
-/* Whether it is a file in IODA or obs_seq. */
-bool takes_feedback(struct context *ctx, const char *path);
-
-/* Collective: adds a file of any format. */
+/* Collective: fills a new table from files of any format, with the metadata that the settings name. */
+bool read_observation_files(struct context *ctx, struct names paths, struct table *table);
+/* Collective: adds one file to a table. By itself, this reads no metadata. */
 bool read_observation_file(struct context *ctx, const char *path, struct table *table);
 
 /* Not collective: the predictions of one modulated member, for all of a source's observations in the order of their
  * IDs. The mode is below the source's `modes`, and both it and the member count from 0. */
 bool read_modulated_predictions(struct context *ctx, const struct source *source, int64_t mode, int64_t member,
                                 double *values);
+
+/* For the writers of feedback: whether a path is that of a CSV, IODA or obs_seq file, and of the last of those. */
+bool takes_feedback(struct context *ctx, const char *path);
+bool is_obs_seq_file(struct context *ctx, const char *path);
+/* A hash of a file's size and modification time, which shows whether it has changed. */
+uint64_t stamp_of(FILE *file);
 
 #endif

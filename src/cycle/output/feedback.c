@@ -3,14 +3,13 @@
 
 #include <string.h>
 
-#include "dataset/netcdf_file.h"
 #include "observations/files.h"
 #include "output/feedback/writers.h"
 
 /* DART's filter reads obs_seq.out and writes obs_seq.final. */
 static const char *result_name(struct context *ctx, const char *path, const char *name) {
   const char *suffix = strrchr(name, '.');
-  if (same_text(suffix, ".out") && !is_dataset(ctx, path))
+  if (same_text(suffix, ".out") && is_obs_seq_file(ctx, path))
     return format(ctx, "feedback/%.*s.final", (int)(suffix - name), name);
   return format(ctx, "feedback/%s", name);
 }
@@ -36,6 +35,10 @@ struct names name_feedback_files(struct context *ctx, struct names observation_f
 
 bool write_feedback_file(struct context *ctx, const struct feedback *feedback) {
   /* Only an IODA file can be so empty that it has no source. */
-  bool is_dart = feedback->source_count && feedback->sources[0]->format == DART;
-  return is_dart ? write_dart_feedback(ctx, feedback) : write_ioda_feedback(ctx, feedback);
+  switch (feedback->source_count ? feedback->sources[0]->format : IODA) {
+    case CSV: return write_csv_feedback(ctx, feedback);
+    case DART: return write_dart_feedback(ctx, feedback);
+    case IODA: return write_ioda_feedback(ctx, feedback);
+    default: return fail(ctx, "%s takes no feedback", feedback->path);
+  }
 }

@@ -7,6 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "output/folders.h"
 #include "support/locks.h"
 #include "support/random.h"
 
@@ -18,10 +19,6 @@ enum {
   /* A coarse time lies this far back, so that a change made at once gets another time. FAT counts in steps of 2 s. */
   COARSE_SECONDS_BACK = 2
 };
-
-static const char *path_in(struct context *ctx, const char *folder, const char *name) {
-  return format(ctx, "%s/%s", folder, name);
-}
 
 static bool same_time(struct timespec a, struct timespec b) { return a.tv_sec == b.tv_sec && a.tv_nsec == b.tv_nsec; }
 
@@ -59,11 +56,12 @@ void mark_results(struct context *ctx, const char *folder, struct names results)
   clock_gettime(CLOCK_REALTIME, &now);
   bool kept = true;
   for (int64_t r = 0; kept && r < results.count; r++)
-    kept = mark_file(path_in(ctx, folder, results.items[r]), results.items[r], now);
+    kept = mark_file(path_in_folder(ctx, folder, results.items[r]), results.items[r], now);
   if (kept) return;
 
   const struct timespec times[2] = {{.tv_nsec = UTIME_OMIT}, {.tv_sec = now.tv_sec - COARSE_SECONDS_BACK}};
-  for (int64_t r = 0; r < results.count; r++) utimensat(AT_FDCWD, path_in(ctx, folder, results.items[r]), times, 0);
+  for (int64_t r = 0; r < results.count; r++)
+    utimensat(AT_FDCWD, path_in_folder(ctx, folder, results.items[r]), times, 0);
 }
 
 /* ---- Recognising ---- */
@@ -94,7 +92,7 @@ static struct names listed_results(struct context *ctx, const char *path) {
 /* Where times are whole seconds: the listed results that still have the time of diagnostics.nc. If other results are
  * left and none has its time, diagnostics.nc itself may be the file that was changed, and so none counts. */
 static struct names unchanged_by_list(struct context *ctx, const char *folder) {
-  const char *path = path_in(ctx, folder, DIAGNOSTICS_FILE);
+  const char *path = path_in_folder(ctx, folder, DIAGNOSTICS_FILE);
   struct stat diagnostics;
   struct names unchanged = {0};
   if (lstat(path, &diagnostics) != 0 || !S_ISREG(diagnostics.st_mode) || diagnostics.st_mtim.tv_nsec != 0)
@@ -104,7 +102,7 @@ static struct names unchanged_by_list(struct context *ctx, const char *folder) {
   int64_t present = 0;
   for (int64_t r = 0; r < listed.count; r++) {
     struct stat status;
-    if (lstat(path_in(ctx, folder, listed.items[r]), &status) != 0) continue;
+    if (lstat(path_in_folder(ctx, folder, listed.items[r]), &status) != 0) continue;
     present++;
     if (same_time(status.st_mtim, diagnostics.st_mtim)) add_name(ctx, &unchanged, listed.items[r]);
   }
@@ -116,7 +114,7 @@ const char *first_foreign_file(struct context *ctx, const char *folder, struct n
   for (int64_t r = 0; r < results.count; r++) {
     const char *name = results.items[r];
     struct stat status;
-    if (lstat(path_in(ctx, folder, name), &status) != 0) continue;
+    if (lstat(path_in_folder(ctx, folder, name), &status) != 0) continue;
 
     /* Kairos leaves its results writable, so a write protection is the user's. */
     if (!S_ISREG(status.st_mode) || !(status.st_mode & S_IWUSR)) return name;

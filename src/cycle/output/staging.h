@@ -1,8 +1,9 @@
 /* Results appear whole or not at all: they are written in a hidden folder beside the output directory, and one rename
- * puts it in that directory's place. All calls are collective. */
+ * puts it in that directory's place. A call is collective unless it says otherwise. */
 #ifndef KAIROS_STAGING_H
 #define KAIROS_STAGING_H
 
+#include "output/folders.h"
 #include "output/ownership.h"
 #include "output/privacy.h"
 
@@ -16,9 +17,6 @@ struct staging {
   struct copies *copies;
 };
 
-/* Each path below the folder that is common to all. */
-struct names paths_below_common_folder(struct context *ctx, struct names paths);
-
 /* Changes nothing. Refuses a directory that cannot be replaced, or in which a result would take the place of an input
  * or of any file but an unchanged earlier result. The results will be no more readable than the inputs. */
 bool plan_staging(struct context *ctx, const char *directory, struct names results, struct names inputs,
@@ -27,7 +25,7 @@ bool plan_staging(struct context *ctx, const char *directory, struct names resul
 bool begin_staging(struct context *ctx, struct staging *staging);
 /* Not collective. */
 const char *staged_path(struct context *ctx, const struct staging *staging, const char *result);
-/* Lets the disk take a finished result while others are made. `publish` reports any failure. */
+/* Not collective: lets the disk take a finished result while others are made. `publish` reports any failure. */
 void start_flush(const char *path);
 
 /* Checks the directory again, and puts the results into it. All of its other files stay, earlier results included. */

@@ -65,6 +65,9 @@ void addObservations(Section s) {
          "preset sets 400.");
   s.choice("Decimal Mark", "Auto", {"Auto", "Point", "Comma"}, "Needed only where a CSV file does not make it plain.");
   s.choice("Date Order", "Auto", {"Auto", "Day First", "Month First"}, "Likewise, for dates that end with the year.");
+  s.texts("Metadata",
+          "Further columns of tables, or variables of IODA's MetaData, that formulas may name and that the diagnostics "
+          "keep.");
   Section columns = s.section("Columns", "The headers of CSV columns that do not have their usual names.");
   columns.text("Variable", nullptr, "The name of the observed variable.");
   columns.text("Longitude", nullptr, "In degrees east.");
@@ -139,7 +142,7 @@ void addImpact(Section s) {
 void addOutput(Section s) {
   s.text("Directory", "analysis", "Gets each ensemble file, at its path below the inputs' common folder.");
   s.boolean("Mean and Spread", "true", "Adds maps of the mean, its increment and the spreads to diagnostics.nc.");
-  s.boolean("Feedback", "false", "Copies each IODA and obs_seq file to feedback/, with departures, members and flags.");
+  s.boolean("Feedback", "false", "Copies each CSV, IODA and obs_seq file to feedback/, with flags and departures.");
   s.boolean("Increments", "false", "Writes each member's increment to increments.nc.");
   s.boolean("Analysis Departures", "true",
             "Finds them for observations that bring their own predictions too, at the cost of one more point each.");

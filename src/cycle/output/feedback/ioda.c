@@ -3,13 +3,11 @@
 #include <string.h>
 
 #include "dataset/netcdf_file.h"
+#include "observations/ioda/variable.h"
 #include "output/copies.h"
 #include "output/feedback/writers.h"
+#include "support/locks.h"
 #include "support/ranks.h"
-
-/* What JEDI writes for a missing number. */
-#define MISSING_REAL (-3.3687953e38f)
-enum { MISSING_INTEGER = -2147483643 };
 
 /* The groups. The forecast members' predictions start at MEMBERS, and the analysis members' follow them. */
 enum { OMBG, OMAN, FORECAST_MEAN, ANALYSIS_MEAN, ERROR, QC, MEMBERS };
@@ -45,6 +43,9 @@ struct writer {
   int file;         /* -1 unless it is open */
   int64_t group_count;
 };
+
+/* Makes a call into netCDF under its lock, and records any failure. */
+#define NETCDF_OK(ctx, writer, call) netcdf_ok(ctx, LOCKED(NETCDF_LOCK, call), (writer)->path)
 
 /* ---- The entries ---- */
 
@@ -88,7 +89,7 @@ static double entry_of(const struct feedback *feedback, const struct outcome *ou
   }
 }
 
-/* ---- Defining the arrays. The functions that return an int give netCDF's status. ---- */
+/* ---- Defining the arrays. The functions that return an int need netCDF's lock, and give its status. ---- */
 
 static const char *group_name(struct context *ctx, int64_t group, int64_t members) {
   static const char *const names[MEMBERS] = {[OMBG] = "ombg",
@@ -133,7 +134,7 @@ static int reuse_column(struct shape shape, struct column *column) {
 
 static int define_column(int file, const char *group, const char *name, nc_type type, struct shape shape,
                          const char *units, struct column *column) {
-  column->missing = type == NC_INT ? (double)MISSING_INTEGER : MISSING_REAL;
+  column->missing = type == NC_INT ? (double)JEDI_MISSING_INTEGER : JEDI_MISSING_REAL;
   int status = nc_inq_grp_ncid(file, group, &column->group);
   if (status != NC_NOERR) status = nc_def_grp(file, group, &column->group);
   if (status != NC_NOERR) return status;
@@ -158,8 +159,6 @@ static const char *units_of_source(const struct table *table, const struct sourc
     if (table->kinds[k].source == source) return table->kinds[k].units[OBS_VALUE];
   return NULL;
 }
-
-#define NETCDF_OK(ctx, writer, call) netcdf_ok(ctx, call, (writer)->path)
 
 static bool define_source(struct context *ctx, const struct writer *writer, const struct source *source,
                           struct column *columns) {
@@ -204,7 +203,7 @@ static bool put_piece(struct context *ctx, const struct writer *writer, const st
     const struct column *column = &columns[g];
     for (int64_t i = 0; i < piece->count; i++) {
       double value = entry_of(writer->feedback, outcomes[i], g);
-      values[i] = fabs(value) < -MISSING_REAL ? value : column->missing;
+      values[i] = fabs(value) < -JEDI_MISSING_REAL ? value : column->missing;
     }
     ok = NETCDF_OK(ctx, writer, nc_put_vara_double(column->group, column->id, piece->start, piece->extent, values));
   }
@@ -229,7 +228,7 @@ static bool put_source(struct context *ctx, const struct writer *writer, const s
 
 static void abandon(void *what) {
   const struct writer *writer = what;
-  if (writer->file >= 0) nc_abort(writer->file);
+  if (writer->file >= 0) LOCKED(NETCDF_LOCK, nc_abort(writer->file));
 }
 
 /* All arrays are defined before the first is written, since netCDF-4 is slow to turn from the one to the other. */

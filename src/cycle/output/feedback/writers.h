@@ -4,6 +4,7 @@
 
 #include "output/feedback/outcome.h"
 
+bool write_csv_feedback(struct context *ctx, const struct feedback *feedback);
 bool write_dart_feedback(struct context *ctx, const struct feedback *feedback);
 bool write_ioda_feedback(struct context *ctx, const struct feedback *feedback);
 
