@@ -1,5 +1,8 @@
 # Registers the programs of test/ and example/ with CTest.
 
+# A test whose name matches this takes seconds at most, and is labelled "quick". The others are labelled "slow".
+set(KAIROS_QUICK_TESTS [[parameters|source\..*|cycle\..*|solver\.poles|search\.cpu|example\.(minimal|tpetra)\..*]])
+
 # kairos_add_test(NAME name [RANKS n...] COMMAND target args...): one test per number of ranks, or one without MPI.
 function(kairos_add_test)
   cmake_parse_arguments(PARSE_ARGV 0 arg "" NAME "RANKS;COMMAND")
@@ -24,8 +27,15 @@ function(kairos_configure_tests)
       PRTE_MCA_mapby=:oversubscribe OMPI_MCA_hwloc_base_binding_policy=none
       OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1 OMPI_MCA_ess_singleton_isolated=1 OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1)
   set_property(TEST ${ARGN} APPEND PROPERTY ENVIRONMENT ${environment})
-  foreach(test IN LISTS ARGN)  # in a shared folder, a run that ends can remove the files of one that starts
+  set_tests_properties(${ARGN} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900)
+
+  foreach(test IN LISTS ARGN)
+    # In a shared folder, a run that ends can remove the files of one that starts.
     set_property(TEST ${test} APPEND PROPERTY ENVIRONMENT OMPI_MCA_orte_tmpdir_base=${PROJECT_BINARY_DIR}/mpi/${test})
+    if(test MATCHES "^${KAIROS_TEST_PREFIX}(${KAIROS_QUICK_TESTS})$")
+      set_property(TEST ${test} PROPERTY LABELS Kairos quick)
+    else()
+      set_property(TEST ${test} PROPERTY LABELS Kairos slow)
+    endif()
   endforeach()
-  set_tests_properties(${ARGN} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900 LABELS Kairos)
 endfunction()

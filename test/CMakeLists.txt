@@ -1,3 +1,5 @@
+# The test programs, and their registration with CTest.
+
 function(kairos_add_program name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
   add_executable(${name} ${arg_SOURCES})
@@ -111,7 +113,8 @@ if(KAIROS_BUILD_COMMAND)
   # Debian's own Python has the packages that test/run installs, whatever else is on the PATH.
   # The examples build without it; these tests then fail.
   find_program(KAIROS_PYTHON python3 HINTS /usr/bin)
-  file(GLOB modules CONFIGURE_DEPENDS command/test_*.py manual/test_*.py package/test_*.py python/test_*.py)
+  file(GLOB modules CONFIGURE_DEPENDS command/test_*.py manual/test_*.py package/test_*.py python/test_*.py
+       source/test_*.py)
   if(COMMAND tribits_package)  # these need the standalone build
     list(FILTER modules EXCLUDE REGEX "/(manual|package|python)/test_[^/]*$")
   endif()

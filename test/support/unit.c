@@ -53,14 +53,16 @@ static void run_case(const struct unit_case *unit_case) {
 
 int main(int argc, char **argv) {
   setlocale(LC_CTYPE, "C.UTF-8");
-  MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &(int){0});
+  MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &(int){0});
 
-  for (const struct unit_case *unit_case = unit_cases; argc == 1 && unit_case->name; unit_case++) run_case(unit_case);
-  for (int a = 1; a < argc; a++) {
-    const struct unit_case *unit_case = unit_cases;
-    while (unit_case->name && strcmp(unit_case->name, argv[a]) != 0) unit_case++;
-    if (CHECK(unit_case->name != NULL, "there is no case %s", argv[a])) run_case(unit_case);
+  const char *only = getenv("KAIROS_CASE");
+  int count = 0;
+  for (const struct unit_case *unit_case = unit_cases; unit_case->name; unit_case++) {
+    if (only && !strstr(unit_case->name, only)) continue;
+    run_case(unit_case);
+    count++;
   }
+  CHECK(count > 0, "no case has this name");
 
   MPI_Finalize();
   return test_failures > 0;

@@ -1,8 +1,6 @@
-/* The frame of the cycle's unit tests. A program defines `unit_cases`, and gets its `main` from here:
- *
- *     LAYER_test [CASE...]
- *
- * runs the cases of these names, or all. Each case gets a new context, and starts in an empty folder of its own. */
+/* The frame of the cycle's unit tests. A program defines `unit_cases`, and gets its `main` from here. Each case gets a
+ * new context, and starts in an empty folder of its own. KAIROS_CASE, if it is set, chooses the cases that have it in
+ * their names. */
 #ifndef KAIROS_TEST_UNIT_H
 #define KAIROS_TEST_UNIT_H
 

@@ -76,6 +76,10 @@ bool check_inputs_unchanged(struct context *ctx) {
   }
 }
 
+bool check_writable(struct context *ctx, const struct dataset *dataset) {
+  return !dataset->medium->check_writable || dataset->medium->check_writable(ctx, dataset);
+}
+
 /* ---- Arrays ---- */
 
 const struct array *find_any_array(const struct dataset *dataset, const char *name) {

@@ -56,6 +56,7 @@ struct medium {
   bool (*change_attribute)(struct context *ctx, const struct array *array, const struct attribute *attribute);
   void (*finish)(struct context *ctx, const struct array *array);
   bool (*check_unchanged)(struct context *ctx, const struct dataset *dataset);
+  bool (*check_writable)(struct context *ctx, const struct dataset *dataset);
 
   /* These are `read_doubles`, `write_doubles`, `read_array_text` and `read_array_characters` in every medium. */
   bool (*read)(struct context *ctx, const struct array *array, const size_t *start, const size_t *count, double *raw);
@@ -94,6 +95,8 @@ void enter_dataset(struct context *ctx, struct dataset *dataset);
 const struct dataset *known_dataset(struct context *ctx, const char *path);
 /* Not collective. Fails, naming the file, if one that was opened for reading has since been changed or replaced. */
 bool check_inputs_unchanged(struct context *ctx);
+/* Not collective. Refuses an input whose copy could not be written, such as an HDF5 file that netCDF did not make. */
+bool check_writable(struct context *ctx, const struct dataset *dataset);
 
 /* These give NULL if there is none. Only the third finds text; the second looks in the array's group and above. */
 const struct array *find_array(const struct dataset *dataset, const char *name);

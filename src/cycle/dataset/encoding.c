@@ -1,3 +1,4 @@
+/* Reads the attributes by which CF describes packed and missing values, and converts between raw numbers and values. */
 #include "dataset/encoding.h"
 
 #include <float.h>
@@ -17,10 +18,14 @@ static const struct {
              [NC_FLOAT] = {-FLT_MAX, FLT_MAX, NC_FILL_FLOAT},
              [NC_DOUBLE] = {-DBL_MAX, DBL_MAX, NC_FILL_DOUBLE}};
 
+/* ---- Reading the attributes ---- */
+
+enum { MOST_MISSING_VALUES = 8 };
+
 struct raw_numbers {
-  size_t count; /* 0 if absent */
+  size_t count; /* 0 if the attribute is absent. */
   bool real;
-  double values[8];
+  double values[MOST_MISSING_VALUES];
 };
 
 static bool read_attribute(struct context *ctx, const struct array *array, const char *name, size_t most,
@@ -28,12 +33,13 @@ static bool read_attribute(struct context *ctx, const struct array *array, const
   const struct attribute *attribute = find_attribute(ctx, array, name);
   *numbers = (struct raw_numbers){0};
   if (!attribute) return true;
+
   numbers->real = attribute->type == NC_FLOAT || attribute->type == NC_DOUBLE;
   numbers->count = attribute->text ? 1 : (size_t)attribute->count;
   for (int64_t i = 0; i < smaller(attribute->count, (int64_t)most); i++) numbers->values[i] = attribute->numbers[i];
-  if (attribute->text ? parse_number(attribute->text, '.', numbers->values)
-                      : attribute->numbers && numbers->count <= most)
-    return true;
+
+  bool is_numeric = attribute->text ? parse_number(attribute->text, '.', numbers->values) : attribute->numbers != NULL;
+  if (is_numeric && numbers->count <= most) return true;
   return fail(ctx, "%s: variable %s: attribute %s must be numeric, with at most %zu values", array->path, array->name,
               name, most);
 }
@@ -64,6 +70,7 @@ static void limit_range(struct encoding *encoding, double limit, bool real, bool
   } else {
     limit = as_stored(encoding, limit);
   }
+
   if (lower)
     encoding->lowest = fmax(encoding->lowest, limit);
   else
@@ -72,40 +79,61 @@ static void limit_range(struct encoding *encoding, double limit, bool real, bool
 }
 
 static bool read_valid_range(struct context *ctx, const struct array *array, struct encoding *encoding) {
-  struct raw_numbers range, low, high;
+  struct raw_numbers range;
+  struct raw_numbers low;
+  struct raw_numbers high;
   if (!read_attribute(ctx, array, "valid_range", 2, &range) || !read_attribute(ctx, array, "valid_min", 1, &low) ||
       !read_attribute(ctx, array, "valid_max", 1, &high))
     return false;
+
   for (size_t i = 0; range.count == 2 && i < 2; i++) limit_range(encoding, range.values[i], range.real, i == 0);
   if (low.count) limit_range(encoding, low.values[0], low.real, true);
   if (high.count) limit_range(encoding, high.values[0], high.real, false);
   return true;
 }
 
-bool read_encoding(struct context *ctx, const struct array *array, struct encoding *encoding) {
-  struct raw_numbers scale, offset, fill, missing;
-  if (!read_attribute(ctx, array, "scale_factor", 1, &scale) || !read_attribute(ctx, array, "add_offset", 1, &offset) ||
-      !read_attribute(ctx, array, "_FillValue", 1, &fill) || !read_attribute(ctx, array, "missing_value", 8, &missing))
+static bool read_packing(struct context *ctx, const struct array *array, struct encoding *encoding) {
+  struct raw_numbers scale;
+  struct raw_numbers offset;
+  if (!read_attribute(ctx, array, "scale_factor", 1, &scale) || !read_attribute(ctx, array, "add_offset", 1, &offset))
     return false;
+
+  encoding->packed = scale.count || offset.count;
+  encoding->scale = scale.count ? scale.values[0] : 1;
+  encoding->offset = offset.values[0];
+  return (isfinite(encoding->scale) && encoding->scale != 0 && isfinite(encoding->offset)) ||
+         fail(ctx, "%s: variable %s: cannot unpack with scale_factor %g and add_offset %g", array->path, array->name,
+              encoding->scale, encoding->offset);
+}
+
+static bool read_missing_values(struct context *ctx, const struct array *array, struct encoding *encoding) {
+  struct raw_numbers fill;
+  struct raw_numbers missing;
+  if (!read_attribute(ctx, array, "_FillValue", 1, &fill) ||
+      !read_attribute(ctx, array, "missing_value", MOST_MISSING_VALUES, &missing))
+    return false;
+
+  /* The default fill value of a signed type would lie amid the range of an unsigned one. */
+  if (fill.count || !encoding->wrap) add_missing_value(encoding, fill.count ? fill.values[0] : types[array->type].fill);
+  for (size_t i = 0; i < missing.count; i++) add_missing_value(encoding, missing.values[i]);
+  return true;
+}
+
+bool read_encoding(struct context *ctx, const struct array *array, struct encoding *encoding) {
   *encoding = (struct encoding){.type = array->type,
                                 .integer = array->type != NC_FLOAT && array->type != NC_DOUBLE,
-                                .packed = scale.count || offset.count,
-                                .scale = scale.count ? scale.values[0] : 1,
-                                .offset = offset.values[0],
                                 .lowest = types[array->type].lowest,
                                 .highest = types[array->type].highest};
-  if (!isfinite(encoding->scale) || encoding->scale == 0 || !isfinite(encoding->offset))
-    return fail(ctx, "%s: variable %s: cannot unpack with scale_factor %g and add_offset %g", array->path, array->name,
-                encoding->scale, encoding->offset);
   if (array->type <= NC_INT && is_one_of(text_attribute(ctx, array, "_Unsigned"), "true")) {
     encoding->wrap = -2 * encoding->lowest;
     encoding->lowest = 0;
     encoding->highest = encoding->wrap - 1;
   }
-  if (fill.count || !encoding->wrap) add_missing_value(encoding, fill.count ? fill.values[0] : types[array->type].fill);
-  for (size_t i = 0; i < missing.count; i++) add_missing_value(encoding, missing.values[i]);
-  return read_valid_range(ctx, array, encoding);
+  return read_packing(ctx, array, encoding) && read_missing_values(ctx, array, encoding) &&
+         read_valid_range(ctx, array, encoding);
 }
+
+/* ---- Decoding ---- */
 
 double decode(const struct encoding *encoding, double raw) {
   if (raw < 0) raw += encoding->wrap;
@@ -113,28 +141,47 @@ double decode(const struct encoding *encoding, double raw) {
   return encoding->packed ? raw * encoding->scale + encoding->offset : raw;
 }
 
+/* The loops over many values look for one mark of a missing value at a time, so that they vectorize. */
+static int pass_count(const struct encoding *encoding) { return (int)larger(1, encoding->missing_count); }
+
+static double mark_of_pass(const struct encoding *encoding, int pass) {
+  return pass < encoding->missing_count ? encoding->missing[pass] : NAN;
+}
+
 void decode_all(const struct encoding *encoding, int64_t count, double *numbers) {
-  const double lowest = encoding->lowest, highest = encoding->highest;
   if (encoding->wrap || encoding->packed) {
     for (int64_t i = 0; i < count; i++) numbers[i] = decode(encoding, numbers[i]);
     return;
   }
-  for (int m = 0; m < larger(1, encoding->missing_count); m++) {
-    const double missing = encoding->missing_count ? encoding->missing[m] : NAN;
+
+  const double lowest = encoding->lowest;
+  const double highest = encoding->highest;
+  for (int pass = 0; pass < pass_count(encoding); pass++) {
+    const double mark = mark_of_pass(encoding, pass);
     for (int64_t i = 0; i < count; i++)
-      numbers[i] = (numbers[i] >= lowest) & (numbers[i] <= highest) & (numbers[i] != missing) ? numbers[i] : NAN;
+      numbers[i] = (numbers[i] >= lowest) & (numbers[i] <= highest) & (numbers[i] != mark) ? numbers[i] : NAN;
   }
 }
 
 void decode_floats(const struct encoding *encoding, int64_t count, float *numbers) {
   const float lowest = (float)encoding->lowest;
   const float highest = (float)encoding->highest;
-  for (int m = 0; m < larger(1, encoding->missing_count); m++) {
-    const float missing = encoding->missing_count ? (float)encoding->missing[m] : NAN;
+  for (int pass = 0; pass < pass_count(encoding); pass++) {
+    const float mark = (float)mark_of_pass(encoding, pass);
     for (int64_t i = 0; i < count; i++)
-      numbers[i] = (numbers[i] >= lowest) & (numbers[i] <= highest) & (numbers[i] != missing) ? numbers[i] : NAN;
+      numbers[i] = (numbers[i] >= lowest) & (numbers[i] <= highest) & (numbers[i] != mark) ? numbers[i] : NAN;
   }
 }
+
+bool read_values(struct context *ctx, const struct array *array, const size_t *start, const size_t *count,
+                 double *values) {
+  struct encoding encoding;
+  if (!read_encoding(ctx, array, &encoding) || !read_doubles(ctx, array, start, count, values)) return false;
+  decode_all(&encoding, slab_size(array, count), values);
+  return true;
+}
+
+/* ---- Encoding ---- */
 
 static double unrounded(const struct encoding *encoding, double value) {
   return encoding->packed ? (value - encoding->offset) / encoding->scale : value;
@@ -152,35 +199,47 @@ bool can_encode(const struct encoding *encoding, double value) {
          !(encoding->integer && at_end && is_missing(encoding, raw));
 }
 
+/* The next number up or down that the type can hold. */
+static double next_raw(const struct encoding *encoding, double raw, bool up) {
+  if (encoding->integer) return raw + (up ? 1 : -1);
+  if (encoding->type == NC_FLOAT) return nextafterf((float)raw, up ? INFINITY : -INFINITY);
+  return nextafter(raw, up ? INFINITY : -INFINITY);
+}
+
 double encode(const struct encoding *encoding, double value) {
-  double exact = unrounded(encoding, value), raw = rounded(encoding, exact);
+  const double exact = unrounded(encoding, value);
+  double raw = rounded(encoding, exact);
   if (is_missing(encoding, raw)) {
     bool up = raw <= encoding->lowest + 1 || (exact >= raw && raw < encoding->highest - 1);
-    double toward = up ? INFINITY : -INFINITY;
-    while (is_missing(encoding, raw))
-      raw = encoding->integer            ? raw + (up ? 1 : -1)
-            : encoding->type == NC_FLOAT ? nextafterf((float)raw, (float)toward)
-                                         : nextafter(raw, toward);
+    while (is_missing(encoding, raw)) raw = next_raw(encoding, raw, up);
   }
   return encoding->wrap && raw >= encoding->wrap / 2 ? raw - encoding->wrap : raw;
 }
 
 double encode_within(const struct encoding *encoding, double value, double lower, double upper) {
-  double raw = encode(encoding, value), stored = encoding->packed || encoding->integer ? decode(encoding, raw) : value;
-  double outside = stored < lower && value >= lower ? 1 : stored > upper && value <= upper ? -1 : 0;
-  if (outside == 0) return raw;
-  double step = fabs(encoding->scale) *
-                (encoding->integer ? 1 : fabs(raw) * (encoding->type == NC_FLOAT ? FLT_EPSILON : DBL_EPSILON));
-  return can_encode(encoding, stored + outside * step) ? encode(encoding, stored + outside * step) : raw;
+  const double raw = encode(encoding, value);
+  const double stored = encoding->packed || encoding->integer ? decode(encoding, raw) : value;
+  const bool is_too_low = stored < lower && value >= lower;
+  const bool is_too_high = stored > upper && value <= upper;
+  if (!is_too_low && !is_too_high) return raw;
+
+  double raw_step = encoding->integer ? 1 : fabs(raw) * (encoding->type == NC_FLOAT ? FLT_EPSILON : DBL_EPSILON);
+  double inside = stored + (is_too_low ? 1 : -1) * fabs(encoding->scale) * raw_step;
+  return can_encode(encoding, inside) ? encode(encoding, inside) : raw;
 }
 
 bool are_their_own_raw(const struct encoding *encoding, int64_t count, const double *values) {
   if (encoding->packed || encoding->integer) return false;
-  double below = INFINITY, above = -INFINITY; /* no value between these can round to a mark */
+
+  /* Only a value between these can round to a mark. */
+  double below = INFINITY;
+  double above = -INFINITY;
   for (int m = 0; m < encoding->missing_count; m++) {
     double margin = FLT_EPSILON * fabs(encoding->missing[m]) + FLT_MIN;
-    below = fmin(below, encoding->missing[m] - margin), above = fmax(above, encoding->missing[m] + margin);
+    below = fmin(below, encoding->missing[m] - margin);
+    above = fmax(above, encoding->missing[m] + margin);
   }
+
   int64_t plain = 0;
   for (int64_t i = 0; i < count; i++) plain += (values[i] < below) | (values[i] > above);
   return plain == count;
@@ -188,12 +247,12 @@ bool are_their_own_raw(const struct encoding *encoding, int64_t count, const dou
 
 bool are_floats_their_own_raw(const struct encoding *encoding, int64_t count, const float *values) {
   if (encoding->packed || encoding->integer) return false;
-  int others = 0;
-  for (int m = 0; m < larger(1, encoding->missing_count) && !others; m++) {
-    const float missing = encoding->missing_count ? (float)encoding->missing[m] : NAN;
-    for (int64_t i = 0; i < count; i++) others |= (values[i] == missing) | (isnan(values[i]) != 0);
+  int has_others = 0;
+  for (int pass = 0; pass < pass_count(encoding) && !has_others; pass++) {
+    const float mark = (float)mark_of_pass(encoding, pass);
+    for (int64_t i = 0; i < count; i++) has_others |= (values[i] == mark) | (isnan(values[i]) != 0);
   }
-  return !others;
+  return !has_others;
 }
 
 void widen_packing(struct encoding *encoding, double low, double high, bool single_precision) {
@@ -201,18 +260,11 @@ void widen_packing(struct encoding *encoding, double low, double high, bool sing
                    encoding->highest * encoding->scale + encoding->offset};
   low = fmin(low, fmin(ends[0], ends[1]));
   high = fmax(high, fmax(ends[0], ends[1]));
-  /* The margins keep clear of fill values at the ends, and allow for attributes in single precision. */
-  double margin = 4 * FLT_EPSILON * fmax(fabs(low), fabs(high));
-  double scale = (high - low + 2 * margin) / (encoding->highest - encoding->lowest - 6);
+
+  const double spare_integers = 6; /* Half of these at either end keep clear of fill values. */
+  const double margin = 4 * FLT_EPSILON * fmax(fabs(low), fabs(high)); /* The attributes may be rounded to floats. */
+  double scale = (high - low + 2 * margin) / (encoding->highest - encoding->lowest - spare_integers);
   double offset = (low + high) / 2 - scale * (encoding->lowest + encoding->highest) / 2;
   encoding->scale = single_precision ? (float)scale : scale;
   encoding->offset = single_precision ? (float)offset : offset;
-}
-
-bool read_values(struct context *ctx, const struct array *array, const size_t *start, const size_t *count,
-                 double *values) {
-  struct encoding encoding;
-  if (!read_encoding(ctx, array, &encoding) || !read_doubles(ctx, array, start, count, values)) return false;
-  decode_all(&encoding, slab_size(array, count), values);
-  return true;
 }

@@ -7,9 +7,9 @@
 struct encoding {
   nc_type type;
   bool integer, packed, has_valid_range;
-  double scale, offset;   /* value = raw × scale + offset */
-  double wrap;            /* what `_Unsigned` adds to a negative raw number */
-  double lowest, highest; /* the valid raw numbers */
+  double scale, offset;   /* A value is raw × scale + offset. */
+  double wrap;            /* What `_Unsigned` adds to a negative raw number. */
+  double lowest, highest; /* The range of valid raw numbers. */
   int missing_count;
   double missing[16];
 };
@@ -17,7 +17,7 @@ struct encoding {
 bool read_encoding(struct context *ctx, const struct array *array, struct encoding *encoding);
 void add_missing_value(struct encoding *encoding, double raw);
 
-/* NaN if missing. */
+/* A missing or invalid value becomes NaN. */
 double decode(const struct encoding *encoding, double raw);
 void decode_all(const struct encoding *encoding, int64_t count, double *numbers);
 /* The same for an array of floats that is not packed. */
@@ -36,7 +36,7 @@ bool are_floats_their_own_raw(const struct encoding *encoding, int64_t count, co
 /* Changes the scale and offset of packed integers so that they reach `low` and `high` too. */
 void widen_packing(struct encoding *encoding, double low, double high, bool single_precision);
 
-/* A hyperslab, decoded. */
+/* Reads a slab and decodes it. */
 bool read_values(struct context *ctx, const struct array *array, const size_t *start, const size_t *count,
                  double *values);
 

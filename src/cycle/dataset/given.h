@@ -9,9 +9,9 @@
 
 struct given_array {
   const char *name;
-  nc_type type; /* a number's; or NC_CHAR */
+  nc_type type; /* A type of numbers, or NC_CHAR. */
   int rank;
-  const char *const *dimensions; /* in any order */
+  const char *const *dimensions; /* They may be in any order. */
   const size_t *lengths;
   int64_t attribute_count;
   const struct attribute *attributes;

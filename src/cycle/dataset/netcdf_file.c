@@ -182,8 +182,12 @@ static bool check_unchanged(struct context *ctx, const struct dataset *dataset) 
   return check_file_unchanged(ctx, dataset->file);
 }
 
-static const struct medium netcdf = {describe, read_stored, write_stored,    read_string,
-                                     change,   finish,      check_unchanged, IN_EVERY_MEDIUM};
+static bool check_writing(struct context *ctx, const struct dataset *dataset) {
+  return check_file_writable(ctx, dataset->file);
+}
+
+static const struct medium netcdf = {describe, read_stored,     write_stored,  read_string,    change,
+                                     finish,   check_unchanged, check_writing, IN_EVERY_MEDIUM};
 
 /* ---- Listing ---- */
 

@@ -4,7 +4,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <netcdf_mem.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -36,7 +38,11 @@ bool array_ok(struct context *ctx, int status, const struct array *array) {
 }
 
 static bool fail_to_open(struct context *ctx, const struct file *file, int status) {
-  if (status == NC_ECANTWRITE) return netcdf_ok(ctx, status, file->path);
+  if (status == NC_ECANTWRITE)
+    return fail(ctx,
+                "%s is a plain HDF5 file, which netCDF can read but cannot write the analysis into; convert it with "
+                "`nccopy -k nc4`, or write it with h5py's track_order=True",
+                file->path);
 
   /* netCDF also gives errors of the system, such as EINVAL, for a damaged header. */
   const int true_errors[] = {ENOENT, EACCES, EMFILE, ENFILE, ESTALE, EIO};
@@ -214,6 +220,27 @@ bool open_file(struct context *ctx, const char *path, const char *location, bool
 
   (*file)->is_classic = kind == NC_FORMATX_NC3 || kind == NC_FORMATX_PNETCDF;
   return ok && reopen_file(ctx, *file);
+}
+
+/* netCDF opens a private mapping of the file for writing, so that what it writes is thrown away. If the mapping cannot
+ * be made, the copy will tell later. */
+bool check_file_writable(struct context *ctx, const struct file *file) {
+  if (file->is_classic) return true;
+  int descriptor = open(file->location, O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) return fail_on_file(ctx, file->path, "read");
+  const size_t bytes = (size_t)file->fingerprint.bytes;
+  void *image = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, descriptor, 0);
+  close(descriptor);
+  if (image == MAP_FAILED) return true;
+
+  int id;
+  take_lock(NETCDF_LOCK);
+  int status = nc_open_memio("trial", NC_WRITE, &(NC_memio){bytes, image, NC_MEMIO_LOCKED}, &id);
+  if (status == NC_NOERR) nc_abort(id);
+  drop_lock(NETCDF_LOCK);
+
+  munmap(image, bytes);
+  return status != NC_ECANTWRITE || fail_to_open(ctx, file, status);
 }
 
 /* ---- Changes of attributes ---- */

@@ -42,6 +42,8 @@ bool close_file(struct context *ctx, struct file *file, bool ok);
 bool reopen_file(struct context *ctx, struct file *file);
 /* Fails if a file that is only read has been changed or replaced. */
 bool check_file_unchanged(struct context *ctx, const struct file *file);
+/* Fails if netCDF would refuse to open a copy of the file for writing. The file itself is only read. */
+bool check_file_writable(struct context *ctx, const struct file *file);
 
 /* Makes `file->id` valid. The caller holds netCDF's lock for as long as it uses the ID. */
 bool reach_file(struct context *ctx, struct file *file);

@@ -9,8 +9,8 @@ enum role { MEMBER, LEVEL, ROW, COLUMN, ROLES };
 
 /* What an array's dimensions mean. */
 struct layout {
-  int place[ROLES];             /* the dimension that has each role, or -1 */
-  size_t fixed[MAX_DIMENSIONS]; /* the index taken along a dimension without a role, such as time */
+  int place[ROLES];             /* The dimension that has each role, or -1. */
+  size_t fixed[MAX_DIMENSIONS]; /* The index that is taken along a dimension without a role, such as time. */
 };
 
 #define NO_LAYOUT ((struct layout){.place = {-1, -1, -1, -1}})
@@ -23,12 +23,12 @@ struct slabs {
   struct layout layout;
   int rank;
   int64_t extent[ROLES], shape[ROLES];
-  int64_t origin[ROLES]; /* where the array begins in its field */
+  int64_t origin[ROLES]; /* Where the array begins in its field. */
 };
 
 struct slab {
-  int64_t start[ROLES], count[ROLES], strides[ROLES], size;      /* in the field */
-  size_t file_start[MAX_DIMENSIONS], file_count[MAX_DIMENSIONS]; /* as netCDF takes it */
+  int64_t start[ROLES], count[ROLES], strides[ROLES], size;      /* In the field. */
+  size_t file_start[MAX_DIMENSIONS], file_count[MAX_DIMENSIONS]; /* As netCDF takes it. */
 };
 
 /* `array` needs only its shape if `chunks`, its chunks' lengths, is NULL. */

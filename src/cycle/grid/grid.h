@@ -1,5 +1,8 @@
-/* A horizontal grid. Its cells are numbered as the file stores them: row × columns + column. The rows
- * of several tiles, such as the faces of a cube, follow one another. */
+/* A horizontal grid. Its cells are numbered as the file stores them: row × columns + column. The rows of several tiles,
+ * such as the faces of a cube, follow one another.
+ *
+ * A dimension is 0 for the rows and 1 for the columns. An axis is 0 for x or the longitude, and 1 for y or the
+ * latitude. */
 #ifndef KAIROS_GRID_H
 #define KAIROS_GRID_H
 
@@ -11,12 +14,14 @@
 
 enum grid_kind { REGULAR, CURVILINEAR, UNSTRUCTURED };
 
-/* Sorted. */
+struct pair {
+  int32_t from, to;
+};
+
+/* They are sorted. */
 struct pairs {
   int64_t count;
-  struct pair {
-    int32_t from, to;
-  } * items;
+  struct pair *items;
 };
 
 struct triangle {
@@ -26,39 +31,40 @@ struct triangle {
 struct grid {
   enum grid_kind kind;
   bool sphere;
-  bool geographic;           /* the file calls its coordinates longitude and latitude */
-  int axes;                  /* 1 on a line, whose y is 0 */
-  const char *dimensions[2]; /* of the rows, NULL if there is only one dimension, and of the columns */
+  bool geographic;           /* The file calls its coordinates longitude and latitude. */
+  int axes;                  /* A line has one, and its y is 0. */
+  const char *dimensions[2]; /* The name of the rows' is NULL if there is only one dimension. */
   int64_t shape[2], cells, tile_rows;
-  double
-      *coordinates[2]; /* x and y: along their dimension on a regular grid, else per cell, and NaN where it has none */
-  int along[2];        /* on a regular grid, the dimension of x and of y */
-  int x_along;         /* the dimension that a vector's x follows */
-  bool backwards[2];   /* a vector's x, or its y, points towards lower indices */
+
+  /* By axis. On a regular grid they run along their dimension. Otherwise each cell has its own, or NaN. */
+  double *coordinates[2];
+  int along[2];      /* On a regular grid, the dimension of each axis. */
+  int x_along;       /* The dimension that a vector's x follows. */
+  bool backwards[2]; /* A vector's x, or its y, points towards lower indices. */
   const char *names[2], *units[2];
-  double periods[2];  /* of x and y; 0 if not periodic */
-  int64_t ring[2];    /* for a dimension that closes on itself, its number of distinct cells; else 0 */
-  struct kdtree tree; /* unless the grid is regular */
-  int64_t inner_cell; /* one that has a position, as have those after it, and lies near the first tile's middle */
-  struct pairs links; /* cells that lie side by side, where their indices do not show it */
-  bool has_polygons;  /* which the triangles divide */
+  double periods[2]; /* By axis; 0 if it is not periodic. */
+
+  /* `complete_grid` finds these. */
+  int64_t ring[2];    /* The number of distinct cells along a dimension that closes on itself; otherwise 0. */
+  struct kdtree tree; /* A regular grid has none. */
+  int64_t inner_cell; /* It lies near the first tile's middle. It has a position, as have the cells after it. */
+  struct pairs links; /* The cells that lie side by side, where their indices do not show it. */
+
+  bool has_polygons; /* The triangles divide them. */
   int64_t triangle_count;
   struct triangle *triangles;
-  struct pairs around; /* each cell's triangles */
-  int64_t *starts;     /* rank r holds the cells from starts[r] to starts[r + 1] */
+  struct pairs around; /* Each cell's triangles. */
+
+  int64_t *starts; /* Rank r holds the cells from starts[r] to starts[r + 1]. */
 };
 
-/* Checks the coordinates, and finds the seams. Where 2-D coordinates are those of a regular grid, it becomes one. */
-bool complete_grid(struct context *ctx, struct grid *grid);
-/* Makes a grid in rotated coordinates one in true ones, which is yet to be completed. `pole` holds the longitude and
- * the latitude of its north pole, and the rotated longitude of the true one. */
-void unrotate_grid(struct context *ctx, struct grid *grid, const double pole[3]);
 bool same_grid(const struct grid *a, const struct grid *b);
 
 int64_t coordinate_count(const struct grid *grid, int axis);
 void cell_position(const struct grid *grid, int64_t cell, double position[2]);
 bool has_position(const struct grid *grid, int64_t cell);
-/* On the unit sphere, or in the plane. */
+
+/* These turn a position into a point on the unit sphere or in the plane, and back. */
 void embed(bool sphere, const double position[2], double at[3]);
 void embed_cell(const struct grid *grid, int64_t cell, double at[3]);
 void position_of(bool sphere, const double at[3], double position[2]);
@@ -70,6 +76,7 @@ static inline double dot(const double a[3], const double b[3]) { return a[0] * b
 /* The index after `index` along a dimension, across any seam; -1 at an edge or a gap. */
 int64_t next_index(const struct grid *grid, int dimension, int64_t index);
 
+/* The rank that holds a cell. */
 int owner_of(struct context *ctx, const struct grid *grid, int64_t cell);
 
 #endif

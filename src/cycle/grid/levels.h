@@ -31,6 +31,7 @@ int64_t nearest_level(struct levels levels, double value);
 /* Whether a value beyond the outermost level `end` is nearer to it than half the way to the next one inside. */
 bool is_in_outer_half(struct levels levels, int64_t end, double value);
 
+/* Whether values strictly ascend or strictly descend. NaN does neither. */
 bool is_monotonic(const double *values, int64_t count);
 
 #endif

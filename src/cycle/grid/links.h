@@ -4,13 +4,13 @@
 
 #include "grid/grid.h"
 
-/* For a curvilinear grid whose tree is built. */
+/* Links the cells at the folds and between the tiles of a curvilinear grid, whose tree is built. */
 void link_seams(struct context *ctx, struct grid *grid);
 
 /* Gives an unstructured grid its polygons: [count][corners] cells, with -1 for a corner that is absent. */
 void link_polygons(struct context *ctx, struct grid *grid, const int32_t *polygons, int64_t count, int corners);
 
-/* The pairs whose first is `cell`. Returns how many there are. */
+/* Finds the pairs whose first is `cell`. Returns how many there are. */
 int64_t pairs_from(const struct pairs *pairs, int64_t cell, const struct pair **first);
 
 #endif

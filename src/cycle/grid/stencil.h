@@ -9,6 +9,8 @@
 
 /* A position on a cell's side must not draw on the cell beyond, which may be land, through rounding. */
 #define NEGLIGIBLE 1e-9
+/* How far a cell or a level reaches beyond an edge. A position on that limit must not be lost through rounding. */
+#define HALF_A_STEP (0.5 + 1e-6)
 
 /* Cells or levels, with their positive weights. It is empty for a position outside. */
 struct stencil {
@@ -23,17 +25,19 @@ struct stencil horizontal_stencil(const struct grid *grid, const double position
 
 /* A cell at or next to the nearest, even for a position outside. */
 int64_t nearby_cell(const struct grid *grid, const double position[2]);
+/* The nearest cell, or for a position outside a regular grid a nearby one. */
 int64_t nearest_cell(const struct grid *grid, const double position[2]);
 
 /* Leaves out a negligible weight, and adds to that of an index which is there. */
 void add_to_stencil(struct stencil *stencil, int64_t index, double weight);
 
+/* `share` is the weight of the second index. */
 static inline struct stencil stencil_between(int64_t first, int64_t second, double share) {
   if (share <= NEGLIGIBLE || share >= 1 - NEGLIGIBLE) return (struct stencil){1, {share < 0.5 ? first : second}, {1}};
   return (struct stencil){2, {first, second}, {1 - share, share}};
 }
 
-/* As a coordinate stored in single precision is to the decimal number that it stands for. */
+/* Whether a coordinate that was stored in single precision may stand for this number. */
 static inline bool nearly_equal(double stored, double value) {
   return fabs(stored - value) <= FLT_EPSILON * fabs(stored);
 }

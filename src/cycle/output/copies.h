@@ -9,7 +9,7 @@
 bool begin_copies(struct context *ctx, struct staging *staging, struct names sources);
 bool finish_copies(struct context *ctx, const struct staging *staging);
 
-/* Any one file, at once. Not collective. */
+/* Not collective: copies any one file at once. */
 bool copy_to_stage(struct context *ctx, const struct staging *staging, const char *source, const char *result);
 
 #endif

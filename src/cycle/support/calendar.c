@@ -1,3 +1,4 @@
+/* Converts between dates and days in CF's calendars, and parses dates and units of time. */
 #include "support/calendar.h"
 
 #include <ctype.h>
@@ -6,7 +7,8 @@
 #include <string.h>
 
 enum calendar { MIXED, GREGORIAN, JULIAN, NO_LEAP, ALL_LEAP, DAYS_360, CALENDARS };
-enum { DAY = 86400, MOST_YEARS = 1000000, REFORM = 15821015 };
+enum { MINUTE = 60, DAY = 86400, MOST_YEARS = 1000000 };
+enum { REFORM = 15821015 }; /* The first Gregorian day of the mixed calendar, as YYYYMMDD. */
 
 /* By the names of CF and of FMS. */
 static const char *const calendar_names[CALENDARS] = {"standard|gregorian",
@@ -21,6 +23,8 @@ struct date {
   double seconds;
 };
 
+/* ---- Counting days ---- */
+
 static int64_t multiples_below(int64_t year, int64_t step) { return (int64_t)ceil((double)year / (double)step); }
 
 /* The Julian days are numbered as the Gregorian ones, from 0000-01-01 of the latter. */
@@ -32,21 +36,28 @@ static int64_t days_before(enum calendar calendar, int64_t year) {
 }
 
 static int64_t day_number(enum calendar calendar, struct date date) {
-  int64_t before = (367 * date.month - 362) / 12; /* the days of earlier months, if February had 30 */
   if (calendar == MIXED) calendar = date.year * 10000 + date.month * 100 + date.day < REFORM ? JULIAN : GREGORIAN;
-  int64_t start = days_before(calendar, date.year), leap = days_before(calendar, date.year + 1) - start - 365;
-  return start + date.day - 1 + (calendar == DAYS_360 ? 30 * (date.month - 1) : before + (date.month > 2) * (leap - 2));
+  const int64_t start = days_before(calendar, date.year);
+  if (calendar == DAYS_360) return start + 30 * (date.month - 1) + date.day - 1;
+
+  int64_t leap_days = days_before(calendar, date.year + 1) - start - 365;
+  int64_t earlier_months = (367 * date.month - 362) / 12; /* This is their days if February had 30. */
+  if (date.month > 2) earlier_months += leap_days - 2;
+  return start + earlier_months + date.day - 1;
 }
 
 static struct date date_of(enum calendar calendar, int64_t day, double seconds) {
   double days = floor(seconds / DAY);
   day += (int64_t)days;
   if (calendar == MIXED) calendar = day < day_number(GREGORIAN, (struct date){1582, 10, 15, 0}) ? JULIAN : GREGORIAN;
-  struct date date = {
-      (int64_t)((double)day * 400 / (double)(days_before(calendar, 400) - days_before(calendar, 0))) + 2, 1, 1,
-      seconds - days * DAY};
+
+  /* The search goes back from a year that is surely too late. Every calendar repeats after 400 years. */
+  double days_in_400_years = (double)(days_before(calendar, 400) - days_before(calendar, 0));
+  struct date date = {(int64_t)((double)day * 400 / days_in_400_years) + 2, 1, 1, seconds - days * DAY};
   while (day_number(calendar, date) > day) date.year--;
-  for (date.month = 12; date.month > 1 && day_number(calendar, date) > day;) date.month--;
+
+  date.month = 12;
+  while (date.month > 1 && day_number(calendar, date) > day) date.month--;
   date.day += day - day_number(calendar, date);
   return date;
 }
@@ -67,43 +78,63 @@ double time_of_date(double year, double month, double day, double seconds) {
   return is_date(date) ? time_of(date) : NAN;
 }
 
-/* Up to `most` digits; -1 if there is none. */
+/* ---- Parsing dates ---- */
+
+static bool is_at_digit(const char *text) { return isdigit((unsigned char)*text); }
+
+/* Takes up to `most` digits. Returns -1 if there is none. */
 static int64_t take_digits(const char **text, int most) {
-  int64_t number = isdigit((unsigned char)**text) ? 0 : -1;
-  for (; most > 0 && isdigit((unsigned char)**text); most--) number = 10 * number + *(*text)++ - '0';
+  if (!is_at_digit(*text)) return -1;
+  int64_t number = 0;
+  for (int d = 0; d < most && is_at_digit(*text); d++) {
+    number = 10 * number + (**text - '0');
+    ++*text;
+  }
   return number;
 }
 
-static bool take(const char **text, const char *any_of) { return **text && strchr(any_of, **text) && ++*text; }
+/* Takes one character, if it is among these. */
+static bool take(const char **text, const char *any_of) {
+  if (!**text || !strchr(any_of, **text)) return false;
+  ++*text;
+  return true;
+}
 
-/* "12", "12:30", "1230", "12:30:15.5"; NaN if it is out of range. */
+/* The seconds of "12", "12:30", "1230" or "12:30:15.5"; NaN if a number is out of range. */
 static double take_clock(const char **text) {
   double seconds = 0;
-  for (int unit = 3600; unit >= 1 && isdigit((unsigned char)**text); unit /= 60) {
+  for (int unit = HOUR; unit >= 1 && is_at_digit(*text); unit /= 60) {
     int64_t number = take_digits(text, 2);
-    seconds += number > (unit == 3600 ? 24 : 60) ? NAN : (double)(number * unit);
-    if (unit > 1 && isdigit((unsigned char)(*text)[**text == ':'])) take(text, ":");
-    if (unit > 1 || !take(text, ".,")) continue;
-    for (int place = -1; isdigit((unsigned char)**text); place--)
-      seconds += (double)take_digits(text, 1) * pow(10, place);
+    seconds += number > (unit == HOUR ? 24 : 60) ? NAN : (double)(number * unit);
+
+    if (unit > 1 && **text == ':' && is_at_digit(*text + 1)) ++*text;
+    if (unit == 1 && take(text, ".,"))
+      for (int place = -1; is_at_digit(*text); place--) seconds += (double)take_digits(text, 1) * pow(10, place);
   }
   return seconds;
 }
 
+/* Takes "Z", "UTC", "+2" or "-06:00", and returns its seconds east of Greenwich; NaN if they are out of range. */
+static double take_zone(const char **text) {
+  if (is_one_of(*text, "Z|UTC|GMT")) *text += strlen(*text);
+  double sign = **text == '-' ? -1 : 1;
+  if (!take(text, "+-")) return 0;
+  return is_at_digit(*text) ? sign * take_clock(text) : NAN;
+}
+
 static bool parse_date(const char *text, struct date *date) {
-  size_t digits = strspn(text, "0123456789");
-  bool compact = digits >= 8;
-  date->year = take_digits(&text, compact ? 4 : 6);
-  date->month = compact || take(&text, "-/") ? take_digits(&text, 2) : -1;
-  date->day = compact || take(&text, "-/") ? take_digits(&text, 2) : -1;
-  if (!compact && isdigit((unsigned char)*text)) return false;
+  const size_t digits = strspn(text, "0123456789");
+  const bool is_compact = digits >= strlen("YYYYMMDD");
+  date->year = take_digits(&text, is_compact ? 4 : 6);
+  date->month = is_compact || take(&text, "-/") ? take_digits(&text, 2) : -1;
+  date->day = is_compact || take(&text, "-/") ? take_digits(&text, 2) : -1;
+  if (!is_compact && is_at_digit(text)) return false;
+
   take(&text, "Tt_");
   text += strspn(text, " ");
   date->seconds = take_clock(&text);
   text += strspn(text, " ");
-  if (is_one_of(text, "Z|UTC|GMT")) text += strlen(text);
-  double sign = *text == '-' ? -1 : 1;
-  if (take(&text, "+-")) date->seconds -= isdigit((unsigned char)*text) ? sign * take_clock(&text) : NAN;
+  date->seconds -= take_zone(&text);
   return digits && !*text && is_date(*date) && !isnan(date->seconds);
 }
 
@@ -111,6 +142,8 @@ double parse_time(const char *text) {
   struct date date;
   return strspn(text, "0123456789") >= 4 && parse_date(text, &date) ? time_of(date) : NAN;
 }
+
+/* ---- Units of time ---- */
 
 /* CDI, which writes the files of ICON and CDO, can store the date's digits with a fraction of the day. */
 static bool is_absolute(const char *units) { return is_one_of(units, "day as %Y%m%d.%f"); }
@@ -123,30 +156,47 @@ static double decode_absolute_time(double value) {
 
 bool are_date_units(const char *units) { return units && (strcasestr(units, " since ") || is_absolute(units)); }
 
-double decode_time(double value, const char *units, const char *calendar_name) {
+/* The seconds of the unit that the first `length` characters name, or NaN. */
+static double seconds_of_step(const char *units, size_t length) {
   static const struct {
     const char *names;
     double seconds;
   } steps[] = {{"days|day|d", DAY},
-               {"hours|hour|hrs|hr|h", 3600},
-               {"minutes|minute|mins|min", 60},
+               {"hours|hour|hrs|hr|h", HOUR},
+               {"minutes|minute|mins|min", MINUTE},
                {"seconds|second|secs|sec|s", 1},
                {"milliseconds|ms", 1e-3},
                {"microseconds|us", 1e-6},
                {"nanoseconds|ns", 1e-9}};
-  if (is_absolute(units)) return decode_absolute_time(value);
-
-  const char *since = units ? strcasestr(units, " since ") : NULL;
   char step[16] = "";
+  if (length >= sizeof step) return NAN;
+  memcpy(step, units, length);
+
+  for (int s = 0; s < LENGTH(steps); s++)
+    if (is_one_of(step, steps[s].names)) return steps[s].seconds;
+  return NAN;
+}
+
+/* CALENDARS if the name is unknown. */
+static enum calendar find_calendar(const char *name) {
+  enum calendar calendar = MIXED;
+  while (name && calendar < CALENDARS && !is_one_of(name, calendar_names[calendar])) calendar++;
+  return calendar;
+}
+
+double decode_time(double value, const char *units, const char *calendar_name) {
+  if (is_absolute(units)) return decode_absolute_time(value);
+  const char *since = units ? strcasestr(units, " since ") : NULL;
+  if (!since) return NAN;
+
+  const char *origin_text = since + strlen(" since ");
   struct date origin;
-  if (!since || since - units >= LENGTH(step) || !parse_date(since + 7 + strspn(since + 7, " "), &origin)) return NAN;
-  memcpy(step, units, since - units);
-  int calendar = 0, s = 0;
-  while (calendar_name && calendar < CALENDARS && !is_one_of(calendar_name, calendar_names[calendar])) calendar++;
-  while (s < LENGTH(steps) && !is_one_of(step, steps[s].names)) s++;
-  if (calendar == CALENDARS || s == LENGTH(steps) || !(fabs(value * steps[s].seconds) < 366.0 * DAY * MOST_YEARS))
-    return NAN;
-  return time_of(date_of(calendar, day_number(calendar, origin), origin.seconds + value * steps[s].seconds));
+  if (!parse_date(origin_text + strspn(origin_text, " "), &origin)) return NAN;
+
+  const enum calendar calendar = find_calendar(calendar_name);
+  const double seconds = value * seconds_of_step(units, since - units);
+  if (calendar == CALENDARS || !(fabs(seconds) < 366.0 * DAY * MOST_YEARS)) return NAN;
+  return time_of(date_of(calendar, day_number(calendar, origin), origin.seconds + seconds));
 }
 
 const char *time_text(struct context *ctx, double time) {
@@ -154,5 +204,5 @@ const char *time_text(struct context *ctx, double time) {
   struct date date = date_of(GREGORIAN, epoch(), round(time));
   int seconds = (int)date.seconds;
   return format(ctx, "%04lld-%02d-%02dT%02d:%02d:%02dZ", (long long)date.year, (int)date.month, (int)date.day,
-                seconds / 3600, seconds / 60 % 60, seconds % 60);
+                seconds / HOUR, seconds % HOUR / MINUTE, seconds % MINUTE);
 }

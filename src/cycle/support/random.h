@@ -1,3 +1,4 @@
+/* Random numbers without a state. */
 #ifndef KAIROS_RANDOM_H
 #define KAIROS_RANDOM_H
 

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "grid/completion.h"
 #include "grid/stagger.h"
 #include "state/files/axis.h"
 #include "state/files/coordinates.h"
