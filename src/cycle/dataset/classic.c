@@ -140,22 +140,31 @@ enum {
   GAP_BYTES = 1 << 12    /* Reading so many in vain costs as much as another system call. */
 };
 
-#define SWAP_EACH(ctype, swap)                            \
-  for (int64_t at = 0; at < bytes; at += sizeof(ctype)) { \
-    ctype value;                                          \
-    memcpy(&value, from + at, sizeof value);              \
-    value = swap(value);                                  \
-    memcpy(to + at, &value, sizeof value);                \
-  }
+enum { VECTOR_BYTES = 16 };
+typedef uint16_t vector_of_16 __attribute__((vector_size(VECTOR_BYTES)));
+typedef uint32_t vector_of_32 __attribute__((vector_size(VECTOR_BYTES)));
+typedef uint64_t vector_of_64 __attribute__((vector_size(VECTOR_BYTES)));
+
+/* Reverses the bytes of each value by exchanging ever larger halves. Every processor has vectors that can shift, while
+ * a compiler would use one that can shuffle bytes only if it were told that the processor has it. */
+static inline void swap_vector(int64_t size, const char *from, int64_t bytes, char *to) {
+  vector_of_16 pairs = {0};
+  memcpy(&pairs, from, bytes);
+  vector_of_32 words = (vector_of_32)(pairs << 8 | pairs >> 8);
+  vector_of_64 longs = (vector_of_64)(size >= 4 ? words << 16 | words >> 16 : words);
+  if (size == 8) longs = longs << 32 | longs >> 32;
+  memcpy(to, &longs, bytes);
+}
 
 /* Turns values of `size` bytes from the file's byte order to the machine's, or back. `from` may be `to`. */
 static void swap_bytes(int64_t size, const char *from, int64_t bytes, char *to) {
-  switch (size) {
-    case 2: SWAP_EACH(uint16_t, be16toh) break;
-    case 4: SWAP_EACH(uint32_t, be32toh) break;
-    case 8: SWAP_EACH(uint64_t, be64toh) break;
-    default: memmove(to, from, bytes);
+  if (size == 1 || BYTE_ORDER == BIG_ENDIAN) {
+    memmove(to, from, bytes);
+    return;
   }
+  const int64_t whole = bytes - bytes % VECTOR_BYTES;
+  for (int64_t at = 0; at < whole; at += VECTOR_BYTES) swap_vector(size, from + at, VECTOR_BYTES, to + at);
+  swap_vector(size, from + whole, bytes - whole, to + whole);
 }
 
 static int read_bytes(int descriptor, int64_t offset, int64_t bytes, char *to) {
