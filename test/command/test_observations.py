@@ -104,6 +104,7 @@ BAD_CSV = {
     "thousands": (HEADER.replace(",", "\t") + "ps\t10\t0\t\t1,002\t1\n", "line 2", "Observations/Decimal Mark"),
     "no-error-column": ("variable,lon,lat,value\nt,1,2,3\n", "no error column", "Observations/Columns/Error"),
     "two-longitudes": ("variable,lon,long,lat,value,error\n", "'lon' and 'long'"),
+    "two-delimiters": ("variable lon lat value error time,note\n", "line 1", "'time,note'", "one delimiter"),
     "no-header": (GOOD, "no header"),
     "header-below": (GOOD + HEADER + GOOD, "line 2", "after a row of numbers"),
     "no-variable": ("lon,lat,value,error\n1,2,3,4\n", "no variable column"),

@@ -11,6 +11,7 @@
 #include "dataset/netcdf_file.h"
 #include "grid/stencil.h"
 #include "observations/files.h"
+#include "observations/metadata.h"
 #include "state/files/describe.h"
 #include "state/files/members.h"
 #include "state/model/formula.h"
@@ -46,7 +47,8 @@ static void add_attributes(struct recipe *recipe, int group, int id) {
       "degrees_east", "degrees_north",       "rad",  "hPa",         "m", "lon lat", "x y z", "X", "Y", "Z", "true",
       "realization",  "days since 2000-1-1", "-999", "\033[2J\xff", ""};
   for (int a = draw(recipe, 4); a > 0; a--) {
-    const char *name = PICK(recipe, names), *text = PICK(recipe, texts);
+    const char *name = PICK(recipe, names);
+    const char *text = PICK(recipe, texts);
     double numbers[3] = {draw_number(recipe), draw_number(recipe), 0};
     if (draw(recipe, 2))
       nc_put_att_double(group, id, name, NC_DOUBLE, draw(recipe, 4), numbers);
@@ -58,13 +60,18 @@ static void add_attributes(struct recipe *recipe, int group, int id) {
 enum { DIMENSIONS = 8, LONGEST = 7, MOST_RANK = 4, MOST_VALUES = LONGEST * LONGEST * LONGEST * LONGEST };
 
 static void add_array(struct recipe *recipe, int group, const char *name) {
-  int rank = draw(recipe, MOST_RANK + 1), dimensions[MOST_RANK], id;
+  int rank = draw(recipe, MOST_RANK + 1);
+  int dimensions[MOST_RANK];
+  int id;
   for (int d = 0; d < rank; d++) dimensions[d] = draw(recipe, DIMENSIONS);
   if (nc_def_var(group, name, NC_DOUBLE - draw(recipe, 6), rank, dimensions, &id) != NC_NOERR) return;
   add_attributes(recipe, group, id);
-  double values[MOST_VALUES], first = draw_number(recipe), step = draw_number(recipe);
-  for (int i = 0, cycle = draw(recipe, 9) + 1; i < MOST_VALUES; i++)
-    values[i] = first + step * (cycle == 1 ? i : i % cycle);
+
+  double values[MOST_VALUES];
+  double first = draw_number(recipe);
+  double step = draw_number(recipe);
+  int cycle = draw(recipe, 9) + 1;
+  for (int i = 0; i < MOST_VALUES; i++) values[i] = first + step * (cycle == 1 ? i : i % cycle);
   values[draw(recipe, 16)] += draw_number(recipe);
   nc_enddef(group);
   nc_put_var_double(group, id, values);
@@ -88,8 +95,11 @@ static const struct config *config_of(struct context *ctx, const char *text) {
 }
 
 static void read_table(struct context *ctx, bool needs_times) {
-  struct table table = new_table(ctx, config_of(ctx, needs_times ? "Localization: {Time Cutoff: 1}" : NULL), true, 0);
-  read_observation_file(ctx, path, &table);
+  const char *settings = format(ctx, "Observations: {Metadata: [longitude, beam]}\n%s",
+                                needs_times ? "Localization: {Time Cutoff: 1}" : "");
+  struct table table = new_table(ctx, config_of(ctx, settings), true, 0);
+  if (read_observation_files(ctx, (struct names){1, (const char *[]){path}}, &table))
+    fetch_metadata(ctx, &table, table.observations, table.count);
 }
 
 static void fuzz_text(struct context *ctx, const struct recipe *recipe) {
@@ -117,14 +127,16 @@ static void fuzz_formula(struct context *ctx, const struct recipe *recipe) {
 }
 
 static void fuzz_ioda(struct context *ctx, struct recipe *recipe) {
-  static const char *const arrays[][2] = {
-      {"MetaData", "longitude"}, {"MetaData", "latitude"}, {"ObsValue", "t"},        {"ObsError", "t"},
-      {"MetaData", "pressure"},  {"PreQC", "t"},           {"hofx0_1", "t"},         {"hofx0_2", "t"},
-      {"ObsValue", "u"},         {"EffectiveQC0", "t"},    {"MetaData", "dateTime"}, {"DerivedObsValue", "t"}};
-  int file, group;
+  static const char *const arrays[][2] = {{"MetaData", "longitude"}, {"MetaData", "latitude"}, {"ObsValue", "t"},
+                                          {"ObsError", "t"},         {"MetaData", "pressure"}, {"PreQC", "t"},
+                                          {"hofx0_1", "t"},          {"hofx0_2", "t"},         {"ObsValue", "u"},
+                                          {"EffectiveQC0", "t"},     {"MetaData", "dateTime"}, {"DerivedObsValue", "t"},
+                                          {"MetaData", "beam"}};
+  int file;
   if (nc_create(path, NC_NETCDF4, &file) != NC_NOERR) abort();
   add_dimensions(recipe, file, (const char *[]){"Location", "Channel", "nlocs", "a", "b", "c", "d", "e"});
   for (int a = 0, count = 4 + draw(recipe, LENGTH(arrays) - 3); a < count; a++) {
+    int group;
     if (nc_inq_grp_ncid(file, arrays[a][0], &group) != NC_NOERR) nc_def_grp(file, arrays[a][0], &group);
     add_array(recipe, group, arrays[a][1]);
   }
@@ -135,18 +147,31 @@ static void fuzz_ioda(struct context *ctx, struct recipe *recipe) {
 
 /* Mostly along the dimensions from `first` on, as the format has it. */
 static void add_expected(struct recipe *recipe, int file, const char *name, nc_type type, int first, int rank) {
-  int choice = draw(recipe, 32), id;
-  char flags[MOST_VALUES];
-  double values[MOST_VALUES], start = draw_number(recipe);
-  if (choice == 1) add_array(recipe, file, name);
-  if (choice == 1 || choice == 2 ||
-      nc_def_var(file, name, type, rank, (int[]){first, first + 1, first + 2}, &id) != NC_NOERR)
-    return;
+  enum { STRANGE = 1, ABSENT, CHOICES = 32 };
+  static const char some_flags[] = "1AD24R9 ";
+  int choice = draw(recipe, CHOICES);
+  if (choice == STRANGE) add_array(recipe, file, name);
+  if (choice == STRANGE || choice == ABSENT) return;
+
+  int id;
+  if (nc_def_var(file, name, type, rank, (int[]){first, first + 1, first + 2}, &id) != NC_NOERR) return;
   add_attributes(recipe, file, id);
-  for (int i = 0, step = draw(recipe, 8); i < MOST_VALUES; i++)
-    flags[i] = "1AD24R9 "[i * step % 8], values[i] = start + i * step;
+
+  char flags[MOST_VALUES];
+  double values[MOST_VALUES];
+  double start = draw_number(recipe);
+  int flag_count = LENGTH(some_flags) - 1;
+  int step = draw(recipe, flag_count);
+  for (int i = 0; i < MOST_VALUES; i++) {
+    flags[i] = some_flags[i * step % flag_count];
+    values[i] = start + i * step;
+  }
+
   nc_enddef(file);
-  type == NC_CHAR ? nc_put_var_text(file, id, flags) : nc_put_var_double(file, id, values);
+  if (type == NC_CHAR)
+    nc_put_var_text(file, id, flags);
+  else
+    nc_put_var_double(file, id, values);
   nc_redef(file);
 }
 
@@ -158,9 +183,12 @@ static void fuzz_argo(struct context *ctx, struct recipe *recipe) {
   int file;
   if (nc_create(path, NC_CLOBBER, &file) != NC_NOERR) abort();
   add_dimensions(recipe, file, (const char *[]){"N_PROF", "N_LEVELS", "a", "b", "c", "d", "e", "f"});
-  for (int64_t n = 0; n < names.count; n++)
-    add_expected(recipe, file, names.items[n], strstr(names.items[n], "QC") || n == 3 ? NC_CHAR : NC_FLOAT, 0,
-                 n < 6 ? 1 : 2);
+  for (int64_t n = 0; n < names.count; n++) {
+    const char *name = names.items[n];
+    bool has_flags = strstr(name, "QC") || same_text(name, "DATA_MODE");
+    bool has_levels = strstr(name, "PRES") || strstr(name, "TEMP");
+    add_expected(recipe, file, name, has_flags ? NC_CHAR : NC_FLOAT, 0, has_levels ? 2 : 1);
+  }
   nc_close(file);
   read_table(ctx, draw(recipe, 2));
 }
@@ -180,7 +208,8 @@ static void fuzz_gridded(struct context *ctx, struct recipe *recipe) {
 static void read_and_interpolate(struct context *ctx, struct recipe *recipe, struct variable *variable) {
   struct grid *grid = variable->grid;
   grid->starts = allocate(ctx, 2, sizeof *grid->starts);
-  grid->starts[0] = draw(recipe, (int)grid->cells), grid->starts[1] = grid->cells;
+  grid->starts[0] = draw(recipe, (int)grid->cells);
+  grid->starts[1] = grid->cells;
   read_variable(ctx, variable);
   double position[2] = {draw_number(recipe), draw_number(recipe)};
   if (!isfinite(position[0] + position[1])) return;

@@ -124,10 +124,25 @@ static bool search_header(struct context *ctx, const struct table *table, struct
   return true;
 }
 
+/* Between blanks, a title such as "time," or "time;note" would not be recognised, and its column would be lost. */
+static bool check_one_delimiter(struct context *ctx, const struct candidate *header) {
+  for (int64_t c = 0; c < header->titles.count && header->delimiter == BLANKS; c++) {
+    const char *title = header->titles.items[c];
+    char after_word = title[strcspn(title, ",;([ ")];
+    bool is_phrase = strchr(title, ' ') != NULL;
+    if ((after_word == ',' || after_word == ';') && !is_phrase)
+      return fail(ctx, "blanks separate the titles, but '%s' has a '%c' too; use one delimiter throughout", title,
+                  after_word);
+  }
+  return true;
+}
+
 static bool accept_header(struct context *ctx, const struct candidate *header, struct table *table,
                           struct source *source, struct csv_layout *layout) {
   if (header->data_above)
     return fail(ctx, "this header comes after a row of numbers, on line %lld", (long long)header->data_above);
+  if (!check_one_delimiter(ctx, header)) return false;
+
   layout->delimiter = header->delimiter;
   layout->header_row = header->fields;
   layout->from_header = header->place;
