@@ -62,7 +62,7 @@ struct source {
 
   int64_t number, file; /* its index among the table's sources, and among its paths */
   int64_t first, count; /* its IDs */
-  int64_t first_number; /* as the filter numbers them */
+  
   int64_t channels;     /* how many consecutive observations belong to one place */
   int64_t modes;        /* how many vertical modes it has the gain form's predictions of; 0 for most */
 
@@ -86,20 +86,6 @@ struct kind {
   bool at_surface;                              /* these are reports from the ground or from the sea's surface */
   bool has_predictions;
   int64_t external; /* the number of predictions that DART's external_FO holds */
-
-  /* Once it is matched with the ensemble: */
-  int32_t type_index;
-  int32_t group;                       /* kinds of one group may be compared and averaged */
-  const struct observable *observable; /* NULL if it has none */
-  struct conversion conversion;        /* from the file's values */
-  const char *compared_units;          /* into which they are converted; NULL if none are stated */
-  struct physics physics;              /* what the presets know of the observed quantity */
-  double least_error;
-  bool is_logarithmic; /* the filter compares the logarithms of the values, after adding `log_offset` */
-  double log_offset;
-  double bias;                           /* to subtract from the values, in the compared units */
-  int64_t weight_count;                  /* 0 unless it is a weighted sum over a column */
-  const double *weights, *weight_levels; /* the latter is NULL for the quantity's own */
 };
 
 enum { RECENT_KINDS = 256 };

@@ -1,297 +1,274 @@
-/* Each member's value at each site: interpolated within each column around it, on that member's levels, and then
- * between the columns. */
-#include <stdlib.h>
+/* Predicts the sites in batches. Within a batch each column is evaluated once, for all the sites around it. */
+#include "predict/interpolation.h"
+
 #include <string.h>
 
-#include "analysis.h"
-#include "grid/levels.h"
-#include "state/values/column.h"
+#include "predict/in_column.h"
+#include "predict/sweep.h"
+#include "support/random.h"
+#include "support/threads.h"
 
-enum { CORNERS = 4, VALUES_AT_ONCE = 1 << 22 };
+enum { CORNERS = 4 };
 
-/* The coordinate that a site is interpolated on, or NULL. */
-static const struct vertical_coordinate *coordinate_of(const struct observable *observable,
-                                                       const struct observation *site) {
-  if (site->vertical == AT_SURFACE || isnan(site->numbers[OBS_LEVEL])) return NULL;
-  const struct vertical_coordinate *coordinate = &observable->verticals[site->vertical];
-  return coordinate->levels ? coordinate : NULL;
-}
-
-static const struct observable *interpolated(const struct analysis *analysis, const struct observation *site) {
-  return site->row >= 0 ? NULL : kind_of(analysis, site)->observable;
-}
-
-void want_site_columns(struct context *ctx, const struct analysis *analysis) {
-  for (int64_t i = 0; i < analysis->sites.count && ctx->ranks > 1; i++) {
-    const struct observation *site = &analysis->sites.observations[i];
-    const struct observable *observable = interpolated(analysis, site);
-    if (!observable) continue;
-    const struct grid *grid = observable->quantity->grid;
-    const struct vertical_coordinate *coordinate = kind_of(analysis, site)->weight_levels
-                                                       ? &observable->verticals[analysis->axis]
-                                                       : coordinate_of(observable, site);
-    struct stencil cells = horizontal_stencil(grid, site->numbers, analysis->reach);
-    for (int c = 0; c < cells.count; c++) {
-      want_columns(ctx, observable->quantity, grid, cells.indices[c]);
-      want_columns(ctx, observable->ground, grid, cells.indices[c]);
-      if (coordinate)
-        want_columns(ctx, coordinate->levels, grid, cells.indices[c]),
-            want_columns(ctx, coordinate->ground, grid, cells.indices[c]);
-    }
-  }
-}
-
-/* ---- Within a column ---- */
-
-static bool is_underground(enum vertical kind, double level, double ground) {
-  return (kind == HEIGHT ? ground - level : level - ground) > 1e-6 * fabs(ground);
-}
-
-/* A model's own outermost layers end at the ground and at the sea's surface; others, half a step beyond their level. */
-static struct stencil reach_outwards(const struct vertical_coordinate *coordinate, struct levels levels, double level,
-                                     double ground) {
-  int64_t end = nearest_level(levels, level);
-  if (end < 0) return (struct stencil){0};
-  double outermost = levels.values[end * levels.stride];
-  bool to_ground = !isnan(ground) && (level - outermost) * (ground - outermost) > 0;
-  bool to_surface = coordinate->kind == DEPTH && level >= 0 && level < outermost;
-  bool reached = (coordinate->levels->by_cell && (to_ground || to_surface)) || is_in_outer_half(levels, end, level);
-  return reached ? stencil_between(end, end, 0) : (struct stencil){0};
-}
+/* A batch of stored variables stays in the cache. One of formulas is larger, so that few columns are computed twice. */
+enum { VALUES_OF_A_PLAIN_BATCH = 1 << 15, VALUES_OF_A_COMPUTED_BATCH = 1 << 19 };
 
 /* One site's need of one column. */
 struct visit {
   const struct grid *grid;
-  int32_t cell, slot;
-  int32_t next; /* of the same column, or 0 */
-  bool leads;   /* it is the first there */
+  int32_t cell;
+  int32_t slot; /* site × CORNERS + corner */
+  int32_t next; /* visit of the same column, or 0 */
+  bool leads;   /* It is the column's first. */
 };
 
-/* Some sites' columns, with a slot for each corner of each. */
-struct batch {
-  struct observation *sites;
-  int64_t count, room;
-  struct stencil *stencils;
+/* What one thread works with. */
+struct workspace {
+  struct column_operator op;
+  struct stencil *stencils; /* by site */
   struct visit *visits;
   int32_t *latest; /* a hash table of each column's last visit, counting from 1 */
-  bool *inside;
-  double *values; /* [slot][member] */
+  bool *is_inside; /* by slot */
+  double *values;  /* [slot][column] */
+  double *rows;    /* [site][column] */
 };
 
 struct predictor {
-  struct analysis *analysis;
-  struct column column;
-  bool (*logarithmic)[VERTICALS]; /* by kind */
-  struct batch batch;
-  double *layer; /* a value for each member */
+  const struct prediction_order *order;
+  struct window *window;
+  struct workspace *workspaces; /* by thread */
 };
 
-/* Most members have the site well between the same two levels as the member before. */
-static bool interpolate_as_before(struct levels levels, int64_t index, double level, double first, double second,
-                                  double *value) {
-  double a = levels.values[index * levels.stride], b = levels.values[(index + 1) * levels.stride];
-  double share = share_between(levels, a, b, level);
-  *value = (1 - share) * first + share * second;
-  return share > NEGLIGIBLE && share < 1 - NEGLIGIBLE && !nearly_equal(a, level) && !nearly_equal(b, level) &&
-         !isnan(*value);
+static bool reaches_cell(const struct description *description) { return description->config->observations.reaches_cell; }
+
+static struct stencil cells_around(const struct description *description, const struct observation *site) {
+  const struct grid *grid = match_of(description, site)->observable->quantity->grid;
+  return horizontal_stencil(grid, site->numbers, reaches_cell(description));
 }
 
-/* Returns whether the site lies within the column, for all members. */
-static bool interpolate_in_column(struct predictor *predictor, const struct observation *site,
-                                  double *restrict values) {
-  const struct observable *observable = kind_of(predictor->analysis, site)->observable;
-  const struct vertical_coordinate *coordinate = coordinate_of(observable, site);
-  struct column *column = &predictor->column;
-  column->site_height = site->numbers[OBS_HEIGHT];
-  if (!coordinate)
-    return memcpy(values, level_of(observable->quantity, column, 0), column->width * sizeof *values), true;
+static void want_site(struct context *ctx, void *owner, int64_t index) {
+  const struct predictor *predictor = owner;
+  const struct description *description = predictor->order->description;
+  const struct observation *site = &predictor->order->sites->placed.items[index];
+  if (predictor->order->weights[index] == 0) return;
 
-  const double *all = levels_of(coordinate->levels, column), level = site->numbers[OBS_LEVEL];
-  const double *grounds = coordinate->ground ? level_of(coordinate->ground, column, 0) : NULL, *near[2] = {NULL, NULL};
-  bool by_member = coordinate->levels->by_member || (grounds && coordinate->ground->by_member);
-  int64_t hint = -1, held[2] = {-1, -1}, alike = by_member ? 1 : column->width; /* members with the same levels */
-  for (int64_t first = 0; first < column->width; first += alike) {
-    struct levels levels = {all + first, coordinate->levels->levels, column->width,
-                            predictor->logarithmic[site->kind][site->vertical]};
-    double ground = grounds ? grounds[first] : NAN;
-    if (is_underground(coordinate->kind, level, ground)) return false;
-    if (first > 0 && held[0] == hint && held[1] == hint + 1 &&
-        interpolate_as_before(levels, hint, level, near[0][first], near[1][first], &values[first]))
-      continue;
-    struct stencil stencil = vertical_stencil(levels, level, &hint);
-    if (!stencil.count && predictor->analysis->reach) stencil = reach_outwards(coordinate, levels, level, ground);
-    if (!stencil.count) return values[first] = NAN, nearest_level(levels, level) < 0; /* land is masked, not outside */
-    for (int i = 0; i < 2; i++) {
-      int64_t index = stencil.indices[stencil.count > 1 ? i : 0];
-      if (!near[i] || index != held[i]) near[i] = level_of(observable->quantity, column, held[i] = index);
-    }
-    for (int64_t m = first; m < first + alike; m++)
-      values[m] = stencil.count == 1 ? near[0][m] : stencil.weights[0] * near[0][m] + stencil.weights[1] * near[1][m];
-    for (int64_t m = first; m < first + alike && predictor->analysis->reach; m++)
-      if (isnan(values[m])) values[m] = near[stencil.weights[0] < 0.5][m];
+  const struct quantity *quantity = match_of(description, site)->observable->quantity;
+  const struct vertical_coordinate *coordinate = coordinate_of(description, site);
+  struct stencil cells = cells_around(description, site);
+  for (int c = 0; c < cells.count; c++) {
+    want_columns(ctx, predictor->window, quantity, quantity->grid, cells.indices[c]);
+    if (!coordinate) continue;
+    want_columns(ctx, predictor->window, coordinate->levels, quantity->grid, cells.indices[c]);
+    want_columns(ctx, predictor->window, coordinate->ground, quantity->grid, cells.indices[c]);
   }
-  return true;
 }
 
-/* The same for a weighted sum over levels. */
-static bool sum_over_column(struct predictor *predictor, const struct observation *site, double *restrict values) {
-  const struct kind *kind = kind_of(predictor->analysis, site);
-  struct column *column = &predictor->column;
-  struct observation layer = *site;
-  layer.vertical = (int8_t)predictor->analysis->axis;
-  column->site_height = site->numbers[OBS_HEIGHT];
-  memset(values, 0, column->width * sizeof *values);
-  for (int64_t k = 0; k < kind->weight_count; k++) {
-    if (kind->weights[k] == 0) continue;
-    if (kind->weight_levels) {
-      layer.numbers[OBS_LEVEL] = kind->weight_levels[k];
-      memset(predictor->layer, 0, column->width * sizeof *values);
-      if (!interpolate_in_column(predictor, &layer, predictor->layer)) return false;
-    }
-    const double *terms = kind->weight_levels ? predictor->layer : level_of(kind->observable->quantity, column, k);
-    for (int64_t m = 0; m < column->width; m++) values[m] += kind->weights[k] * terms[m];
-  }
-  return true;
-}
+/* ---- Within the columns ---- */
 
-/* ---- Between columns ---- */
+static bool is_same_column(const struct visit *a, const struct visit *b) { return a->cell == b->cell && a->grid == b->grid; }
 
 /* Chains each column's visits. */
-static void link_visits(const struct batch *batch, int32_t count) {
-  struct visit *visits = batch->visits;
+static void link_visits(const struct workspace *space, int32_t count) {
+  struct visit *visits = space->visits;
   uint32_t size = 2 * (uint32_t)count;
-  memset(batch->latest, 0, size * sizeof *batch->latest);
+  memset(space->latest, 0, size * sizeof *space->latest);
   for (int32_t v = 0; v < count; v++) {
-    uint32_t at = (uint64_t)((uint32_t)visits[v].cell * 0x9E3779B9u) * size >> 32;
-    int32_t other;
-    while ((other = batch->latest[at]) &&
-           (visits[other - 1].cell != visits[v].cell || visits[other - 1].grid != visits[v].grid))
-      at = at + 1 == size ? 0 : at + 1;
-    if (other) visits[other - 1].next = v;
-    visits[v].leads = !other, batch->latest[at] = v + 1;
+    uint64_t at = (scramble(visits[v].cell) >> 32) * size >> 32;
+    while (space->latest[at] && !is_same_column(&visits[space->latest[at] - 1], &visits[v])) at = at + 1 == size ? 0 : at + 1;
+    visits[v].leads = !space->latest[at];
+    if (!visits[v].leads) visits[space->latest[at] - 1].next = v;
+    space->latest[at] = v + 1;
   }
 }
 
-/* A column is fetched or computed once for all its sites. */
-static void visit_columns(struct predictor *predictor, const struct batch *batch) {
-  struct analysis *analysis = predictor->analysis;
-  int32_t count = 0;
-  for (int32_t i = 0; i < batch->count; i++) {
-    const struct observable *observable = interpolated(analysis, &batch->sites[i]);
-    if (!observable) continue;
-    const struct grid *grid = observable->quantity->grid;
-    batch->stencils[i] = horizontal_stencil(grid, batch->sites[i].numbers, analysis->reach);
-    for (int c = 0; c < batch->stencils[i].count; c++)
-      batch->visits[count++] = (struct visit){grid, (int32_t)batch->stencils[i].indices[c], CORNERS * i + c};
+static int32_t list_visits(const struct prediction_order *order, const struct workspace *space, int64_t first, int64_t count) {
+  int32_t visits = 0;
+  for (int32_t i = 0; i < count; i++) {
+    const struct observation *site = &order->sites->placed.items[first + i];
+    if (order->weights[first + i] == 0) continue;
+    const struct grid *grid = match_of(order->description, site)->observable->quantity->grid;
+    space->stencils[i] = cells_around(order->description, site);
+    for (int c = 0; c < space->stencils[i].count; c++)
+      space->visits[visits++] = (struct visit){grid, (int32_t)space->stencils[i].indices[c], CORNERS * i + c};
   }
-  link_visits(batch, count);
-  for (const struct visit *first = batch->visits; first < batch->visits + count; first++) {
+  link_visits(space, visits);
+  return visits;
+}
+
+static void visit_columns(const struct workspace *space, const struct observation *sites, int32_t count) {
+  struct column *column = space->op.column;
+  for (const struct visit *first = space->visits; first < space->visits + count; first++) {
     if (!first->leads) continue;
-    move_column(&analysis->ensemble.scope, &predictor->column, first->grid, first->cell);
-    for (const struct visit *visit = first; visit; visit = visit->next ? batch->visits + visit->next : NULL) {
-      const struct observation *site = &batch->sites[visit->slot / CORNERS];
-      double *values = batch->values + visit->slot * predictor->column.width;
-      batch->inside[visit->slot] = kind_of(analysis, site)->weights ? sum_over_column(predictor, site, values)
-                                                                    : interpolate_in_column(predictor, site, values);
+    move_column(column, first->grid, first->cell);
+    for (const struct visit *visit = first; visit; visit = visit->next ? space->visits + visit->next : NULL) {
+      double *values = space->values + visit->slot * column->width;
+      space->is_inside[visit->slot] = predict_in_column(&space->op, &sites[visit->slot / CORNERS], values);
     }
   }
 }
+
+/* ---- Between the columns ---- */
 
 /* In integers, which the compiler may sum in any order: only an exponent of all ones carries into the sign. */
 static bool are_finite(const double *values, int64_t count) {
-  uint64_t carries = 0, bits;
-  for (int64_t i = 0; i < count; i++) {
+  enum { FRACTION_BITS = 52 };
+ uint64_t carries = 0;
+ for (int64_t i = 0; i < count; i++) {
+ uint64_t bits;
     memcpy(&bits, &values[i], sizeof bits);
-    carries |= (bits & INT64_MAX) + ((uint64_t)1 << 52);
+    carries |= (bits & INT64_MAX) + ((uint64_t)1 << FRACTION_BITS);
   }
   return !(carries >> 63);
 }
 
 /* With `Reach: Cell`, a site in a cell that has a value does without those beside it that have none. Leaves the result
  * in the site's first slot, and returns its flag. */
-static int8_t combine(const struct batch *batch, int64_t i, int64_t members, bool reach) {
-  const struct stencil *stencil = &batch->stencils[i];
-  double *values = batch->values + CORNERS * i * members, weights[CORNERS] = {0}, total = 0, heaviest[2] = {0, 0};
-  bool outside = stencil->count == 0;
+static int8_t combine_corners(const struct description *description, const struct workspace *space, int64_t i) {
+  const struct stencil *stencil = &space->stencils[i];
+  int64_t width = space->op.column->width;
+  double *values = space->values + CORNERS * i * width;
+  double weights[CORNERS] = {0};
+  double total = 0;
+  double heaviest[2] = {0, 0}; /* of the corners without a value, and of those with one */
+  bool is_outside = stencil->count == 0;
   for (int c = 0; c < stencil->count; c++) {
-    bool valid = batch->inside[CORNERS * i + c] && are_finite(values + c * members, members);
-    outside |= !batch->inside[CORNERS * i + c];
-    total += weights[c] = valid ? stencil->weights[c] : 0;
-    if (stencil->weights[c] > heaviest[valid]) heaviest[valid] = stencil->weights[c];
+    bool is_inside = space->is_inside[CORNERS * i + c];
+    bool has_value = is_inside && are_finite(values + c * width, description->ensemble->members);
+    is_outside |= !is_inside;
+    weights[c] = has_value ? stencil->weights[c] : 0;
+    total += weights[c];
+    if (stencil->weights[c] > heaviest[has_value]) heaviest[has_value] = stencil->weights[c];
   }
-  if (total == 0 || heaviest[false] > (reach ? heaviest[true] : 0)) {
-    for (int64_t m = 0; m < members; m++) values[m] = NAN;
-    return outside ? FLAG_OUTSIDE : KAIROS_FLAG_USED;
+
+  if (total == 0 || heaviest[false] > (reaches_cell(description) ? heaviest[true] : 0)) {
+    for (int64_t m = 0; m < width; m++) values[m] = NAN;
+    return is_outside ? FLAG_OUTSIDE : KAIROS_FLAG_USED;
   }
-  for (int64_t m = 0; m < members; m++) values[m] = weights[0] > 0 ? weights[0] / total * values[m] : 0;
+  for (int64_t m = 0; m < width; m++) values[m] = weights[0] > 0 ? weights[0] / total * values[m] : 0;
   for (int c = 1; c < stencil->count; c++) {
     double weight = weights[c] / total;
-    for (int64_t m = 0; m < members && weight > 0; m++) values[m] += weight * values[c * members + m];
+    for (int64_t m = 0; m < width && weight > 0; m++) values[m] += weight * values[c * width + m];
   }
   return KAIROS_FLAG_USED;
 }
 
-static void predict_batch(struct predictor *predictor, bool sets_flags, double *predicted, int64_t stride) {
-  enum { TOGETHER = 16 }; /* sites, so that each member's are written side by side */
-  const struct analysis *analysis = predictor->analysis;
-  const struct batch *batch = &predictor->batch;
-  int64_t members = predictor->column.width;
-  visit_columns(predictor, batch);
-  for (int64_t first = 0; first < batch->count; first += TOGETHER) {
-    const double *rows[TOGETHER];
-    int64_t count = smaller(TOGETHER, batch->count - first);
-    for (int64_t i = first; i < first + count; i++) {
-      struct observation *site = &batch->sites[i];
-      int8_t flag = site->row < 0 ? combine(batch, i, members, analysis->reach) : 0;
-      if (flag && sets_flags) site->flag = flag;
-      rows[i - first] =
-          site->row < 0 ? batch->values + CORNERS * i * members : analysis->sites.predictions + site->row * members;
+static void predict_batch(void *owner, int64_t first, int64_t count, int thread) {
+  const struct predictor *predictor = owner;
+  const struct prediction_order *order = predictor->order;
+  const struct workspace *space = &predictor->workspaces[thread];
+  visit_columns(space, order->sites->placed.items + first, list_visits(order, space, first, count));
+
+  int64_t width = space->op.column->width;
+  int64_t row_bytes = width * (int64_t)sizeof(double);
+  read_block(order->rows, first * row_bytes, count * row_bytes, space->rows);
+  for (int64_t i = 0; i < count; i++) {
+    double weight = order->weights[first + i];
+    if (weight == 0) continue;
+    int8_t flag = combine_corners(order->description, space, i);
+    if (flag && order->flags) order->flags[first + i] = flag;
+    for (int64_t m = 0; m < width; m++) space->rows[i * width + m] += weight * space->values[CORNERS * i * width + m];
+  }
+  write_block(order->rows, first * row_bytes, count * row_bytes, space->rows);
+}
+
+/* ---- Setting up ---- */
+
+void for_observed_quantities(struct context *ctx, const struct description *description,
+                             void (*visit)(struct context *ctx, void *owner, const struct quantity *quantity),
+                             void *owner) {
+  for (int32_t k = 0; k < description->matches.count; k++) {
+    const struct match *match = &description->matches.items[k];
+    if (!is_interpolated(match)) continue;
+    visit(ctx, owner, match->observable->quantity);
+
+    bool is_used[VERTICALS] = {false};
+    is_used[description->vertical.axis] = match->weight_levels.count > 0;
+    for (int w = 0; w < match->placement.way_count && match->placement.host; w++) is_used[match->placement.ways[w].to] = true;
+    for (enum vertical kind = ON_LEVELS; kind < VERTICALS; kind++) {
+      const struct vertical_coordinate *coordinate = &match->observable->verticals[kind];
+      if (!is_used[kind] || !coordinate->levels) continue;
+      visit(ctx, owner, coordinate->levels);
+      if (coordinate->ground) visit(ctx, owner, coordinate->ground);
     }
-    for (int64_t m = 0; m < members; m++)
-      for (int64_t i = 0; i < count; i++) predicted[m * stride + first + i] = rows[i][m];
   }
 }
 
-void predict_sites(struct predictor *predictor, struct observation *sites, int64_t count, bool sets_flags,
-                   double *predicted) {
-  struct batch *batch = &predictor->batch;
-  for (int64_t first = 0; first < count; first += batch->room) {
-    batch->sites = sites + first, batch->count = smaller(batch->room, count - first);
-    predict_batch(predictor, sets_flags, predicted + first, count);
-  }
+static void add_to_a_window(struct context *ctx, void *window, const struct quantity *quantity) {
+  add_to_window(ctx, window, quantity);
 }
 
-struct predictor *new_predictor(struct context *ctx, struct analysis *analysis) {
-  const struct table *table = &analysis->table;
-  struct predictor *predictor = allocate(ctx, 1, sizeof *predictor);
-  *predictor = (struct predictor){analysis, new_column(ctx, &analysis->ensemble.scope, false),
-                                  allocate(ctx, table->kind_count, sizeof *predictor->logarithmic)};
+static void add_to_a_column(struct context *ctx, void *column, const struct quantity *quantity) {
+  add_to_column(ctx, column, quantity);
+}
+
+static void note_formula(struct context *ctx, void *are_any, const struct quantity *quantity) {
+  (void)ctx;
+  *(bool *)are_any |= quantity->operation != STORED && quantity->by_cell;
+}
+
+static int64_t batch_size(struct context *ctx, const struct prediction_order *order) {
   bool computes = false;
-  for (int32_t k = 0; k < table->kind_count; k++)
-    for (enum vertical kind = ON_LEVELS; kind < VERTICALS && table->kinds[k].observable; kind++) {
-      const struct observable *observable = table->kinds[k].observable;
-      predictor->logarithmic[k][kind] = is_logarithmic(ctx, analysis, observable, kind);
-      computes |= observable->quantity->operation != STORED ||
-                  (observable->verticals[kind].levels && observable->verticals[kind].levels->by_cell);
-    }
-  int64_t members = analysis->ensemble.members;
-  predictor->layer = allocate(ctx, members, sizeof(double));
-  int64_t room =
-      smaller(analysis->sites.count, (computes ? VALUES_AT_ONCE : VALUES_AT_ONCE / 128) / (CORNERS * members)) + 1;
-  predictor->batch = (struct batch){NULL,
-                                    0,
-                                    room,
-                                    allocate(ctx, room, sizeof(struct stencil)),
-                                    allocate(ctx, CORNERS * room, sizeof(struct visit)),
-                                    allocate(ctx, 2 * CORNERS * room, sizeof(int32_t)),
-                                    allocate(ctx, CORNERS * room, sizeof(bool)),
-                                    allocate(ctx, CORNERS * room * members, sizeof(double))};
-  return predictor;
+  for_observed_quantities(ctx, order->description, note_formula, &computes);
+  int64_t values = computes ? VALUES_OF_A_COMPUTED_BATCH : VALUES_OF_A_PLAIN_BATCH;
+  return smaller(order->sites->placed.count, values / (CORNERS * column_count(order->augmentation))) + 1;
 }
 
-void free_predictor(struct predictor *predictor) {
-  struct batch *batch = &predictor->batch;
-  release(batch->stencils), release(batch->visits), release(batch->latest), release(batch->inside),
-      release(batch->values);
-  release(predictor->logarithmic), release(predictor);
+static void *list_logarithmic(struct context *ctx, const struct description *description) {
+  bool(*by_kind)[VERTICALS] = allocate(ctx, description->matches.count, sizeof *by_kind);
+  for (int32_t k = 0; k < description->matches.count; k++)
+    for (enum vertical kind = ON_LEVELS; kind < VERTICALS; kind++)
+      by_kind[k][kind] = is_logarithmic(&description->vertical, description->matches.items[k].observable, kind);
+  return by_kind;
+}
+
+static struct workspace new_workspace(struct context *ctx, const struct predictor *predictor, int64_t batch,
+                                      const void *is_logarithmic_by_kind) {
+  const struct description *description = predictor->order->description;
+  struct column *column = new_augmented_column(ctx, predictor->window, predictor->order->augmentation);
+  for_observed_quantities(ctx, description, add_to_a_column, column);
+  int64_t slots = CORNERS * batch;
+  return (struct workspace){.op = {description, column, is_logarithmic_by_kind, allocate(ctx, column->width, sizeof(double))},
+                            .stencils = allocate(ctx, batch, sizeof(struct stencil)),
+                            .visits = allocate(ctx, slots, sizeof(struct visit)),
+                            .latest = allocate(ctx, 2 * slots, sizeof(int32_t)),
+                            .is_inside = allocate(ctx, slots, sizeof(bool)),
+                            .values = allocate(ctx, slots * column->width, sizeof(double)),
+                            .rows = allocate(ctx, batch * column->width, sizeof(double))};
+}
+
+static void release_workspace(const struct workspace *space) {
+  release_column(space->op.column);
+  release(space->op.layer);
+  release(space->stencils);
+  release(space->visits);
+  release(space->latest);
+  release(space->is_inside);
+  release(space->values);
+  release(space->rows);
+}
+
+void interpolate_sites(struct context *ctx, const struct prediction_order *order) {
+  struct predictor predictor = {order, new_window(ctx, order->values->stores)};
+  add_static_members(predictor.window, order->statics);
+  for_observed_quantities(ctx, order->description, add_to_a_window, predictor.window);
+
+  struct sweep sweep = {.division = order->values->division,
+                        .sites = order->sites,
+                        .window = predictor.window,
+                        .threads = threads_for(ctx, CORNERS * order->sites->placed.count * column_count(order->augmentation)),
+                        .batch = batch_size(ctx, order),
+                        .want = want_site,
+                        .work = predict_batch,
+                        .owner = &predictor};
+  void *is_logarithmic_by_kind = list_logarithmic(ctx, order->description);
+  predictor.workspaces = allocate(ctx, sweep.threads, sizeof *predictor.workspaces);
+  for (int t = 0; t < sweep.threads; t++)
+    predictor.workspaces[t] = new_workspace(ctx, &predictor, sweep.batch, is_logarithmic_by_kind);
+
+  sweep_sites(ctx, &sweep);
+
+  for (int t = 0; t < sweep.threads; t++) release_workspace(&predictor.workspaces[t]);
+  release(predictor.workspaces);
+  release(is_logarithmic_by_kind);
+  release_window(predictor.window);
 }

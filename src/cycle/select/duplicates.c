@@ -1,72 +1,94 @@
-/* Observations of the same type, variable, place, time and value. They have met on one rank. */
+/* Finds duplicates with a hash table. */
+#include "select/duplicates.h"
+
 #include <math.h>
 #include <string.h>
 
-#include "analysis.h"
+#include "divide/meeting.h"
 #include "support/random.h"
-
-void rounded_position(const struct analysis *analysis, const struct observation *observation, double position[2]) {
-  double x = observation->numbers[OBS_X];
-  if (analysis->ensemble.grids[0]->sphere) x -= 360 * floor(x / 360);
-  position[0] = fabs(x) < 1e38 ? (float)x : x;
-  position[1] =
-      fabs(observation->numbers[OBS_Y]) < 1e38 ? (float)observation->numbers[OBS_Y] : observation->numbers[OBS_Y];
-}
 
 enum { KEYS = 6 };
 
+struct key {
+  double numbers[KEYS];
+};
+
 /* Numbers agree if they do in single precision, and times to the second. */
-static uint64_t make_key(const struct analysis *analysis, const struct observation *site, double key[KEYS]) {
-  rounded_position(analysis, site, key);
-  key[2] = (float)site->numbers[OBS_STATED_LEVEL], key[3] = (float)site->numbers[OBS_VALUE];
-  key[4] = round(site->numbers[OBS_TIME]), key[5] = kind_of(analysis, site)->group * (VERTICALS + 1.0) + site->vertical;
-  uint64_t hash = 0, bits;
-  for (int k = 0; k < KEYS; k++) {
-    key[k] = isnan(key[k]) ? -INFINITY : key[k] + 0.0;
-    memcpy(&bits, &key[k], sizeof bits);
-    hash = scramble(hash ^ bits);
-  }
+static struct key key_of(const struct description *description, const struct observation *site) {
+  double position[2];
+  rounded_position(description, site, position);
+  double meaning = match_of(description, site)->group * (VERTICALS + 1.0) + site->vertical;
+  struct key key = {{position[0], position[1], (float)site->numbers[OBS_STATED_LEVEL], (float)site->numbers[OBS_VALUE],
+                     round(site->numbers[OBS_TIME]), meaning}};
+
+  /* Equal numbers must have equal bits. */
+  for (int k = 0; k < KEYS; k++) key.numbers[k] = isnan(key.numbers[k]) ? -INFINITY : key.numbers[k] + 0.0;
+  return key;
+}
+
+static uint64_t hash_of(const struct key *key) {
+  uint64_t bits[KEYS];
+  uint64_t hash = 0;
+  memcpy(bits, key->numbers, sizeof bits);
+  for (int k = 0; k < KEYS; k++) hash = scramble(hash ^ bits[k]);
   return hash;
 }
 
-static bool has_key(const struct analysis *analysis, const struct observation *site, const double key[KEYS]) {
-  double own[KEYS];
-  make_key(analysis, site, own);
+static bool are_equal(struct key a, struct key b) {
   for (int k = 0; k < KEYS; k++)
-    if (own[k] != key[k]) return false;
+    if (a.numbers[k] != b.numbers[k]) return false;
   return true;
 }
 
-static double error_if_usable(const struct analysis *analysis, const struct observation *site) {
-  int64_t members = analysis->ensemble.members;
-  for (int64_t m = 0; m < members && site->row >= 0; m++)
-    if (!isfinite(analysis->sites.predictions[site->row * members + m])) return INFINITY;
-  return site->numbers[OBS_ERROR];
+static double error_if_usable(const struct candidates *candidates, int64_t site, double *buffer) {
+  const double *predicted = predictions_of(candidates, site, buffer);
+  for (int64_t m = 0; m < candidates->description->ensemble->members; m++)
+    if (!isfinite(predicted[m])) return INFINITY;
+  return candidates->sites.items[site].numbers[OBS_ERROR];
 }
 
-static bool is_better(const struct analysis *analysis, const struct observation *a, const struct observation *b) {
-  double first = error_if_usable(analysis, a), second = error_if_usable(analysis, b);
-  return first != second ? first < second : number_of(analysis, a) < number_of(analysis, b);
+static bool is_better(const struct candidates *candidates, int64_t site, int64_t other, double *buffer) {
+  const struct observation *sites = candidates->sites.items;
+  double own_error = error_if_usable(candidates, site, buffer);
+  double other_error = error_if_usable(candidates, other, buffer);
+  if (own_error != other_error) return own_error < other_error;
+  return number_of(candidates->description, &sites[site]) < number_of(candidates->description, &sites[other]);
 }
 
-void find_duplicates(struct context *ctx, struct analysis *analysis) {
-  if (setting_is(ctx, analysis->settings, "Observations/Duplicates", "Keep")) return;
-  struct observation *sites = analysis->sites.observations;
-  int64_t size = 2 * analysis->sites.count + 1;
-  struct {
-    uint32_t check; /* of the hash's other half */
-    int32_t site;   /* counting from 1 */
-  } *slots = allocate(ctx, size, sizeof *slots);
-  for (int32_t i = 0; i < analysis->sites.count; i++) {
-    double key[KEYS];
-    if (sites[i].flag) continue;
-    uint64_t hash = make_key(analysis, &sites[i], key), at = (hash >> 32) * size >> 32;
-    while (slots[at].site && !(slots[at].check == (uint32_t)hash && has_key(analysis, &sites[slots[at].site - 1], key)))
-      at = at + 1 == (uint64_t)size ? 0 : at + 1;
-    struct observation *other = slots[at].site ? &sites[slots[at].site - 1] : NULL;
-    bool replaces = !other || is_better(analysis, &sites[i], other);
-    if (replaces) slots[at].check = (uint32_t)hash, slots[at].site = i + 1;
-    if (other) (replaces ? other : &sites[i])->flag = FLAG_DUPLICATE;
+struct slot {
+  uint32_t check; /* the half of the hash that does not choose the slot */
+  int32_t site;   /* counting from 1; 0 if the slot is free */
+};
+
+/* The slot of the best site so far with this key, or else a free one. */
+static struct slot *slot_for(const struct candidates *candidates, struct slot *slots, uint64_t size, struct key key) {
+  uint64_t hash = hash_of(&key);
+  uint64_t at = (hash >> 32) * size >> 32;
+  for (; slots[at].site; at = at + 1 == size ? 0 : at + 1) {
+    const struct observation *other = &candidates->sites.items[slots[at].site - 1];
+    if (slots[at].check == (uint32_t)hash && are_equal(key, key_of(candidates->description, other))) break;
   }
+  slots[at].check = (uint32_t)hash;
+  return &slots[at];
+}
+
+void flag_duplicates(struct context *ctx, const struct candidates *candidates) {
+  if (!candidates->description->config->observations.drops_duplicates) return;
+  struct observation *sites = candidates->sites.items;
+  int64_t size = 2 * candidates->sites.count + 1;
+  struct slot *slots = allocate(ctx, size, sizeof *slots);
+  double *buffer = allocate(ctx, candidates->description->ensemble->members, sizeof *buffer);
+
+  for (int32_t i = 0; i < candidates->sites.count; i++) {
+    if (sites[i].flag) continue;
+    struct slot *slot = slot_for(candidates, slots, size, key_of(candidates->description, &sites[i]));
+    if (slot->site && !is_better(candidates, i, slot->site - 1, buffer)) {
+      sites[i].flag = FLAG_DUPLICATE;
+      continue;
+    }
+    if (slot->site) sites[slot->site - 1].flag = FLAG_DUPLICATE;
+    slot->site = i + 1;
+  }
+  release(buffer);
   release(slots);
 }

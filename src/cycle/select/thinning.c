@@ -1,89 +1,14 @@
-/* Thinning keeps the observation nearest the centre of each cell; a superobservation is the mean of all in it, weighted
- * by their inverse variances. On the sphere the cells lie in bands of latitude, each with as many as fit. The
- * pixels of a gridded product are averaged over each of the model's cells, unless the settings give another. */
+/* Sorts the sites into their cells, and thins or averages each cell. */
+#include "select/thinning.h"
+
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
-#include "grid/stencil.h"
-#include "innovation.h"
+#include "divide/meeting.h"
 #include "support/calendar.h"
-
-/* ---- The settings ---- */
-
-static int compare_sources(const void *first, const void *second) {
-  const struct source *a = *(struct source *const *)first, *b = *(struct source *const *)second;
-  return a->file != b->file ? strcmp(a->path, b->path) : (a->number > b->number) - (a->number < b->number);
-}
-
-/* Where observations are chosen among, their numbers follow the files' names, and not the order of their listing. */
-static void number_sources(struct context *ctx, const struct table *table, bool by_name) {
-  struct source **sources = allocate(ctx, table->source_count, sizeof(struct source *));
-  for (int64_t s = 0; s < table->source_count; s++) sources[s] = table->sources[s];
-  if (by_name) qsort((void *)sources, table->source_count, sizeof(struct source *), compare_sources);
-  for (int64_t s = 0, number = 0; s < table->source_count; number += sources[s++]->count)
-    sources[s]->first_number = number;
-}
-
-bool plan_reductions(struct context *ctx, struct analysis *analysis) {
-  const kairos_parameters *settings = analysis->settings;
-  struct names types = setting_list(ctx, settings, "Observation Types");
-  bool chooses = setting_is(ctx, settings, "Observations/Duplicates", "Drop");
-  analysis->reductions = allocate(ctx, analysis->types.names.count, sizeof *analysis->reductions);
-  for (int64_t t = 0; t < types.count; t++) {
-    const char *thinning = type_key(ctx, types.items[t], "Thinning"),
-               *merging = type_key(ctx, types.items[t], "Superobservation");
-    bool merges = setting_text(ctx, settings, merging) != NULL;
-    const char *key = merges ? merging : thinning;
-    int64_t count = setting_list(ctx, settings, key).count, type = look_up_index(&analysis->types, types.items[t]);
-    double sizes[3] = {0};
-    if (merges && setting_text(ctx, settings, thinning))
-      return fail(ctx, "set only one of %s and %s", thinning, merging);
-    if (count > LENGTH(sizes))
-      return fail(ctx, "%s has %lld sizes, but a cell has at most a horizontal one, a vertical one and hours", key,
-                  (long long)count);
-    for (int64_t i = 0; i < count; i++) kairos_parameters_get_number(settings, key, i, &sizes[i]);
-    if (type >= 0) analysis->reductions[type] = (struct old_reduction){count > 0, merges, sizes[0], sizes[1], sizes[2]};
-    chooses |= count || setting_text(ctx, settings, type_key(ctx, types.items[t], "Max Observations"));
-  }
-  number_sources(ctx, &analysis->table, chooses);
-  return true;
-}
+#include "support/ranks.h"
 
 /* ---- Cells ---- */
-
-static const struct old_reduction *reduction_of(const struct analysis *analysis,
-                                                const struct observation *observation) {
-  return &analysis->reductions[kind_of(analysis, observation)->type_index];
-}
-
-static bool is_merged_by_model_cell(const struct analysis *analysis, const struct observation *observation) {
-  return kind_of(analysis, observation)->source->has_pixels && !reduction_of(analysis, observation)->is_set;
-}
-
-static double middle_of_cell(double value, double size) {
-  double middle = (floor(value / size) + 0.5) * size;
-  return isfinite(middle) ? middle : value;
-}
-
-void meeting_place(const struct analysis *analysis, const struct observation *observation, double position[2]) {
-  const struct grid *grid = analysis->ensemble.grids[0];
-  double size = reduction_of(analysis, observation)->horizontal;
-  rounded_position(analysis, observation, position);
-  if (is_merged_by_model_cell(analysis, observation)) {
-    const struct grid *own = state_of(analysis, observation)->variable->grid;
-    cell_position(own, nearest_cell(own, position), position);
-  }
-  if (size == 0) return;
-  if (!grid->sphere) {
-    for (int axis = 0; axis < grid->axes; axis++) position[axis] = middle_of_cell(position[axis], size);
-    return;
-  }
-  double bands = fmax(1, round(M_PI * EARTH_RADIUS_KM / size));
-  position[1] = middle_of_cell(fmin(position[1] + 90, 180 - 90 / bands), 180 / bands) - 90;
-  double cells = fmax(1, round(2 * M_PI * EARTH_RADIUS_KM * cos(position[1] * RADIANS_PER_DEGREE) / size));
-  position[0] = middle_of_cell(position[0] < 360 ? position[0] : 0, 360 / cells);
-}
 
 enum { CELL_KEYS = 5, KEYS = 6 };
 
@@ -93,24 +18,40 @@ struct entry {
   int64_t number;
 };
 
+static bool is_reduced(const struct match *match) {
+  return match->config->reduction.horizontal > 0 || is_merged_by_model_cell(match);
+}
+
+static double square_horizontal_distance(const struct description *description, const struct observation *site,
+                                         const double middle[2]) {
+  bool is_on_sphere = main_grid(description)->sphere;
+  double size = match_of(description, site)->config->reduction.horizontal;
+  double at[2][3];
+  embed(is_on_sphere, middle, at[0]);
+  embed(is_on_sphere, site->numbers, at[1]);
+  return square_distance(at[0], at[1]) * (size > 0 ? pow((is_on_sphere ? EARTH_RADIUS_KM : 1) / size, 2) : 1);
+}
+
 /* Without a vertical size, each level has cells of its own. */
-static struct entry entry_of(const struct analysis *analysis, struct observation *site, bool logarithmic) {
-  const struct old_reduction *reduction = reduction_of(analysis, site);
-  bool sphere = analysis->ensemble.grids[0]->sphere;
-  double middle[2], at[2][3], level = site->numbers[OBS_SITE_LEVEL], hours = site->numbers[OBS_TIME] / HOUR;
-  meeting_place(analysis, site, middle);
-  embed(sphere, middle, at[0]), embed(sphere, site->numbers, at[1]);
-  double distance = square_distance(at[0], at[1]);
-  if (reduction->horizontal > 0) distance *= pow((sphere ? EARTH_RADIUS_KM : 1) / reduction->horizontal, 2);
-  if (logarithmic) level = log(level);
-  bool layered = reduction->vertical > 0 && isfinite(level), timed = reduction->hours > 0 && isfinite(hours);
-  double layer = layered ? middle_of_cell(level, reduction->vertical) : (float)site->numbers[OBS_STATED_LEVEL];
-  double slot = timed ? middle_of_cell(hours, reduction->hours) : -INFINITY;
-  if (layered) distance += pow((level - layer) / reduction->vertical, 2);
-  if (timed) distance += pow((hours - slot) / reduction->hours, 2);
-  double group = (2 * kind_of(analysis, site)->group + layered) * (VERTICALS + 1.0) + site->vertical;
-  return (struct entry){
-      {group, middle[1], middle[0], isnan(layer) ? -INFINITY : layer, slot, distance}, site, number_of(analysis, site)};
+static struct entry entry_of(const struct description *description, struct observation *site, bool is_in_logarithms) {
+  const struct match *match = match_of(description, site);
+  const struct reduction *reduction = &match->config->reduction;
+  double middle[2];
+  meeting_place(description, site, middle);
+  double distance = square_horizontal_distance(description, site, middle);
+
+  double level = is_in_logarithms ? log(site->numbers[OBS_SITE_LEVEL]) : site->numbers[OBS_SITE_LEVEL];
+  bool has_layers = reduction->vertical > 0 && isfinite(level);
+  double layer = has_layers ? middle_of_cell(level, reduction->vertical) : (float)site->numbers[OBS_STATED_LEVEL];
+  if (has_layers) distance += pow((level - layer) / reduction->vertical, 2);
+
+  double hours = site->numbers[OBS_TIME] / HOUR;
+  bool has_slots = reduction->hours > 0 && isfinite(hours);
+  double slot = has_slots ? middle_of_cell(hours, reduction->hours) : -INFINITY;
+  if (has_slots) distance += pow((hours - slot) / reduction->hours, 2);
+
+  double group = (2 * match->group + has_layers) * (VERTICALS + 1.0) + site->vertical;
+  return (struct entry){{group, middle[1], middle[0], isnan(layer) ? -INFINITY : layer, slot, distance}, site, number_of(description, site)};
 }
 
 static int compare_numbers(const double *a, const double *b, int count) {
@@ -121,7 +62,8 @@ static int compare_numbers(const double *a, const double *b, int count) {
 
 /* Ties go by the error and the other numbers, so that the order of a file's rows matters as little as it can. */
 static int compare_entries(const void *first, const void *second) {
-  const struct entry *a = first, *b = second;
+  const struct entry *a = first;
+ const struct entry *b = second;
   int order = compare_numbers(a->keys, b->keys, KEYS);
   if (!order) order = compare_numbers(a->site->numbers + OBS_ERROR, b->site->numbers + OBS_ERROR, 1);
   if (!order) order = compare_numbers(a->site->numbers, b->site->numbers, NUMBERS);
@@ -131,19 +73,18 @@ static int compare_entries(const void *first, const void *second) {
 /* ---- One cell ---- */
 
 struct reducer {
-  struct analysis *analysis;
-  struct predictor *predictor;
-  struct outlier_test test;
-  double *predicted, *sums; /* by member */
-  int64_t merged_count;
-  double *merged;        /* the rows of the superobservations */
-  int64_t *merged_sites; /* and their sites */
+  const struct candidates *candidates;
+  const int32_t *verdicts; /* the filter's flags */
+  struct recipes *recipes;
 };
 
-/* One that the filter would not use is left for it to flag. Leaves the site's predictions in the reducer. */
-static bool is_usable(const struct reducer *reducer, struct observation *site) {
-  predict_sites(reducer->predictor, site, 1, true, reducer->predicted);
-  return is_within(innovation_of(&reducer->test, site, reducer->predicted, 1), reducer->test.threshold);
+static int32_t index_of(const struct reducer *reducer, const struct observation *site) {
+  return (int32_t)(site - reducer->candidates->sites.items);
+}
+
+/* One that the filter would not use stays as it is, for the filter to flag. */
+static bool is_usable(const struct reducer *reducer, const struct observation *site) {
+  return reducer->verdicts[index_of(reducer, site)] == KAIROS_FLAG_USED;
 }
 
 static void thin_cell(const struct reducer *reducer, const struct entry *entries, int64_t count) {
@@ -152,90 +93,122 @@ static void thin_cell(const struct reducer *reducer, const struct entry *entries
   for (int64_t e = kept + 1; e < count; e++) entries[e].site->flag = FLAG_THINNED;
 }
 
+static const int averaged_numbers[] = {OBS_LEVEL, OBS_SITE_LEVEL, OBS_VALUE, OBS_TIME};
+
 /* The sums are of differences from the first, so that what all have in common stays exactly as it is. */
-static void merge_cell(struct context *ctx, struct reducer *reducer, const struct entry *entries, int64_t count) {
-  static const int averaged[] = {OBS_LEVEL, OBS_SITE_LEVEL, OBS_VALUE, OBS_TIME};
-  const struct analysis *analysis = reducer->analysis;
-  int64_t members = analysis->ensemble.members, merged = 0;
-  bool sphere = analysis->ensemble.grids[0]->sphere, moved = false, has_rows = false;
-  struct observation *first = NULL;
-  double total = 0, position[3] = {0}, shifts[NUMBERS] = {0}, at[3];
-  memset(reducer->sums, 0, members * sizeof(double));
+struct sums {
+  struct observation *first;
+  int64_t count;
+  double weight, position[3], shifts[NUMBERS];
+  bool has_moved;
+};
+
+/* Returns the site's weight, where the first has 1. */
+static double add_to_sums(bool is_on_sphere, const struct observation *site, struct sums *sums) {
+  const double *first = sums->first->numbers;
+  double weight = pow(first[OBS_ERROR] / site->numbers[OBS_ERROR], 2);
+  sums->count++;
+  sums->weight += weight;
+  sums->has_moved |= site->numbers[OBS_X] != first[OBS_X] || site->numbers[OBS_Y] != first[OBS_Y];
+
+  double at[3];
+  embed(is_on_sphere, site->numbers, at);
+  for (int axis = 0; axis < 3; axis++) sums->position[axis] += weight * at[axis];
+  for (int i = 0; i < LENGTH(averaged_numbers); i++) {
+    int number = averaged_numbers[i];
+    double shift = site->numbers[number] - first[number];
+    if (isfinite(shift)) sums->shifts[number] += weight * shift;
+  }
+  return weight;
+}
+
+static void replace_by_mean(const struct description *description, const struct sums *sums) {
+  const struct match *match = match_of(description, sums->first);
+  double *numbers = sums->first->numbers;
+  for (int i = 0; i < LENGTH(averaged_numbers); i++)
+    numbers[averaged_numbers[i]] += sums->shifts[averaged_numbers[i]] / sums->weight;
+
+  const double *at = sums->position;
+  if (sums->has_moved && main_grid(description)->sphere) {
+    numbers[OBS_X] = atan2(at[1], at[0]) / RADIANS_PER_DEGREE;
+    numbers[OBS_Y] = atan2(at[2], hypot(at[0], at[1])) / RADIANS_PER_DEGREE;
+  } else if (sums->has_moved) {
+    numbers[OBS_X] = at[0] / sums->weight;
+    numbers[OBS_Y] = at[1] / sums->weight;
+  }
+
+  /* Neighbouring pixels share their errors, so their mean is no better than one of them. */
+  double gain = is_merged_by_model_cell(match) ? sums->weight / (double)sums->count : sums->weight;
+  numbers[OBS_ERROR] = fmax(numbers[OBS_ERROR] / sqrt(gain), match->treatment.least_error);
+}
+
+static void merge_cell(const struct reducer *reducer, const struct entry *entries, int64_t count) {
+  const struct description *description = reducer->candidates->description;
+  struct recipes *recipes = reducer->recipes;
+  struct sums sums = {0};
+  int32_t last = -1;
   for (const struct entry *entry = entries; entry < entries + count; entry++) {
-    struct observation *site = entry->site;
-    if (!is_usable(reducer, site)) continue;
-    has_rows |= site->row >= 0;
-    if (first) {
-      site->flag = FLAG_MERGED;
-      merged++;
+    if (!is_usable(reducer, entry->site)) continue;
+    int32_t site = index_of(reducer, entry->site);
+    if (sums.first) {
+      entry->site->flag = FLAG_MERGED;
+      recipes->next_sites[last] = site;
+    } else {
+      sums.first = entry->site;
     }
-    if (!first) first = site;
-    double weight = pow(first->numbers[OBS_ERROR] / site->numbers[OBS_ERROR], 2);
-    total += weight;
-    moved |= site->numbers[OBS_X] != first->numbers[OBS_X] || site->numbers[OBS_Y] != first->numbers[OBS_Y];
-    embed(sphere, site->numbers, at);
-    for (int axis = 0; axis < 3; axis++) position[axis] += weight * at[axis];
-    for (const int *q = averaged; q < averaged + LENGTH(averaged); q++)
-      if (isfinite(site->numbers[*q] - first->numbers[*q]))
-        shifts[*q] += weight * (site->numbers[*q] - first->numbers[*q]);
-    for (int64_t m = 0; m < members; m++) reducer->sums[m] += weight * reducer->predicted[m];
+    recipes->weights[site] = add_to_sums(main_grid(description)->sphere, entry->site, &sums);
+    last = site;
   }
-  if (!first || !merged) return;
-  for (const int *q = averaged; q < averaged + LENGTH(averaged); q++) first->numbers[*q] += shifts[*q] / total;
-  if (moved) {
-    first->numbers[OBS_X] = sphere ? atan2(position[1], position[0]) / RADIANS_PER_DEGREE : position[0] / total;
-    first->numbers[OBS_Y] =
-        sphere ? atan2(position[2], hypot(position[0], position[1])) / RADIANS_PER_DEGREE : position[1] / total;
-  }
+  if (sums.count < 2) return;
 
-  /* Neighbouring pixels share their errors, so their mean is no better than one of them. It lies within one cell of
-   * the model, so it is interpolated like any other observation. */
-  bool of_pixels = is_merged_by_model_cell(analysis, first);
-  if (of_pixels) total /= (double)(merged + 1);
-  first->numbers[OBS_ERROR] = fmax(first->numbers[OBS_ERROR] / sqrt(total), kind_of(analysis, first)->least_error);
-  if (of_pixels && !has_rows) return;
-
-  reducer->merged = make_room(ctx, reducer->merged, reducer->merged_count, members * sizeof(double));
-  reducer->merged_sites = make_room(ctx, reducer->merged_sites, reducer->merged_count, sizeof(int64_t));
-  for (int64_t m = 0; m < members; m++) reducer->merged[reducer->merged_count * members + m] = reducer->sums[m] / total;
-  reducer->merged_sites[reducer->merged_count++] = first - analysis->sites.observations;
+  replace_by_mean(description, &sums);
+  for (int32_t site = index_of(reducer, sums.first); site >= 0; site = recipes->next_sites[site])
+    recipes->weights[site] /= sums.weight;
 }
 
-static void give_merged_rows(struct context *ctx, const struct reducer *reducer) {
-  struct sites *sites = &reducer->analysis->sites;
-  int64_t members = reducer->analysis->ensemble.members;
-  bool *wanted = allocate(ctx, sites->count, sizeof *wanted);
-  for (int64_t k = 0; k < reducer->merged_count; k++) wanted[reducer->merged_sites[k]] = true;
-  add_rows(ctx, reducer->analysis, wanted);
-  for (int64_t k = 0; k < reducer->merged_count; k++)
-    memcpy(sites->predictions + sites->observations[reducer->merged_sites[k]].row * members,
-           reducer->merged + k * members, members * sizeof(double));
-  release(wanted), release(reducer->merged), release(reducer->merged_sites);
-}
+/* ---- All cells ---- */
 
-void reduce_sites(struct context *ctx, struct analysis *analysis) {
-  const struct sites *sites = &analysis->sites;
-  bool logarithmic = is_logarithmic(ctx, analysis, analysis->reference, analysis->axis);
-  struct entry *entries = NULL;
-  int64_t count = 0, members = analysis->ensemble.members;
-  for (struct observation *site = sites->observations; site < sites->observations + sites->count; site++) {
-    if (site->flag || (reduction_of(analysis, site)->horizontal == 0 && !is_merged_by_model_cell(analysis, site)))
-      continue;
-    entries = make_room(ctx, entries, count, sizeof *entries);
-    entries[count++] = entry_of(analysis, site, logarithmic);
-  }
-  if (!count) return;
+static void reduce_cells(struct context *ctx, const struct reducer *reducer, const bool *is_in_a_cell) {
+  const struct description *description = reducer->candidates->description;
+  struct records sites = reducer->candidates->sites;
+  bool is_in_logarithms = is_axis_logarithmic(&description->vertical);
+  struct entry *entries = allocate(ctx, sites.count, sizeof *entries);
+  int64_t count = 0;
+  for (int64_t i = 0; i < sites.count; i++)
+    if (is_in_a_cell[i]) entries[count++] = entry_of(description, &sites.items[i], is_in_logarithms);
   qsort(entries, count, sizeof *entries, compare_entries);
-  struct reducer reducer = {analysis, new_predictor(ctx, analysis), new_outlier_test(ctx, analysis),
-                            allocate(ctx, members, sizeof(double)), allocate(ctx, members, sizeof(double))};
-  for (int64_t first = 0, end = 0; first < count; first = end) {
+
+  for (int64_t first = 0; first < count;) {
+    int64_t end = first;
     while (end < count && compare_numbers(entries[first].keys, entries[end].keys, CELL_KEYS) == 0) end++;
-    if (reduction_of(analysis, entries[first].site)->is_set && !reduction_of(analysis, entries[first].site)->merges)
-      thin_cell(&reducer, entries + first, end - first);
-    else if (end - first > 1)
-      merge_cell(ctx, &reducer, entries + first, end - first);
+    if (match_of(description, entries[first].site)->config->reduction.method == THINNING)
+      thin_cell(reducer, entries + first, end - first);
+    else
+      merge_cell(reducer, entries + first, end - first);
+    first = end;
   }
   release(entries);
-  free_predictor(reducer.predictor);
-  give_merged_rows(ctx, &reducer);
+}
+
+bool reduce_sites(struct context *ctx, const struct candidates *candidates, struct recipes *recipes) {
+  const struct matches *matches = &candidates->description->matches;
+  struct records sites = candidates->sites;
+  bool reduces_any = false;
+  for (int32_t k = 0; k < matches->count; k++) reduces_any |= is_reduced(&matches->items[k]);
+  if (!reduces_any) return true;
+
+  bool *is_in_a_cell = allocate(ctx, sites.count, sizeof *is_in_a_cell);
+  recipes->next_sites = allocate(ctx, sites.count, sizeof *recipes->next_sites);
+  recipes->weights = allocate(ctx, sites.count, sizeof *recipes->weights);
+  for (int64_t i = 0; i < sites.count; i++) {
+    is_in_a_cell[i] = !sites.items[i].flag && is_reduced(&matches->items[sites.items[i].kind]);
+    recipes->next_sites[i] = -1;
+  }
+
+  struct verdicts verdicts;
+  if (!test_candidates(ctx, candidates, is_in_a_cell, candidates->biases, &verdicts)) return false;
+  reduce_cells(ctx, &(struct reducer){candidates, verdicts.flags, recipes}, is_in_a_cell);
+  release_verdicts(verdicts);
+  release(is_in_a_cell);
+  return true;
 }

@@ -6,6 +6,7 @@
 
 #include "state/model/seawater.h"
 #include "state/model/vertical.h"
+#include "support/locks.h"
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_." /* as in ICON's qv.TL1 */
 
@@ -110,7 +111,9 @@ static double known(double value, double otherwise) { return isnan(value) ? othe
 
 static void release_parser(void *what) {
   struct evaluator *evaluator = what;
-  if (evaluator->parser) mupRelease(evaluator->parser);
+  take_lock(MUPARSER_LOCK);
+ if (evaluator->parser) mupRelease(evaluator->parser);
+ drop_lock(MUPARSER_LOCK);
   evaluator->parser = NULL;
 }
 
@@ -140,8 +143,10 @@ static int bind_arguments(struct context *ctx, struct evaluator *evaluator, stru
 }
 
 struct evaluator *new_evaluator(struct context *ctx, const struct quantity *formula) {
-  struct evaluator *evaluator = new_parser(ctx, formula->text);
-  bind_arguments(ctx, evaluator, formula->argument_names);
+  take_lock(MUPARSER_LOCK);
+ struct evaluator *evaluator = new_parser(ctx, formula->text);
+ bind_arguments(ctx, evaluator, formula->argument_names);
+ drop_lock(MUPARSER_LOCK);
   return evaluator;
 }
 

@@ -1,0 +1,25 @@
+/* The stage that chooses the observations for the filter: it drops duplicates, removes biases, flags impossible values,
+ * thins and averages, and has the filter flag the outliers. */
+#ifndef KAIROS_SELECT_SELECT_H
+#define KAIROS_SELECT_SELECT_H
+
+#include "filtering/filter.h"
+#include "predict/predict.h"
+#include "select/recipes.h"
+
+struct selection {
+  struct records held; /* all of this rank's observations, with their flags; those that the filter gets come first */
+
+  /* Those first ones. Where a site's `row` is not -1, the analysed state does not give its predictions anew. */
+  struct observed observed;
+  struct block rows;
+  int64_t *piece_starts; /* each piece's first, and then their end */
+  struct recipes recipes;
+};
+
+/* Collective. */
+bool select_observations(struct context *ctx, const struct description *description, const struct forecast *forecast,
+                         const struct sites *sites, const struct predictions *predictions,
+                         const struct selection **selection);
+
+#endif
