@@ -19,12 +19,11 @@ bool apply_overrides(struct context *ctx, struct names overrides, kairos_paramet
   return true;
 }
 
-static void print_memory(struct context *ctx, struct memory_estimate memory) {
+static void print_memory(struct context *ctx, struct memory_plan memory) {
   say(ctx,
       "Memory for each of %d rank%s: about %.2f GB (ensemble %.2f, observations %.2f, localization %.2f, the rest "
       "%.2f)",
-      ctx->ranks, ctx->ranks == 1 ? "" : "s",
-      (memory.ensemble + memory.observations + memory.localization + memory.rest) / 1e9, memory.ensemble / 1e9,
+      ctx->ranks, ctx->ranks == 1 ? "" : "s", total_memory(memory) / 1e9, memory.ensemble / 1e9,
       memory.observations / 1e9, memory.localization / 1e9, memory.rest / 1e9);
 }
 
@@ -142,6 +141,7 @@ bool analyze(struct context *ctx, void *argument) {
   if (options->dry_run && summary.memory.rest > 0) print_memory(ctx, summary.memory);
   if (!ok) return false;
   print_inputs(ctx, &summary);
+ if (summary.memory.uses_scratch) say(ctx, "The ensemble exceeds the Memory Limit, and is analysed in %lld pieces", (long long)summary.memory.pieces);
   if (!options->dry_run) print_outcome(ctx, &summary);
   if (summary.impacts) print_impacts(ctx, &summary);
   if (!isnan(summary.next_cutoff)) say(ctx, "Cutoff for the next cycle: %.4g", summary.next_cutoff);

@@ -20,9 +20,9 @@ bool divide_work(struct context *ctx, const struct description *description, con
   work->division = division;
 
   struct workload workload = cut_shares(ctx, description, records, division);
-  if (!plan_memory(ctx, description, division, records, workload, &work->memory)) return false;
-  division->pieces = work->memory.pieces;
-  if (work->memory.uses_scratch && !agree(ctx, open_scratch(ctx, scratch_folder(ctx, results_folder), &division->scratch)))
+  if (!plan_memory(ctx, description, division, records, workload, work->memory)) return false;
+  division->pieces = work->memory->pieces;
+  if (work->memory->uses_scratch && !agree(ctx, open_scratch(ctx, scratch_folder(ctx, results_folder), &division->scratch)))
     return false;
 
   work->sites = send_observations(ctx, description, division, records, table->predictions);

@@ -6,7 +6,7 @@
 #include "divide/sites.h"
 
 struct work {
-  struct memory_plan memory; /* It is filled in even if the stage refuses the limit. */
+  struct memory_plan *memory; /* the caller's, which is filled in even if the stage refuses the limit */
   const struct division *division;
   struct sites sites;
 };

@@ -119,7 +119,7 @@ static struct memory_plan plan_with(const struct context *ctx, const struct desc
   plan.ensemble = uses_scratch ? open_stores(description, sizes) / (double)pieces : whole_ensemble(description, sizes);
 
   double anomalies = share_that_reaches(description, sizes, (double)(pieces * ctx->ranks)) * sizes->all_sites;
-  double rows = sizes->own_predictions * sizes->members + (uses_scratch ? 0 : sizes->sites * sizes->columns);
+  double rows = sizes->own_predictions * sizes->members + (uses_scratch ? 0 : sizes->sites * (sizes->columns + sizes->members));
   plan.observations = sizes->sites * SITE_BYTES + sizeof(double) * (anomalies * sizes->columns + rows);
 
   double share = 1.0 / ctx->ranks / (needs_all_points(description->config) ? 1 : (double)pieces);

@@ -1,59 +1,94 @@
+/* Packs each rank's part of a slab, sends it to the slab's writer, and puts it into the file's order there. */
 #include "output/gather.h"
 
-#include <stdlib.h>
+#include <string.h>
 
+#include "state/values/runs.h"
 #include "support/ranks.h"
 
-static int cells_of(const struct grid *grid, const struct slab *slab, int rank) {
+struct gathering {
+  const struct store *store;
+  int writers;
+  int64_t members; /* that each writer gets */
+  size_t size;     /* of a value */
+  char *outgoing, *incoming, *values;
+  int *sent, *sent_at, *received, *received_at; /* in bytes, by rank */
+};
+
+static int bytes_from(const struct gathering *gathering, const struct slab *slab, int rank) {
+  const struct store *store = gathering->store;
+  struct cell_range share = cells_of_rank(store->division, store->grid, rank);
   int64_t count = 0;
-  for (struct run run = {0}; next_run(slab, grid->shape[1], grid->starts[rank], grid->starts[rank + 1], &run);)
-    count += run.length;
-  return (int)count;
+  for (struct run run = {0}; next_long_run(slab, store->grid->shape[1], share, &run);) count += run.length;
+  return (int)(count * gathering->size);
 }
 
-static void pack(const struct field *field, const struct slab *slab, int64_t first_member, double *packed) {
-  for (struct run run = {0}; next_run(slab, field->grid->shape[1], field->first, field->first + field->count, &run);) {
-    int64_t index = field_index(field, first_member + run.member, run.level, run.cell);
-    for (int64_t i = 0; i < run.length; i++) *packed++ = field_value(field, index + i);
+static void pack(const struct gathering *gathering, const struct slab *slab, int writer, char *packed) {
+  const struct store *store = gathering->store;
+  for (struct run run = {0}; next_long_run(slab, store->grid->shape[1], store->share, &run);) {
+    get_row(store, writer * gathering->members + run.member, run.level, (struct cell_range){run.cell, run.length}, packed);
+    packed += run.length * gathering->size;
   }
 }
 
-static void unpack(struct context *ctx, const struct grid *grid, const struct slab *slab, const double *packed,
-                   double *values) {
-  for (int r = 0; r < ctx->ranks; r++)
-    for (struct run run = {0}; next_run(slab, grid->shape[1], grid->starts[r], grid->starts[r + 1], &run);)
-      for (int64_t i = 0; i < run.length; i++) values[run.offset + i * slab->strides[COLUMN]] = *packed++;
+static void unpack(const struct gathering *gathering, const struct slab *slab, const char *packed) {
+  const struct store *store = gathering->store;
+  size_t size = gathering->size;
+  int64_t stride = slab->strides[COLUMN];
+  for (int r = 0; r < store->division->ranks; r++) {
+    struct cell_range share = cells_of_rank(store->division, store->grid, r);
+    for (struct run run = {0}; next_long_run(slab, store->grid->shape[1], share, &run);) {
+      char *to = gathering->values + run.offset * size;
+      if (stride == 1) memcpy(to, packed, run.length * size);
+      for (int64_t i = 0; stride != 1 && i < run.length; i++) memcpy(to + i * stride * size, packed + i * size, size);
+      packed += run.length * size;
+    }
+  }
 }
 
-void gather_field(struct context *ctx, const struct field *field, const struct slabs *slabs, int writers,
-                  slab_store store, void *destination) {
+/* Returns where a writer finds its slab's packed values. */
+static const char *send_to_writers(struct context *ctx, const struct gathering *gathering, const struct slab *slab) {
+  int own = bytes_from(gathering, slab, ctx->rank);
+  for (int w = 0; w < gathering->writers; w++) {
+    gathering->sent[w] = own;
+    gathering->sent_at[w] = w * own;
+    pack(gathering, slab, w, gathering->outgoing + gathering->sent_at[w]);
+  }
+  if (ctx->ranks == 1) return gathering->outgoing;
+
+  int end = 0;
+  for (int r = 0; r < ctx->ranks && ctx->rank < gathering->writers; r++) {
+    gathering->received[r] = bytes_from(gathering, slab, r);
+    gathering->received_at[r] = end;
+    end += gathering->received[r];
+  }
+  WITH_MPI(ctx, MPI_Alltoallv(gathering->outgoing, gathering->sent, gathering->sent_at, MPI_BYTE, gathering->incoming,
+                              gathering->received, gathering->received_at, MPI_BYTE, ctx->comm));
+  return gathering->incoming;
+}
+
+void gather_store(struct context *ctx, const struct store *store, const struct slabs *slabs, int writers,
+                  slab_writer write, void *destination) {
   bool writes = ctx->rank < writers;
   int64_t room = largest_slab(slabs);
-  double *outgoing = allocate(ctx, room * writers, sizeof(double)),
-         *incoming = allocate(ctx, writes * room, sizeof(double));
-  double *values = allocate(ctx, writes * room, sizeof(double));
-  int *sent = allocate(ctx, 4 * (int64_t)ctx->ranks, sizeof(int)), *sent_at = sent + ctx->ranks;
-  int *received = sent_at + ctx->ranks, *received_at = received + ctx->ranks;
+  struct gathering gathering = {store, writers, slabs->extent[MEMBER], element_size(store->element)};
+  gathering.outgoing = allocate(ctx, room * writers, gathering.size);
+  gathering.incoming = allocate(ctx, writes && ctx->ranks > 1 ? room : 0, gathering.size);
+  gathering.values = allocate(ctx, writes ? room : 0, gathering.size);
+  gathering.sent = allocate(ctx, 4 * (int64_t)ctx->ranks, sizeof(int));
+  gathering.sent_at = gathering.sent + ctx->ranks;
+  gathering.received = gathering.sent_at + ctx->ranks;
+  gathering.received_at = gathering.received + ctx->ranks;
+
   struct slab slab;
-  for (int64_t t = 0; get_slab(slabs, 0, field->grid->cells, t, &slab); t++) {
-    for (int w = 0, own = cells_of(field->grid, &slab, ctx->rank); w < writers; w++) {
-      sent[w] = own;
-      sent_at[w] = w * own;
-      pack(field, &slab, w * slabs->extent[MEMBER], outgoing + sent_at[w]);
-    }
-    for (int r = 0, at = 0; writes && r < ctx->ranks; at += received[r++]) {
-      received[r] = cells_of(field->grid, &slab, r);
-      received_at[r] = at;
-    }
-    if (ctx->ranks > 1)
-      WITH_MPI(ctx, MPI_Alltoallv(outgoing, sent, sent_at, MPI_DOUBLE, incoming, received, received_at, MPI_DOUBLE,
-                                  ctx->comm));
+  for (int64_t s = 0; get_slab(slabs, 0, store->grid->cells, s, &slab); s++) {
+    const char *packed = send_to_writers(ctx, &gathering, &slab);
     if (!writes) continue;
-    unpack(ctx, field->grid, &slab, ctx->ranks > 1 ? incoming : outgoing, values);
-    store(ctx, destination, &slab, values);
+    unpack(&gathering, &slab, packed);
+    write(ctx, destination, &slab, &(struct field){.element = store->element, .data = gathering.values});
   }
-  release(outgoing);
-  release(incoming);
-  release(values);
-  release(sent);
+  release(gathering.outgoing);
+  release(gathering.incoming);
+  release(gathering.values);
+  release(gathering.sent);
 }

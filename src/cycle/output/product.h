@@ -3,10 +3,13 @@
 #define KAIROS_PRODUCT_H
 
 #include "output/staging.h"
-#include "state/files/ensemble.h"
+#include "support/ranks.h"
+#include "dataset/dataset.h"
 #include "support/locks.h"
 
 enum { FORMAT_VERSION = 1 };
+
+#define INCREMENTS_FILE "increments.nc"
 
 struct product {
   const char *path; /* for messages */
@@ -41,29 +44,7 @@ void add_text(struct context *ctx, struct product *product, int array, const cha
 void add_names(struct context *ctx, struct product *product, const char *name, int dimension, struct names names,
                const char *meaning);
 
-/* ---- Maps: a group for each variable, with its coordinates ---- */
-
-struct map {
-  const struct grid *grid;
-  int dimensions[ROLES];
-  int64_t levels;
-  int layer; /* the dimension of the points, where a variable has several levels at each */
-};
-
-const char *map_name(struct context *ctx, const struct variable *variable);
-const char *axis_name(const struct grid *grid, int axis);
-/* The shape and layout of a field's array: members and levels where it has several, then the grid's dimensions. */
-struct layout map_layout(const struct field *field, struct array *shape);
-
-struct map begin_map(struct context *ctx, struct product *product, int parent, const struct variable *variable);
-/* netCDF-4 goes through all of a file's arrays whenever it turns from defining to writing, so all are added before the
- * first is put. Only the field's shape matters at first. */
-struct map_array {
-  struct product *product;
-  int group, id;
-};
-struct map_array add_map(struct context *ctx, struct product *product, struct map *map, const char *name, nc_type type,
-                         const struct field *field, const char *meaning, const char *units);
-void put_map(struct context *ctx, struct map_array array, const struct field *field);
+/* Writes a whole array when the product ends, so the values must last until then. */
+void put_later(struct context *ctx, struct product *product, int id, const double *values);
 
 #endif

@@ -1,18 +1,17 @@
-/* Warnings of a run that is right, but achieves less than was probably meant. */
+/* Warns of observations that were not used, or that moved nothing. */
+#include "report/guards.h"
+
 #include <math.h>
 
-#include "analysis.h"
+#include "support/ranks.h"
 
-static void warn_of_jumping_weights(struct context *ctx, const struct analysis *analysis) {
-  const kairos_parameters *settings = analysis->settings;
-  bool boxcar = setting_is(ctx, settings, "Localization/Taper", "Boxcar");
-  if (setting_number(settings, "Localization/Weight Spacing", 0) > 0 &&
-      (boxcar || setting_text(ctx, settings, "Localization/Max Observations")))
+static void warn_of_jumping_weights(struct context *ctx, const struct localization_config *config) {
+  if (config->weight_spacing > 0 && (config->has_boxcar_taper || !isnan(config->max_observations)))
     warn(ctx, "with %s the weights jump from place to place, so Localization/Weight Spacing interpolates them poorly",
-         boxcar ? "Taper: Boxcar" : "Max Observations");
+         config->has_boxcar_taper ? "Taper: Boxcar" : "Max Observations");
 }
 
-/* ---- The observations ---- */
+/* ---- Observations that were not used ---- */
 
 static const char *const advice[FLAGS] = {
     [KAIROS_FLAG_NO_VALUE] = "check the value column, or set Observations/Columns/Value",
@@ -38,65 +37,72 @@ static int commonest_reason(const int64_t *flags) {
   return commonest;
 }
 
-static const char *files_of_types(struct context *ctx, const struct table *table, struct names types) {
+static const char *files_of_types(struct context *ctx, const struct matches *matches, struct names types) {
   struct name_index sought = {0};
   struct name_index paths = {0};
   for (int64_t t = 0; t < types.count; t++) enter_name(ctx, &sought, types.items[t]);
-  for (int32_t k = 0; k < table->kind_count; k++)
-    if (look_up_index(&sought, table->kinds[k].type) >= 0) enter_name(ctx, &paths, table->kinds[k].source->path);
+  for (int32_t k = 0; k < matches->count; k++) {
+ const struct kind *kind = &matches->items[k].kind;
+ if (look_up_index(&sought, kind->type) >= 0) enter_name(ctx, &paths, kind->source->path);
+}
   return list_names(ctx, paths.names);
 }
 
-static void warn_of_unused(struct context *ctx, const struct analysis *analysis, const struct summary *summary) {
-  const struct table *table = &analysis->table;
-  struct names types = analysis->types.names;
-  int64_t kept = summary->flags[KAIROS_FLAG_USED] + summary->flags[KAIROS_FLAG_MONITORED];
-  int64_t total =
-      table->total - summary->flags[FLAG_DUPLICATE] - summary->flags[FLAG_THINNED] - summary->flags[FLAG_MERGED];
-  const struct flag_counts *flags = count_flags_by_type(ctx, analysis);
-  int reason = commonest_reason(summary->flags);
-  if (table->total == 0) warn_gravely(ctx, "there are no observations");
-  if (total > 0 && kept * 10 <= total)
+static int64_t count_kept(const int64_t *flags) { return flags[KAIROS_FLAG_USED] + flags[KAIROS_FLAG_MONITORED]; }
+
+static void warn_if_few_are_used(struct context *ctx, const struct summary *summary) {
+  enum { FEW_IS_ONE_IN = 10 };
+  const int64_t *flags = summary->flags;
+  int64_t distinct = summary->observations - flags[FLAG_DUPLICATE] - flags[FLAG_THINNED] - flags[FLAG_MERGED];
+  int reason = commonest_reason(flags);
+  if (summary->observations == 0) warn_gravely(ctx, "there are no observations");
+  if (distinct > 0 && count_kept(flags) * FEW_IS_ONE_IN <= distinct)
     warn_gravely(ctx, "%lld of %lld observations were skipped, most often as \"%s\" (%lld); %s",
-                 (long long)(total - kept), (long long)table->total, flag_name(reason),
-                 (long long)summary->flags[reason], advice[reason]);
+                 (long long)(distinct - count_kept(flags)), (long long)summary->observations, flag_name(reason),
+                 (long long)flags[reason], advice[reason]);
+}
+
+static void warn_of_unused_types(struct context *ctx, const struct findings *findings, const struct summary *summary) {
+  const struct description *description = findings->description;
+  struct names types = summary->types;
+  const struct flag_counts *counts = count_flags_by_type(ctx, description, findings->selection->held);
+  if (!count_kept(summary->flags) && types.count == 1) return; /* The other warning has said it. */
+
   struct names unused[FLAGS] = {0};
-  for (int64_t t = 0; t < types.count && (kept > 0 || types.count > 1); t++)
-    if (!flags[t].of[KAIROS_FLAG_USED] && !flags[t].of[KAIROS_FLAG_MONITORED] &&
-        !setting_is_on(analysis->settings, type_key(ctx, types.items[t], "Monitor")))
-      add_name(ctx, &unused[commonest_reason(flags[t].of)], types.items[t]);
+  for (int64_t t = 0; t < types.count; t++)
+    if (!count_kept(counts[t].of) && !config_of_type(description->config, types.items[t])->is_monitored)
+      add_name(ctx, &unused[commonest_reason(counts[t].of)], types.items[t]);
   for (int flag = 0; flag < FLAGS; flag++)
     if (unused[flag].count)
       warn(ctx, "no observation of the type%s %s was used, most often as \"%s\"; %s (see %s)",
            unused[flag].count > 1 ? "s" : "", list_names(ctx, unused[flag]), flag_name(flag), advice[flag],
-           files_of_types(ctx, table, unused[flag]));
+           files_of_types(ctx, &description->matches, unused[flag]));
 }
 
-/* Of the observations that were used: those that differ from the forecast, and those that the analysis came nearer to.
- */
+/* ---- Observations that moved nothing ---- */
+
+/* Of the observations that were used: those that differ from the forecast, and those whose predictions moved. */
 enum { MOVABLE, MOVED, TALLIES };
 
-static bool tally_departures(struct context *ctx, const struct analysis *analysis, int64_t (*tallies)[TALLIES]) {
-  const struct sites *sites = &analysis->sites;
-  double *before = allocate(ctx, 3 * sites->count, sizeof *before), *spread = before + sites->count,
-         *after = spread + sites->count;
-  bool ok = library_ok(ctx, kairos_get_observation_diagnostic(analysis->filter, KAIROS_FORECAST_DEPARTURE, before)) &&
-            library_ok(ctx, kairos_get_observation_diagnostic(analysis->filter, KAIROS_FORECAST_SPREAD, spread)) &&
-            library_ok(ctx, kairos_get_observation_diagnostic(analysis->filter, KAIROS_ANALYSIS_DEPARTURE, after));
-  for (int64_t i = 0; ok && i < sites->count; i++) {
-    const struct observation *site = &sites->observations[i];
-    const struct kind *kind = kind_of(analysis, site);
-    if (site->flag != KAIROS_FLAG_USED) continue;
-    int64_t *tally = tallies[kind->type_index];
-    double rounding = 1e-7 * fabs(site->numbers[OBS_VALUE] - before[i]);
-    bool follows = kind->has_predictions || draws_on(kind->observable->quantity, ANALYSED);
-    tally[MOVABLE] += fabs(before[i]) > 100 * rounding;
-    tally[MOVED] +=
-        spread[i] > 1e-6 * rounding && (!follows || !(fabs(after[i] - before[i]) <= fmin(rounding, 1e-3 * spread[i])));
+/* A prediction from floats is rounded by about this share. A departure counts from a hundred times that, a spread from a
+ * millionth of it, and a move from that rounding or a thousandth of the spread. */
+#define ROUNDING 1e-7
+
+static void tally_departures(struct context *ctx, const struct findings *findings, int64_t (*tallies)[TALLIES]) {
+  struct records sites = findings->selection->observed.sites;
+  const double *before = findings->analysis->figures[KAIROS_FORECAST_DEPARTURE];
+  const double *spread = findings->analysis->figures[KAIROS_FORECAST_SPREAD];
+  const double *after = findings->analysis->figures[KAIROS_ANALYSIS_DEPARTURE];
+  for (int64_t i = 0; i < sites.count; i++) {
+    const struct match *match = match_of(findings->description, &sites.items[i]);
+    if (sites.items[i].flag != KAIROS_FLAG_USED) continue;
+    double rounding = ROUNDING * fabs(sites.items[i].numbers[OBS_VALUE] - before[i]);
+    bool should_move = match->kind.has_predictions || draws_on(match->observable->quantity, ANALYSED);
+    bool has_stayed = fabs(after[i] - before[i]) <= fmin(rounding, 1e-3 * spread[i]);
+    tallies[match->type][MOVABLE] += fabs(before[i]) > 100 * rounding;
+    tallies[match->type][MOVED] += spread[i] > 1e-6 * rounding && !(should_move && has_stayed);
   }
-  release(before);
-  sum_over_ranks(ctx, *tallies, analysis->types.names.count * TALLIES);
-  return agree(ctx, ok);
+  sum_over_ranks(ctx, *tallies, findings->description->matches.types.names.count * TALLIES);
 }
 
 static bool has_increments(const struct summary *summary) {
@@ -105,19 +111,23 @@ static bool has_increments(const struct summary *summary) {
   return false;
 }
 
-static bool warn_of_idle_types(struct context *ctx, const struct analysis *analysis, const struct summary *summary) {
-  struct names types = analysis->types.names, idle = {0};
-  int64_t(*tallies)[TALLIES] = allocate(ctx, types.count, sizeof *tallies), movable = 0;
-  if (!tally_departures(ctx, analysis, tallies)) return false;
+static void warn_of_idle_types(struct context *ctx, const struct findings *findings, const struct summary *summary) {
+  struct names types = summary->types;
+  int64_t(*tallies)[TALLIES] = allocate(ctx, types.count, sizeof *tallies);
+ tally_departures(ctx, findings, tallies);
+
+ struct names idle = {0};
+ int64_t movable = 0;
   for (int64_t t = 0; t < types.count; t++) {
     const int64_t *tally = tallies[t];
     movable += tally[MOVABLE];
     if (tally[MOVABLE] && !tally[MOVED]) add_name(ctx, &idle, types.items[t]);
   }
-  if (!summary->flags[KAIROS_FLAG_USED]) return true;
+  
+if (!summary->flags[KAIROS_FLAG_USED]) return;
   if (summary->points > 0 && summary->unobserved_points == summary->points)
     warn_gravely(ctx, "the observations move nothing, as none is within Localization/Cutoff%s of any point",
-                 analysis->vertical ? " and Vertical Cutoff" : "");
+                 findings->description->vertical.localizes ? " and Vertical Cutoff" : "");
   else if (idle.count)
     warn(ctx,
          "the observations of the type%s %s move nothing; check that the members differ there, Localization/Cutoff and "
@@ -125,12 +135,11 @@ static bool warn_of_idle_types(struct context *ctx, const struct analysis *analy
          idle.count > 1 ? "s" : "", list_names(ctx, idle));
   else if (movable && !has_increments(summary))
     warn_gravely(ctx, "the observations move nothing; check that the members of Ensemble/Variables differ");
-  return true;
 }
 
-bool warn_of_outcome(struct context *ctx, const struct analysis *analysis, bool dry_run,
-                     const struct summary *summary) {
-  warn_of_jumping_weights(ctx, analysis);
-  warn_of_unused(ctx, analysis, summary);
-  return dry_run || warn_of_idle_types(ctx, analysis, summary);
+void warn_of_outcome(struct context *ctx, const struct findings *findings, const struct summary *summary) {
+  warn_of_jumping_weights(ctx, &findings->description->config->localization);
+  warn_if_few_are_used(ctx, summary);
+  warn_of_unused_types(ctx, findings, summary);
+  if (findings->analysis) warn_of_idle_types(ctx, findings, summary);
 }

@@ -87,3 +87,14 @@ bool select_observations(struct context *ctx, const struct description *descript
   rank_observations(ctx, description, &selection->observed);
   return check_gross_errors(ctx, description, forecast, &selection->observed, selection->held);
 }
+
+void release_needless_sites(struct sites *sites, const struct selection *selection) {
+  release(sites->own_predictions);
+  release(sites->left_out.items);
+  struct sites rest = {sites->placed, sites->piece_starts};
+  if (!selection->recipes.next_sites) {
+    release(sites->placed.items);
+    rest.placed = (struct records){0};
+  }
+  *sites = rest;
+}

@@ -22,4 +22,7 @@ bool select_observations(struct context *ctx, const struct description *descript
                          const struct sites *sites, const struct predictions *predictions,
                          const struct selection **selection);
 
+/* Frees the sites, unless the superobservations need them again for the analysis' predictions. */
+void release_needless_sites(struct sites *sites, const struct selection *selection);
+
 #endif

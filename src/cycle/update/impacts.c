@@ -1,65 +1,103 @@
-/* The observations' impacts on the square error of a later forecast's mean. */
+/* Reads the later forecasts, and has each piece's filter find its share of the impacts. */
+#include "update/impacts.h"
+
 #include <math.h>
 
-#include "analysis.h"
+#include "filtering/fields.h"
 #include "state/values/others.h"
+#include "support/ranks.h"
 
-static const char *const keys[] = {"Verification Files", "Reference Files", "Forecast Files"};
-
-static void add_mean(const struct field *members, double factor, const struct field *sum) {
-  int64_t size = members->levels * members->count;
-  double *values = sum->data;
-  for (int64_t i = 0; i < members->members * size; i++)
-    values[i % size] += factor / (double)members->members * field_value(members, i);
+static void add_mean(struct context *ctx, const struct store *members, double factor, const struct store *sum) {
+  for (int64_t piece = 0; piece < sum->pieces; piece++) {
+    struct field from = open_piece(ctx, members, piece);
+    struct field to = open_piece(ctx, sum, piece);
+    double *sums = to.data;
+    int64_t size = field_size(&to);
+    for (int64_t member = 0; member < from.members; member++)
+      for (int64_t i = 0; i < size; i++) sums[i] += factor / (double)from.members * field_value(&from, member * size + i);
+    save_piece(ctx, sum, &to);
+    close_piece(sum, &to);
+    close_piece(members, &from);
+  }
 }
 
 /* The cells of a longitude-latitude grid count by their area, and others alike. */
-static void weigh(struct context *ctx, const struct analysis *analysis, const struct variable *variable,
-                  const struct field *sum) {
-  const struct grid *grid = variable->grid;
-  double weight = setting_number(analysis->settings, variable_key(ctx, variable->name, "Impact Weight"), 1),
-         position[2] = {0, 0};
-  for (int64_t i = 0; i < sum->levels * sum->count; i++) {
-    if (grid->sphere && grid->kind == REGULAR) cell_position(grid, sum->first + i % sum->count, position);
-    bool masked = isnan(field_value(&variable->state, i));
-    set_field_value(sum, i, masked ? NAN : weight * cos(position[1] * M_PI / 180) * field_value(sum, i));
+static double area_of(const struct grid *grid, int64_t cell) {
+  double position[2] = {0, 0};
+  if (grid->sphere && grid->kind == REGULAR) cell_position(grid, cell, position);
+  return cos(position[1] * RADIANS_PER_DEGREE);
+}
+
+static void weigh(struct context *ctx, double weight, const struct store *forecast_mean, const struct store *sum) {
+  for (int64_t piece = 0; piece < sum->pieces; piece++) {
+    struct field mean = open_piece(ctx, forecast_mean, piece);
+    struct field field = open_piece(ctx, sum, piece);
+    double *sums = field.data;
+    for (int64_t i = 0; i < field_size(&field); i++)
+      sums[i] *= isnan(field_value(&mean, i)) ? NAN : weight * area_of(sum->grid, field.first + i % field.count);
+    save_piece(ctx, sum, &field);
+    close_piece(sum, &field);
+    close_piece(forecast_mean, &mean);
   }
 }
 
-bool wants_impacts(struct context *ctx, const kairos_parameters *settings) {
-  for (int k = 0; k < LENGTH(keys); k++)
-    if (setting_text(ctx, settings, format(ctx, "Impact/%s", keys[k]))) return true;
-  return false;
-}
-
-bool find_impacts(struct context *ctx, struct analysis *analysis, const double *values, const double *variances) {
-  const struct ensemble *ensemble = &analysis->ensemble;
-  int64_t count = ensemble->analysed_count;
-  struct ensemble *other = allocate(ctx, 1, sizeof *other);
-  struct variable **sums = allocate(ctx, count, sizeof(struct variable *));
-  for (int64_t v = 0; v < count; v++)
-    (sums[v] = allocate(ctx, 1, sizeof **sums))->state =
-        new_field(ctx, ensemble->variables[v]->grid, 1, ensemble->variables[v]->state.levels, KAIROS_DOUBLE);
-  for (int k = 0; k < LENGTH(keys); k++) {
-    for (int64_t v = 0; k > 0 && v < count; v++) release(other->variables[v]->state.data);
-    if (!read_other_ensemble(ctx, ensemble,
-                             k == 0   ? &analysis->config->impact.verification
-                             : k == 1 ? &analysis->config->impact.reference
-                                      : &analysis->config->impact.forecast,
-                             count, ensemble->variables, other))
-      return false;
-    for (int64_t v = 0; v < count; v++) add_mean(&other->variables[v]->state, k == 0 ? -2 : 1, &sums[v]->state);
-  }
-  if (other->members != ensemble->members)
-    return fail(ctx, "Impact/Forecast Files has %lld members, but the ensemble has %lld", (long long)other->members,
+/* Adds a multiple of the files' mean to the sensitivity. The members go to `*kept`, unless that is NULL. */
+static bool add_files(struct context *ctx, const struct ensemble *ensemble, const struct member_files *files, double factor,
+                      const struct store *const *sums, const struct store ***kept) {
+  const struct ensemble *other;
+  const struct store **stores;
+  if (!agree(ctx, open_other_ensemble(ctx, ensemble, files, ensemble->analysed_count, ensemble->variables, &other)))
+    return false;
+  if (kept && other->members != ensemble->members)
+    return fail(ctx, "%s has %lld members, but the ensemble has %lld", files->key, (long long)other->members,
                 (long long)ensemble->members);
-  for (int64_t v = 0; v < count; v++) weigh(ctx, analysis, ensemble->variables[v], &sums[v]->state);
-  kairos_fields **forecast, **sensitivity;
-  analysis->sites.impacts = allocate(ctx, analysis->sites.count + 1, sizeof(double));
-  bool ok = wrap_variables(ctx, analysis, count, other->variables, &forecast) &&
-            wrap_variables(ctx, analysis, count, sums, &sensitivity) &&
-            WITH_FILTER(ctx, kairos_impacts(analysis->filter, ensemble->members, *forecast, *sensitivity, NULL, 0,
-                                            values, variances, analysis->sites.impacts));
-  for (int64_t v = 0; v < count; v++) release(other->variables[v]->state.data), release(sums[v]->state.data);
-  return ok;
+  if (!read_other_ensemble(ctx, other, sums[0]->division, ensemble->variables, &stores)) return false;
+
+  for (int64_t v = 0; v < ensemble->analysed_count; v++) {
+    add_mean(ctx, stores[v], factor, sums[v]);
+    if (!kept) release_store(stores[v]);
+  }
+  if (kept) *kept = stores;
+  return true;
+}
+
+bool read_impact_inputs(struct context *ctx, const struct description *description, const struct forecast *forecast,
+                        struct impact_inputs *inputs) {
+  const struct ensemble *ensemble = description->ensemble;
+  const struct impact_config *config = &description->config->impact;
+  const struct store **sums = allocate(ctx, ensemble->analysed_count, sizeof(struct store *));
+  for (int64_t v = 0; v < ensemble->analysed_count; v++) {
+    const struct variable *variable = ensemble->variables[v];
+    sums[v] = new_store(ctx, forecast->values.division, variable->grid, 1, state_levels(variable), KAIROS_DOUBLE);
+  }
+  inputs->sensitivity = sums;
+
+  if (!add_files(ctx, ensemble, &config->verification, -2, sums, NULL)) return false;
+  if (!add_files(ctx, ensemble, &config->reference, 1, sums, NULL)) return false;
+  if (!add_files(ctx, ensemble, &config->forecast, 1, sums, &inputs->forecast)) return false;
+  for (int64_t v = 0; v < ensemble->analysed_count; v++) {
+    double weight = config_of_variable(description->config, ensemble->variables[v]->name)->impact_weight;
+    weigh(ctx, weight, forecast->variables[v].mean, sums[v]);
+  }
+  return true;
+}
+
+bool add_impacts(struct context *ctx, const struct impact_inputs *inputs, const struct filter *filter, int64_t piece,
+                 const int64_t *first_points, double *impacts) {
+  const struct description *description = filter->description;
+  int64_t count = description->ensemble->analysed_count;
+  struct fields *forecast;
+  struct fields *sensitivity;
+  if (!open_fields(ctx, description, count, inputs->forecast, piece, first_points, &forecast)) return false;
+  if (!open_fields(ctx, description, count, inputs->sensitivity, piece, first_points, &sensitivity)) return false;
+
+  double *shares = allocate(ctx, filter->observed->sites.count + 1, sizeof *shares);
+  if (!WITH_FILTER(ctx, kairos_impacts(filter->handle, description->ensemble->members, forecast->handle,
+                                       sensitivity->handle, NULL, 0, filter->values, filter->variances, shares)))
+    return false;
+  for (int64_t i = 0; i < filter->observed->sites.count; i++) impacts[i] += shares[i];
+  release(shares);
+  close_fields(sensitivity);
+  close_fields(forecast);
+  return true;
 }

@@ -1,24 +1,42 @@
-/* The mesh: each wet point is joined to the wet ones beside it, within its layer. */
-#include <stdlib.h>
+/* Lists the edges between wet points, layer by layer, and then sorts them by their points. */
+#include "update/mesh.h"
 
-#include "analysis.h"
+#include <math.h>
+
 #include "grid/links.h"
 #include "support/ranks.h"
+#include "update/points.h"
 
 enum { MOST_BESIDE = 4 }; /* along one dimension: two, and their copies at a repeated seam */
 
-struct mesh {
-  int64_t points, *offsets, *neighbors;
-  int32_t *layers, layer;
+struct edge {
+  int64_t point, neighbor; /* among this rank's points, and among those of all ranks */
+};
+
+struct builder {
+  const struct description *description;
+  const struct forecast *forecast;
+  int64_t *rank_starts; /* each rank's first point, and then their end */
+  int64_t edge_count;
+  struct edge *edges;
+};
+
+struct layer {
+  int64_t set, index;
+  const struct grid *grid;
+  bool *is_wet; /* for the whole grid: whether any of the set's variables has a value there */
 };
 
 /* Each index at a repeated seam has the neighbours of all its copies, so that the copies get the same analysis. */
 static int indices_beside(const struct grid *grid, int dimension, int64_t index, int64_t beside[MOST_BESIDE]) {
-  int64_t length = grid->shape[dimension], ring = grid->ring[dimension];
+  int64_t length = grid->shape[dimension];
+ int64_t ring = grid->ring[dimension];
   if (ring < 3 || length > 2 * ring) ring = 0;
-  int64_t own = ring ? index % ring : index, before = own > 0 ? own - 1 : ring - 1,
-          after = ring ? (own + 1) % ring : own + 1;
-  int count = 0;
+  int64_t own = ring ? index % ring : index;
+ int64_t before = own > 0 ? own - 1 : ring - 1;
+ int64_t after = ring ? (own + 1) % ring : own + 1;
+  
+int count = 0;
   if (before >= 0 && next_index(grid, dimension, before) >= 0) beside[count++] = before;
   if (after < length && next_index(grid, dimension, own) >= 0) beside[count++] = after;
   for (int i = count - 1; i >= 0 && ring; i--)
@@ -26,66 +44,97 @@ static int indices_beside(const struct grid *grid, int dimension, int64_t index,
   return count;
 }
 
-/* For the whole grid: whether any of the set's variables has a value at the point. */
-static bool *find_wet(struct context *ctx, const struct analysis *analysis, const struct point_set *set,
-                      int64_t layer) {
-  const struct grid *grid = set->variable->grid;
-  bool *wet = allocate(ctx, grid->cells, sizeof *wet);
-  for (const struct state *state = analysis->states; state < analysis->states + analysis->state_count; state++) {
-    const struct field *field = &state->variable->state;
-    for (int64_t level = layer; level < field->levels && state->set == set; level += set->layers)
-      mark_wet(field, level, wet + field->first);
+static void mark_wet(struct context *ctx, const struct store *mean, int64_t level, bool *is_wet) {
+  struct field row = {.element = mean->element, .data = allocate(ctx, mean->share.count, element_size(mean->element))};
+  get_row(mean, 0, level, mean->share, row.data);
+  for (int64_t i = 0; i < mean->share.count; i++) is_wet[mean->share.first + i] |= !isnan(field_value(&row, i));
+  release(row.data);
+}
+
+static struct layer find_layer(struct context *ctx, const struct builder *builder, int64_t set, int64_t index) {
+  const struct states *states = &builder->description->states;
+  struct layer layer = {set, index, states->sets[set].variable->grid};
+  layer.is_wet = allocate(ctx, layer.grid->cells, sizeof *layer.is_wet);
+  for (int64_t s = 0; s < states->count; s++) {
+    if (states->items[s].set != set) continue;
+    const struct store *mean = builder->forecast->variables[states->items[s].variable->index].mean;
+    for (int64_t level = index; level < mean->levels; level += states->sets[set].layers) mark_wet(ctx, mean, level, layer.is_wet);
   }
-  WITH_MPI(ctx, MPI_Allreduce(MPI_IN_PLACE, wet, (int)grid->cells, MPI_C_BOOL, MPI_LOR, ctx->comm));
-  return wet;
+  WITH_MPI(ctx, MPI_Allreduce(MPI_IN_PLACE, layer.is_wet, (int)layer.grid->cells, MPI_C_BOOL, MPI_LOR, ctx->comm));
+  return layer;
 }
 
-static void join(struct context *ctx, const struct point_set *set, int64_t layer, int64_t neighbor, struct mesh *mesh) {
-  int64_t number = point_number(ctx, set, layer, neighbor), *end = &mesh->offsets[mesh->points + 1];
-  for (int64_t e = end[-1]; e < *end; e++)
-    if (mesh->neighbors[e] == number) return;
-  mesh->neighbors = make_room(ctx, mesh->neighbors, *end, sizeof *mesh->neighbors);
-  mesh->neighbors[(*end)++] = number;
+static void join(struct context *ctx, struct builder *builder, const struct layer *layer, int64_t point, int64_t cell) {
+  const struct division *division = builder->forecast->values.division;
+  if (!layer->is_wet[cell]) return;
+  int rank = rank_of_cell(division, layer->grid, cell);
+  int64_t neighbor = builder->rank_starts[rank] + number_in_share(builder->description, division, rank, layer->set, layer->index, cell);
+  for (int64_t e = builder->edge_count - 1; e >= 0 && builder->edges[e].point == point; e--)
+    if (builder->edges[e].neighbor == neighbor) return;
+
+  builder->edges = make_room(ctx, builder->edges, builder->edge_count, sizeof *builder->edges);
+  builder->edges[builder->edge_count++] = (struct edge){point, neighbor};
 }
 
-static void add_layer(struct context *ctx, const struct analysis *analysis, const struct point_set *set, int64_t layer,
-                      struct mesh *mesh) {
-  const struct grid *grid = set->variable->grid;
-  bool *wet = find_wet(ctx, analysis, set, layer);
-  for (int64_t cell = grid->starts[ctx->rank]; cell < grid->starts[ctx->rank + 1]; cell++, mesh->points++) {
-    int64_t index[2] = {cell / grid->shape[1], cell % grid->shape[1]}, beside[MOST_BESIDE];
-    const struct pair *links;
-    mesh->offsets[mesh->points + 1] = mesh->offsets[mesh->points];
-    mesh->layers[mesh->points] = mesh->layer;
-    for (int d = 0; d < 2 && wet[cell] && grid->kind != UNSTRUCTURED; d++)
-      for (int i = 0, count = indices_beside(grid, d, index[d], beside); i < count; i++) {
-        int64_t neighbor = cell + (beside[i] - index[d]) * (d ? 1 : grid->shape[1]);
-        if (wet[neighbor]) join(ctx, set, layer, neighbor, mesh);
-      }
-    for (int64_t l = 0, count = wet[cell] ? pairs_from(&grid->links, cell, &links) : 0; l < count; l++)
-      if (wet[links[l].to]) join(ctx, set, layer, links[l].to, mesh);
+static void join_neighbors(struct context *ctx, struct builder *builder, const struct layer *layer, int64_t point, int64_t cell) {
+  const struct grid *grid = layer->grid;
+  int64_t indices[2] = {cell / grid->shape[1], cell % grid->shape[1]};
+  int64_t strides[2] = {grid->shape[1], 1};
+  for (int d = 0; d < 2 && grid->kind != UNSTRUCTURED; d++) {
+    int64_t beside[MOST_BESIDE];
+    int count = indices_beside(grid, d, indices[d], beside);
+    for (int i = 0; i < count; i++) join(ctx, builder, layer, point, cell + (beside[i] - indices[d]) * strides[d]);
   }
-  mesh->layer++;
-  release(wet);
+
+  const struct pair *links;
+  int64_t count = pairs_from(&grid->links, cell, &links);
+  for (int64_t l = 0; l < count; l++) join(ctx, builder, layer, point, links[l].to);
 }
 
-bool set_mesh(struct context *ctx, const struct analysis *analysis) {
-  const struct points *points = &analysis->points;
-  if (!setting_is(ctx, analysis->settings, "Localization/Distance", "Mesh")) return true;
-  for (int64_t s = 0; s < points->set_count; s++)
-    if (points->sets[s].variable->grid->kind == UNSTRUCTURED && !points->sets[s].variable->grid->has_polygons)
-      return fail(ctx,
-                  "Localization/Distance is Mesh, but the unstructured grid of %s has no edges; set "
-                  "Ensemble/Connectivity, or use Direct",
-                  points->sets[s].variable->name);
-  struct mesh mesh = {.offsets = allocate(ctx, points->on_grids + 1, sizeof(int64_t)),
-                      .layers = allocate(ctx, points->on_grids, sizeof(int32_t))};
-  for (int64_t s = 0; s < points->set_count; s++)
-    for (int64_t layer = 0; layer < points->sets[s].layers; layer++)
-      add_layer(ctx, analysis, &points->sets[s], layer, &mesh);
-  bool ok = WITH_FILTER(ctx, kairos_set_mesh(analysis->filter, mesh.offsets, mesh.neighbors, mesh.layers));
-  release(mesh.offsets);
-  release(mesh.layers);
-  release(mesh.neighbors);
-  return ok;
+static void add_layer(struct context *ctx, struct builder *builder, const struct layer *layer, int32_t number, int32_t *layers) {
+  const struct division *division = builder->forecast->values.division;
+  struct cell_range share = cells_of_rank(division, layer->grid, ctx->rank);
+  for (int64_t cell = share.first; cell < share.first + share.count; cell++) {
+    int64_t point = number_in_share(builder->description, division, ctx->rank, layer->set, layer->index, cell);
+    layers[point] = number;
+    if (layer->is_wet[cell]) join_neighbors(ctx, builder, layer, point, cell);
+  }
+}
+
+static int64_t *find_rank_starts(struct context *ctx, const struct states *states, const struct division *division) {
+  int64_t *starts = allocate(ctx, ctx->ranks + 1, sizeof *starts);
+  for (int r = 0; r < ctx->ranks; r++) {
+    starts[r + 1] = starts[r];
+    for (const struct point_set *set = states->sets; set < states->sets + states->set_count; set++)
+      starts[r + 1] += set->layers * cells_of_rank(division, set->variable->grid, r).count;
+  }
+  return starts;
+}
+
+static void sort_edges(struct context *ctx, const struct builder *builder, int64_t points, struct mesh *mesh) {
+  /* While the edges are entered, offsets[point + 1] is where the point's next one goes. */
+  mesh->offsets = allocate(ctx, points + 2, sizeof *mesh->offsets);
+  mesh->neighbors = allocate(ctx, builder->edge_count, sizeof *mesh->neighbors);
+  for (int64_t e = 0; e < builder->edge_count; e++) mesh->offsets[builder->edges[e].point + 2]++;
+  for (int64_t p = 0; p < points; p++) mesh->offsets[p + 2] += mesh->offsets[p + 1];
+  for (int64_t e = 0; e < builder->edge_count; e++)
+    mesh->neighbors[mesh->offsets[builder->edges[e].point + 1]++] = builder->edges[e].neighbor;
+}
+
+struct mesh make_mesh(struct context *ctx, const struct description *description, const struct forecast *forecast) {
+  const struct states *states = &description->states;
+  struct builder builder = {description, forecast, find_rank_starts(ctx, states, forecast->values.division)};
+  int64_t points = builder.rank_starts[ctx->rank + 1] - builder.rank_starts[ctx->rank];
+  struct mesh mesh = {.layers = allocate(ctx, points, sizeof *mesh.layers)};
+
+  int32_t number = 0;
+  for (int64_t set = 0; set < states->set_count; set++)
+    for (int64_t index = 0; index < states->sets[set].layers; index++) {
+      struct layer layer = find_layer(ctx, &builder, set, index);
+      add_layer(ctx, &builder, &layer, number++, mesh.layers);
+      release(layer.is_wet);
+    }
+  sort_edges(ctx, &builder, points, &mesh);
+  release(builder.edges);
+  return mesh;
 }

@@ -1,226 +1,107 @@
+/* Lists the points' coordinates and their inflation. */
+#include "update/points.h"
+
 #include <math.h>
+#include <string.h>
 
-#include "analysis.h"
-#include "state/values/column.h"
-#include "support/calendar.h"
+#include "divide/memory_plan.h"
+#include "grid/levels.h"
 
-static int64_t cells_on(const struct point_set *set, int rank) {
-  const int64_t *starts = set->variable->grid->starts;
-  return starts[rank + 1] - starts[rank];
-}
-
-int64_t point_number(struct context *ctx, const struct point_set *set, int64_t layer, int64_t cell) {
-  const struct grid *grid = set->variable->grid;
-  int owner = owner_of(ctx, grid, cell);
-  return set->firsts[owner] + layer * cells_on(set, owner) + cell - grid->starts[owner];
-}
-
-struct field point_field(struct context *ctx, const struct point_set *set, double *values) {
-  const struct grid *grid = set->variable->grid;
-  return (struct field){
-      grid, 1, set->layers, grid->starts[ctx->rank], cells_on(set, ctx->rank), KAIROS_DOUBLE, values + set->first};
-}
-
-/* A variable without levels lies at the surface, as do the layers of soil and ice. */
-static bool find_levels_of(struct context *ctx, struct analysis *analysis, struct variable *variable,
-                           struct quantity **levels) {
-  struct observable *observable;
-  const struct observable *reference = analysis->reference;
-  enum vertical axis = analysis->axis;
-  *levels = NULL;
-  if (!(analysis->vertical || analysis->gain_form) || !reference || !reference->verticals[axis].levels) return true;
-  if (!describe_observable(ctx, analysis, quantity_of(ctx, &analysis->ensemble.scope, variable), &observable))
-    return false;
-  *levels = observable->verticals[axis].levels;
-  if (axis == ON_LEVELS && !check_axis(ctx, variable)) return false;
-  if (axis == ON_LEVELS && *levels && !same_text(variable->axis.units, level_source(reference->quantity)->axis.units))
-    return fail(ctx, "a Vertical Cutoff needs all levels in the same units, but those of %s and %s differ",
-                reference->name, variable->name);
-  if (!*levels &&
-      (observable->verticals[PRESSURE].levels || observable->verticals[HEIGHT].levels || observable->missing[axis]) &&
-      variable->level_count > 1)
-    return fail(ctx, "a Vertical Cutoff needs the %s of %s, as it has that of %s; define Derived/%s",
-                vertical_name(axis), variable->name, reference->name, vertical_name(axis));
-  if (!*levels) *levels = analysis->surface;
-  require_quantity(*levels);
-  return true;
-}
-
-bool place_variables(struct context *ctx, struct analysis *analysis) {
-  struct points *points = &analysis->points;
-  points->sets = allocate(ctx, analysis->state_count, sizeof *points->sets);
-  for (struct state *state = analysis->states; state < analysis->states + analysis->state_count; state++) {
-    struct quantity *levels;
-    if (!find_levels_of(ctx, analysis, state->variable, &levels)) return false;
-    if (analysis->gain_form) state->levels = levels, levels = NULL;
-    struct point_set *set = points->sets;
-    while (set->variable && !(set->variable->grid == state->variable->grid && set->levels == levels)) set++;
-    if (!set->variable) {
-      *set = (struct point_set){state->variable, levels, levels ? levels->levels : 1, 0,
-                                allocate(ctx, ctx->ranks, sizeof *set->firsts)};
-      points->set_count++;
-    }
-    state->set = set;
+int64_t number_in_share(const struct description *description, const struct division *division, int rank, int64_t set,
+                        int64_t layer, int64_t cell) {
+  const struct point_set *sets = description->states.sets;
+  int64_t piece = piece_of_cell(cells_of_rank(division, sets[set].variable->grid, rank), division->pieces, cell);
+  int64_t number = 0;
+  for (int64_t s = 0; s < description->states.set_count; s++) {
+    struct cell_range share = cells_of_rank(division, sets[s].variable->grid, rank);
+    struct cell_range cells = piece_of_share(share, division->pieces, piece);
+    number += sets[s].layers * (cells.first - share.first);
+    if (s < set) number += sets[s].layers * cells.count;
+    if (s == set) number += layer * cells.count + cell - cells.first;
   }
-  points->axes = analysis->ensemble.grids[0]->axes + analysis->vertical;
-  return true;
-}
-
-static void number_points(struct context *ctx, struct points *points) {
-  int64_t *at_sites = allocate(ctx, ctx->ranks, sizeof *at_sites), number = 0;
-  at_sites[ctx->rank] = points->at_sites;
-  sum_over_ranks(ctx, at_sites, ctx->ranks);
-  for (int r = 0; r < ctx->ranks; r++) {
-    for (struct point_set *set = points->sets; set < points->sets + points->set_count; set++) {
-      set->firsts[r] = number;
-      number += set->layers * cells_on(set, r);
-      if (r != ctx->rank) continue;
-      set->first = points->on_grids;
-      points->on_grids += set->layers * cells_on(set, r);
-    }
-    number += at_sites[r];
-  }
-}
-
-static double *put_position(const struct analysis *analysis, double *end, const double position[2], double level) {
-  for (int axis = 0; axis < analysis->ensemble.grids[0]->axes; axis++) *end++ = position[axis];
-  if (analysis->vertical) *end++ = level;
-  return end;
-}
-
-static void put_sites(const struct analysis *analysis, bool only_predicted, double *end) {
-  for (int64_t i = 0; i < analysis->sites.count; i++) {
-    const struct observation *site = &analysis->sites.observations[i];
-    if (!only_predicted || site->row >= 0)
-      end = put_position(analysis, end, site->numbers, site->numbers[OBS_SITE_LEVEL]);
-  }
-}
-
-/* A level that has vanished takes its neighbour's place. One on land, where a point without a height would be reached
- * by the whole column's observations, takes the middle of its layer's range. */
-static void fill_gaps(struct context *ctx, const struct field *levels) {
-  double *values = levels->data, (*ranges)[2] = allocate(ctx, levels->levels, sizeof *ranges);
-  int64_t count = levels->count, size = levels->levels * count;
-  for (int64_t i = count; i < size; i++) values[i] = isnan(values[i]) ? values[i - count] : values[i];
-  for (int64_t i = size - count - 1; i >= 0; i--) values[i] = isnan(values[i]) ? values[i + count] : values[i];
-  for (int64_t k = 0; k < levels->levels; k++) {
-    ranges[k][0] = ranges[k][1] = -INFINITY;
-    for (int64_t i = k * count; i < (k + 1) * count; i++)
-      ranges[k][0] = fmax(ranges[k][0], -values[i]), ranges[k][1] = fmax(ranges[k][1], values[i]);
-  }
-  greatest_over_ranks(ctx, *ranges, 2 * levels->levels);
-  for (int64_t i = 0; i < size; i++)
-    if (isnan(values[i])) values[i] = (ranges[i / count][1] - ranges[i / count][0]) / 2;
-}
-
-static void find_point_levels(struct context *ctx, struct analysis *analysis) {
-  struct points *points = &analysis->points;
-  points->levels = allocate(ctx, points->on_grids, sizeof *points->levels);
-  for (const struct point_set *set = points->sets; set < points->sets + points->set_count; set++) {
-    struct field levels = set->levels ? evaluate_field(ctx, &analysis->ensemble.scope, set->levels, set->variable->grid,
-                                                       set->layers, true, KAIROS_DOUBLE)
-                                      : (struct field){0};
-    if (set->levels && set->levels->by_cell) fill_gaps(ctx, &levels);
-    for (int64_t i = 0; i < set->layers * cells_on(set, ctx->rank); i++)
-      points->levels[set->first + i] = set->levels ? field_value(&levels, i) : NAN;
-    release(levels.data);
-  }
+  return number;
 }
 
 /* A cell without a position is land, and may be put anywhere. */
-static bool give_points(struct context *ctx, struct analysis *analysis) {
-  const struct points *points = &analysis->points;
-  int64_t count = points->on_grids + points->at_sites, point = 0;
-  double *coordinates = allocate(ctx, count * points->axes, sizeof *coordinates), *end = coordinates, position[2];
-  if (analysis->vertical) find_point_levels(ctx, analysis);
-  for (const struct point_set *set = points->sets; set < points->sets + points->set_count; set++) {
-    const struct grid *grid = set->variable->grid;
-    for (int64_t layer = 0; layer < set->layers; layer++)
-      for (int64_t cell = grid->starts[ctx->rank]; cell < grid->starts[ctx->rank + 1]; cell++, point++) {
-        cell_position(grid, has_position(grid, cell) ? cell : grid->inner_cell, position);
-        end = put_position(analysis, end, position, analysis->vertical ? points->levels[point] : NAN);
-      }
+static void put_positions(struct context *ctx, const struct description *description, const struct forecast *forecast,
+                          int64_t piece, int64_t set, double *coordinates) {
+  const struct grid *grid = description->states.sets[set].variable->grid;
+  const struct point_levels *levels = &forecast->point_levels[set];
+  struct cell_range cells = cells_of_piece(forecast->values.division, grid, piece);
+  struct field by_cell = levels->by_cell ? open_piece(ctx, levels->by_cell, piece) : (struct field){0};
+
+  int axes = filter_axes(description);
+  for (int64_t i = 0; i < cells.count; i++) {
+    double position[2];
+    cell_position(grid, has_position(grid, cells.first + i) ? cells.first + i : grid->inner_cell, position);
+    for (int64_t layer = 0; layer < description->states.sets[set].layers; layer++) {
+      int64_t point = layer * cells.count + i;
+      double level = levels->by_cell ? field_value(&by_cell, point) : levels->common ? levels->common[layer] : NAN;
+      put_position(description, coordinates + point * axes, position, level);
+    }
   }
-  if (analysis->site_points) put_sites(analysis, true, end);
-  bool ok = WITH_FILTER(ctx, kairos_set_points(analysis->filter, count, 1, points->axes, coordinates));
-  release(coordinates);
-  return ok;
+  if (levels->by_cell) close_piece(levels->by_cell, &by_cell);
 }
 
-static bool give_sites(struct context *ctx, const struct analysis *analysis) {
-  const struct sites *sites = &analysis->sites;
-  struct names names = analysis->types.names;
-  double *coordinates = allocate(ctx, sites->count * analysis->points.axes, sizeof *coordinates);
-  int64_t *ids = allocate(ctx, sites->count, sizeof *ids);
-  int32_t *types = allocate(ctx, sites->count, sizeof *types);
-  put_sites(analysis, false, coordinates);
-  for (int64_t i = 0; i < sites->count; i++) {
-    ids[i] = number_of(analysis, &sites->observations[i]);
-    types[i] = kind_of(analysis, &sites->observations[i])->type_index;
+static void put_inflation(struct context *ctx, const struct store *store, int64_t piece, double *inflation) {
+  struct field field = open_piece(ctx, store, piece);
+  memcpy(inflation, field.data, field_size(&field) * sizeof *inflation);
+  close_piece(store, &field);
+}
+
+/* A site that is a point takes the inflation of a cell beside it, at the nearest level. */
+static double inflation_beside(const struct description *description, const struct division *division, int64_t piece,
+                               const struct points *points, const struct observation *site) {
+  int64_t index = match_of(description, site)->home->set;
+  const struct point_set *set = &description->states.sets[index];
+  struct cell_range cells = cells_of_piece(division, set->variable->grid, piece);
+  int64_t first_layer = points->firsts[index] + site->cell - cells.first;
+  if (set->layers == 1) return points->inflation[first_layer];
+
+  int axes = filter_axes(description);
+  struct levels levels = {points->coordinates + first_layer * axes + axes - 1, set->layers, cells.count * axes, false};
+  return points->inflation[first_layer + cells.count * larger(0, nearest_level(levels, site->numbers[OBS_SITE_LEVEL]))];
+}
+
+static int64_t count_points(const struct description *description, const struct division *division, int64_t piece, int64_t set) {
+  const struct point_set *own = &description->states.sets[set];
+  return own->layers * cells_of_piece(division, own->variable->grid, piece).count;
+}
+
+struct points list_points(struct context *ctx, const struct description *description, const struct forecast *forecast,
+                          int64_t piece, struct records sites) {
+  const struct division *division = forecast->values.division;
+  int64_t sets = description->states.set_count;
+  int64_t first_piece = needs_all_points(description->config) ? 0 : piece;
+  int64_t end_piece = needs_all_points(description->config) ? division->pieces : piece + 1;
+  int axes = filter_axes(description);
+
+  struct points points = {.firsts = allocate(ctx, sets, sizeof *points.firsts)};
+  for (int64_t p = first_piece; p < end_piece; p++)
+    for (int64_t set = 0; set < sets; set++) points.on_grids += count_points(description, division, p, set);
+  points.count = points.on_grids + sites.count;
+  points.coordinates = allocate(ctx, points.count * axes, sizeof(double));
+  if (forecast->inflation) points.inflation = allocate(ctx, points.count, sizeof(double));
+
+  int64_t next = 0;
+  for (int64_t p = first_piece; p < end_piece; p++)
+    for (int64_t set = 0; set < sets; set++) {
+      if (p == piece) points.firsts[set] = next;
+      put_positions(ctx, description, forecast, p, set, points.coordinates + next * axes);
+      if (forecast->inflation) put_inflation(ctx, forecast->inflation[set], p, points.inflation + next);
+      next += count_points(description, division, p, set);
+    }
+
+  for (int64_t i = 0; i < sites.count; i++) {
+    const struct observation *site = &sites.items[i];
+    put_position(description, points.coordinates + (next + i) * axes, site->numbers, site->numbers[OBS_SITE_LEVEL]);
+    if (forecast->inflation) points.inflation[next + i] = inflation_beside(description, division, piece, &points, site);
   }
-  bool ok = WITH_FILTER(ctx, kairos_set_observation_sites(analysis->filter, sites->count, coordinates)) &&
-            WITH_FILTER(ctx, kairos_set_observation_ids(analysis->filter, ids)) &&
-            (!names.count || WITH_FILTER(ctx, kairos_set_observation_types(analysis->filter, (int32_t)names.count,
-                                                                           names.items, types)));
-  release(coordinates);
-  release(ids);
-  release(types);
-  return ok;
+  return points;
 }
 
-static bool give_times(struct context *ctx, const struct analysis *analysis) {
-  if (!setting_text(ctx, analysis->settings, "Localization/Time Cutoff")) return true;
-  double *hours = allocate(ctx, analysis->sites.count, sizeof *hours);
-  for (int64_t i = 0; i < analysis->sites.count; i++) {
-    double time = analysis->sites.observations[i].numbers[OBS_TIME];
-    hours[i] = isnan(time) ? 0 : (time - analysis->time) / HOUR;
-  }
-  bool ok = WITH_FILTER(ctx, kairos_set_observation_times(analysis->filter, hours));
-  release(hours);
-  return ok;
-}
-
-static void destroy_fields(void *handle) { kairos_fields_destroy(handle); }
-
-bool new_fields(struct context *ctx, kairos_fields ***fields) {
-  close_later(ctx, destroy_fields, (void *)(*fields = allocate(ctx, 1, sizeof(kairos_fields *))));
-  return library_ok(ctx, kairos_fields_create(*fields));
-}
-
-bool add_field(struct context *ctx, kairos_fields *fields, const struct state *state, const struct field *field) {
-  const char *name = state->variable->name;
-  const struct point_set *set = state->set;
-  int64_t step = larger(1, field->count);
-  return library_ok(ctx, kairos_fields_add(fields, name, field->element, field->data, field->levels / set->layers, 1,
-                                           set->layers * step, field->levels * step)) &&
-         library_ok(ctx, kairos_fields_set_points(fields, name, set->first, set->layers * field->count));
-}
-
-bool wrap_variables(struct context *ctx, const struct analysis *analysis, int64_t count,
-                    struct variable *const *variables, kairos_fields ***fields) {
-  bool ok = new_fields(ctx, fields);
-  for (int64_t s = 0; ok && s < count; s++) ok = add_field(ctx, **fields, &analysis->states[s], &variables[s]->state);
-  return agree(ctx, ok);
-}
-
-static bool make_fields(struct context *ctx, struct analysis *analysis) {
-  kairos_fields **fields;
-  if (!new_fields(ctx, &fields)) return false;
-  analysis->fields = *fields;
-  for (const struct state *state = analysis->states; state < analysis->states + analysis->state_count; state++)
-    if (!add_field(ctx, analysis->fields, state, &state->variable->state)) return false;
-  /* The analysis of these predictions is the analysis' own predictions. NetCDF allows no variable this name. */
-  const char *name = "(predictions)";
-  return !analysis->site_points ||
-         (library_ok(ctx, kairos_fields_add(analysis->fields, name, KAIROS_DOUBLE, analysis->sites.predictions, 1,
-                                            analysis->ensemble.members, 1, 1)) &&
-          library_ok(ctx, kairos_fields_set_points(analysis->fields, name, analysis->points.on_grids,
-                                                   analysis->points.at_sites)));
-}
-
-bool set_points(struct context *ctx, struct analysis *analysis) {
-  analysis->points.at_sites = analysis->site_points ? analysis->sites.prediction_count : 0;
-  number_points(ctx, &analysis->points);
-  return give_points(ctx, analysis) && give_sites(ctx, analysis) && give_times(ctx, analysis) &&
-         agree(ctx, make_fields(ctx, analysis));
+void release_points(const struct points *points) {
+  release(points->firsts);
+  release(points->coordinates);
+  release(points->inflation);
 }

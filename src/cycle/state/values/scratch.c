@@ -98,6 +98,10 @@ void write_block(const struct block *block, int64_t offset, int64_t bytes, const
   }
 }
 
+void prefetch_block(const struct block *block, int64_t offset, int64_t bytes) {
+  if (block->scratch && bytes > 0) posix_fadvise(block->scratch->file, block->offset + offset, bytes, POSIX_FADV_WILLNEED);
+}
+
 const void *view_block(const struct block *block, int64_t offset, int64_t bytes, void *buffer) {
   if (block->memory) return block->memory + offset;
   read_block(block, offset, bytes, buffer);

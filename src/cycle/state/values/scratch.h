@@ -26,6 +26,8 @@ void release_block(const struct block *block);
 
 void read_block(const struct block *block, int64_t offset, int64_t bytes, void *to);
 void write_block(const struct block *block, int64_t offset, int64_t bytes, const void *from);
+/* Lets the system read bytes that will soon be needed, while other work goes on. */
+void prefetch_block(const struct block *block, int64_t offset, int64_t bytes);
 /* Gives the bytes' own address if they are in memory, and otherwise reads them into the buffer. */
 const void *view_block(const struct block *block, int64_t offset, int64_t bytes, void *buffer);
 

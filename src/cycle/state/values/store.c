@@ -81,6 +81,11 @@ struct field open_blank_piece(struct context *ctx, const struct store *store, in
 struct field open_piece(struct context *ctx, const struct store *store, int64_t piece) {
   struct field field = open_blank_piece(ctx, store, piece);
   transfer_piece(ctx, (struct piece_transfer){store, &field, .saves = false});
+
+  if (piece + 1 < store->pieces) {
+    struct cell_range next = piece_of_share(store->share, store->pieces, piece + 1);
+    prefetch_block(&store->block, offset_of_piece(store, next.first), next.count * column_bytes(store));
+  }
   return field;
 }
 

@@ -1,0 +1,33 @@
+/* Replacing the values of one array by an analysis, in the array's own packing and with its own marks of missing values. */
+#ifndef KAIROS_OUTPUT_REWRITING_H
+#define KAIROS_OUTPUT_REWRITING_H
+
+#include "dataset/encoding.h"
+#include "dataset/slabs.h"
+#include "state/model/variable.h"
+#include "state/values/survey.h"
+
+struct written_variable {
+  const struct variable *variable;
+  const struct store *store;
+  const struct extremes *extremes; /* [level][member] */
+  double lower, upper;             /* No value within these is rounded to one beyond them. */
+  bool has_mask;                   /* which hides values that its files hold */
+};
+
+struct rewriting {
+  const struct written_variable *source;
+  const struct array *array;
+  struct encoding before, after;
+  bool is_repacked;
+  bool ok; /* It becomes false with the first failure to write. */
+};
+
+/* For the data set with the members of one of the variable's files. It changes the attributes that would no longer fit. */
+bool begin_rewriting(struct context *ctx, const struct written_variable *source, const struct dataset *dataset,
+                     int64_t file, struct rewriting *rewriting);
+
+/* A slab_writer, whose destination is a rewriting. */
+void rewrite_slab(struct context *ctx, void *rewriting, const struct slab *slab, const struct field *values);
+
+#endif

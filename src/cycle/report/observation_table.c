@@ -1,0 +1,119 @@
+/* Writes a column for each of the observations' numbers and figures. */
+#include "report/observation_table.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "output/maps.h"
+#include "report/outcomes.h"
+
+enum { TYPE_COLUMN = NUMBERS, FILE_COLUMN, PLACE_COLUMN, FLAG_COLUMN, FIGURE_COLUMNS };
+enum { RANK_COLUMN = FIGURE_COLUMNS + FIGURES, IMPACT_COLUMN, COLUMNS };
+
+static double entry_of(const struct description *description, const struct outcome *outcome, int column) {
+  const struct observation *observation = &outcome->observation;
+  switch (column) {
+    case OBS_LEVEL: /* one that never reached a site has it only if it needed no converting */
+      return observation->numbers[observation->vertical == (int)description->vertical.axis ? OBS_LEVEL : OBS_SITE_LEVEL];
+    case TYPE_COLUMN: return match_of(description, observation)->type;
+    case FILE_COLUMN: return (double)match_of(description, observation)->kind.source->file;
+    case PLACE_COLUMN: return observation->place;
+    case FLAG_COLUMN: return observation->flag;
+    case RANK_COLUMN: return observation->rank;
+    case IMPACT_COLUMN: return outcome->impact;
+    default: return column < NUMBERS ? observation->numbers[column] : outcome->figures[column - FIGURE_COLUMNS];
+  }
+}
+
+static void add_impact(const struct description *description, const struct outcome *outcome, struct type_impact *impacts) {
+  if (isnan(outcome->impact)) return;
+  struct type_impact *type = &impacts[match_of(description, &outcome->observation)->type];
+  type->sum += outcome->impact;
+  type->helpful += outcome->impact < 0;
+}
+
+/* `ids` is negative for a column that is not written. */
+static void put_columns(struct context *ctx, struct product *product, const struct findings *findings, const int *ids,
+                        struct type_impact *impacts) {
+  const struct description *description = findings->description;
+  struct outcomes outcomes = open_outcomes(ctx, findings, false);
+  double *values = allocate(ctx, outcomes.most, sizeof *values);
+  for (int64_t first = 0; first < findings->table->total; first += outcomes.most) {
+    size_t count = smaller(outcomes.most, findings->table->total - first);
+    gather_outcomes(ctx, &outcomes, first, (int64_t)count);
+    if (ctx->rank != 0) continue;
+
+    for (size_t i = 0; i < count && impacts; i++) add_impact(description, outcomes.items[i], impacts);
+    for (int c = 0; c < COLUMNS; c++) {
+      if (ids[c] < 0) continue;
+      for (size_t i = 0; i < count; i++) values[i] = entry_of(description, outcomes.items[i], c);
+      NETCDF(ctx, product, nc_put_vara_double(product->group, ids[c], &(size_t){first}, &count, values));
+    }
+  }
+  release(values);
+  close_outcomes(&outcomes);
+}
+
+static void describe_flags(struct context *ctx, struct product *product, int id) {
+  int values[FLAGS];
+  size_t count = 0;
+  char *meanings = format(ctx, "%s", "");
+  for (int flag = 0; flag < FLAGS; flag++) {
+    if (!flag_name(flag)) continue;
+    char *word = format(ctx, "%s", flag_name(flag));
+    for (char *space = strchr(word, ' '); space; space = strchr(space, ' ')) *space = '_';
+    meanings = format(ctx, "%s %s", meanings, word);
+    values[count++] = flag;
+  }
+  NETCDF(ctx, product, nc_put_att_int(product->group, id, "flag_values", NC_BYTE, count, values));
+  add_text(ctx, product, id, "flag_meanings", trim(meanings));
+}
+
+void add_observation_table(struct context *ctx, struct product *product, const struct findings *findings,
+                             struct type_impact *impacts) {
+  const struct table *table = findings->table;
+  const struct grid *grid = main_grid(findings->description);
+  const struct {
+    const char *name;
+    nc_type type;
+    const char *meaning;
+  } columns[COLUMNS] = {
+      [OBS_X] = {axis_name(grid, 0), NC_DOUBLE, NULL},
+      [OBS_Y] = {axis_name(grid, 1), NC_DOUBLE, NULL},
+      [OBS_LEVEL] = {"level", NC_DOUBLE, "on the ensemble's vertical coordinate"},
+      [OBS_VALUE] = {"value", NC_DOUBLE, "observed value, in the units of its predictions"},
+      [OBS_ERROR] = {"error", NC_DOUBLE, "standard deviation of its error"},
+      [OBS_TIME] = {"time", NC_DOUBLE, NULL},
+      [TYPE_COLUMN] = {"type", NC_INT, "index into /types/name"},
+      [FILE_COLUMN] = {"file", NC_INT, "index into path"},
+      [PLACE_COLUMN] = {"place", NC_INT64, "line in the file; or its record, location, profile or cell"},
+      [FLAG_COLUMN] = {"flag", NC_BYTE, "what became of it"},
+      [FIGURE_COLUMNS + KAIROS_FORECAST_DEPARTURE] = {"forecast_departure", NC_DOUBLE,
+                                                      "value less the mean of the forecast's predictions"},
+      [FIGURE_COLUMNS +
+          KAIROS_FORECAST_SPREAD] = {"forecast_spread", NC_DOUBLE, "standard deviation of the forecast's predictions"},
+      [FIGURE_COLUMNS + KAIROS_ANALYSIS_DEPARTURE] = {"analysis_departure", NC_DOUBLE,
+                                                      "value less the mean of the analysis' predictions"},
+      [FIGURE_COLUMNS +
+          KAIROS_ANALYSIS_SPREAD] = {"analysis_spread", NC_DOUBLE, "standard deviation of the analysis' predictions"},
+      [RANK_COLUMN] = {"rank", NC_INT,
+                       "forecast members below the value, once each has a draw of its error; -1 if unknown"},
+      [IMPACT_COLUMN] = {impacts ? "impact" : NULL, NC_DOUBLE, "on the later forecast's square error; negative helps"}};
+  
+enter_group(ctx, product, product->file, "observations");
+  add_names(ctx, product, "path", add_dimension(ctx, product, "source", table->paths.count), table->paths, "the files");
+  int dimension = add_dimension(ctx, product, "observation", table->total);
+
+ int ids[COLUMNS];
+  bool has_times = false;
+  for (int64_t s = 0; s < table->source_count; s++) has_times |= table->sources[s]->has_times;
+  for (int c = 0; c < COLUMNS; c++) {
+    const char *units = c == OBS_LEVEL ? vertical_units(findings->description->vertical.axis) : c == OBS_TIME ? TIME_UNITS : NULL;
+    ids[c] = columns[c].name && (c != OBS_TIME || has_times)
+                 ? add_array(ctx, product, columns[c].name, columns[c].type, 1, &dimension, columns[c].meaning, units)
+                 : -1;
+  }
+  describe_flags(ctx, product, ids[FLAG_COLUMN]);
+  put_columns(ctx, product, findings, ids, impacts);
+}
+

@@ -1,0 +1,47 @@
+/* What a run decided and achieved, for the command to print. */
+#ifndef KAIROS_REPORT_SUMMARY_H
+#define KAIROS_REPORT_SUMMARY_H
+
+#include "divide/memory_plan.h"
+#include "report/findings.h"
+
+struct type_impact {
+  double sum, helpful; /* the latter counts those whose impact is negative */
+};
+
+/* What was subtracted from a type's values. */
+struct offset {
+  double value;
+  const char *units; /* or NULL */
+};
+
+/* Of an analysed variable. */
+struct change {
+  double least, greatest;   /* in any member of the analysis */
+  double largest_increment; /* of the members' mean */
+  const char *units;        /* or NULL */
+};
+
+/* The same on every rank. */
+struct summary {
+  struct memory_plan memory; /* all zeros until it is known */
+  const char *model;
+  double time;            /* that was analysed, or NaN */
+  int64_t record;         /* that Kairos chose among several, or -1 */
+  struct change *changes; /* by variable; NULL in a dry run */
+  struct offset *offsets; /* by type */
+  int64_t members, observations, flags[FLAGS];
+  struct names variables, followers, types;
+  int64_t points, unobserved_points, masked_rows; /* a point that is wholly masked counts as neither */
+  double *statistics[TYPE_STATISTICS];            /* by type */
+  struct type_impact *impacts; /* by type, once they are written, and on rank 0 alone; NULL unless they are wanted */
+  double next_cutoff;          /* NaN unless it adapts */
+  const char *directory;
+  struct names results;
+  const char *timings; /* the filter's */
+};
+
+/* Collective. It leaves the memory as it is, and the impacts at zero. */
+void summarize(struct context *ctx, const struct findings *findings, struct summary *summary);
+
+#endif
