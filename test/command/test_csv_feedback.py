@@ -55,7 +55,8 @@ def test_a_table_keeps_its_form_and_can_be_read_again(case, clean, form):
 
     cell = f"{delimiter}(-?[0-9{mark}]+(?:e-\\d+)?|NA|)"
     outcome = f"{delimiter}\\d{delimiter}(?:used|masked_or_not_predicted){cell * len(FIGURES)}"
-    departures = [float(cells[0].replace(mark, ".").replace("NA", "") or "nan") for cells in re.findall(outcome, feedback)]
+    departures = [cells[0].replace(mark, ".").replace("NA", "") for cells in re.findall(outcome, feedback)]
+    departures = [float(each or "nan") for each in departures]
     assert_close(departures, case.diagnostic("observations/forecast_departure"), 1e-7)
     titles = "".join(delimiter + title for title in TITLES)
     assert feedback.count(titles) == (2 if form == "joined" else 1)

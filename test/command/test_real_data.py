@@ -101,7 +101,7 @@ def test_real_obs_seq_files(case, name):
     copy = next(n for n in names if "observation" in n.lower())
     assert_close(np.nan_to_num(values, nan=-888888), np.nan_to_num([r[copy] for r in records], nan=-888888), 0)
     np.testing.assert_allclose(errors**2, [float(record["lines"][-1]) for record in records], rtol=1e-14)
-    (final,) = (case.output / "feedback").iterdir()
+    (final,) = (case.output / "feedback").glob("*obs_seq*")
     assert_close(*([record[copy] for record in each] for each in (parse_any(final)[1], records)), 0)
 
 

@@ -102,6 +102,18 @@ def test_columns_of_texts_are_read_as_in_a_file(done, forecast, table):
     assert (result.observations["time"] == pd.Timestamp("2024-03-01 06:30")).all()
 
 
+def test_a_file_that_changes_gets_no_feedback(forecast, table, tmp_path):
+    path = tmp_path / "table.csv"
+    table.to_csv(path)
+
+    def change(phase, done, total):
+        if phase == "analysing":
+            table.assign(value=0).to_csv(path)
+
+    with pytest.raises(kairos.Error, match="table.csv changed during the run"):
+        kairos.analyze(forecast, path, SETTINGS | {"Output": {"Feedback": True}}, progress=change)
+
+
 def test_errors_and_warnings(forecast, table):
     for arguments, words in [
         ((forecast, table.assign(error=table.error.where(table.index != 4, "?")), SETTINGS), "DataFrame.* row 5"),

@@ -13,7 +13,7 @@
 #include "observations/ioda/reader.h"
 #include "observations/metadata_texts.h"
 #include "observations/tabular/arrays.h"
-#include "observations/tabular/csv.h"
+#include "observations/tabular/csv_file.h"
 #include "support/paths.h"
 #include "support/random.h"
 #include "support/ranks.h"

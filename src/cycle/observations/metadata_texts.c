@@ -73,8 +73,7 @@ static struct names join_texts(struct context *ctx, struct names own) {
 }
 
 /* Collective: the first of a column's texts that was not read as a number, or NULL. */
-static const char *find_non_number(struct context *ctx, const struct table *table, int64_t column) {
-  struct names texts = table->metadata->columns[column].texts;
+static const char *find_non_number(struct context *ctx, const struct table *table, int64_t column, struct names texts) {
   int64_t first = texts.count;
   for (int64_t row = 0; row < table->count; row++) {
     const struct metadata_entry *entry = metadata_entry_at(table, row, column);
@@ -91,6 +90,7 @@ static const char *find_non_number(struct context *ctx, const struct table *tabl
 static void settle_texts(struct context *ctx, struct table *table, int64_t column) {
   struct names own = list_own_texts(ctx, table, column);
   struct names all = join_texts(ctx, own);
+  if (!all.items) return;
 
   int64_t *joined = allocate(ctx, own.count, sizeof *joined);
   for (int64_t t = 0; t < own.count; t++) {
@@ -105,7 +105,7 @@ static void settle_texts(struct context *ctx, struct table *table, int64_t colum
   release((void *)own.items);
 
   table->metadata->columns[column].texts = all;
-  table->metadata->columns[column].non_number = find_non_number(ctx, table, column);
+  table->metadata->columns[column].non_number = find_non_number(ctx, table, column, all);
 }
 
 bool settle_metadata(struct context *ctx, struct table *table) {

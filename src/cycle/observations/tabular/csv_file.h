@@ -1,6 +1,6 @@
 /* The reader of CSV files, and of other tables of text. */
-#ifndef KAIROS_CSV_H
-#define KAIROS_CSV_H
+#ifndef KAIROS_CSV_FILE_H
+#define KAIROS_CSV_FILE_H
 
 #include <stdio.h>
 

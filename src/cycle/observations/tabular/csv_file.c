@@ -1,5 +1,5 @@
 /* Every rank reads the top of a CSV file, and then its own share of the rows. */
-#include "observations/tabular/csv.h"
+#include "observations/tabular/csv_file.h"
 
 #include "observations/sources.h"
 #include "observations/tabular/layout.h"
