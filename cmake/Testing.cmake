@@ -1,6 +1,7 @@
 # Registers the programs of test/ and example/ with CTest.
 
-# A test whose name matches this takes seconds at most, and is labelled "quick". The others are labelled "slow".
+# A test whose name matches this takes seconds at most, and is labelled "quick", except for that of the whole cycle.
+# The others are labelled "slow".
 set(KAIROS_QUICK_TESTS [[parameters|source\..*|cycle\..*|solver\.poles|search\.cpu|example\.(minimal|tpetra)\..*]])
 
 # kairos_add_test(NAME name [RANKS n...] COMMAND target args...): one test per number of ranks, or one without MPI.
@@ -32,7 +33,7 @@ function(kairos_configure_tests)
   foreach(test IN LISTS ARGN)
     # In a shared folder, a run that ends can remove the files of one that starts.
     set_property(TEST ${test} APPEND PROPERTY ENVIRONMENT OMPI_MCA_orte_tmpdir_base=${PROJECT_BINARY_DIR}/mpi/${test})
-    if(test MATCHES "^${KAIROS_TEST_PREFIX}(${KAIROS_QUICK_TESTS})$")
+    if(test MATCHES "^${KAIROS_TEST_PREFIX}(${KAIROS_QUICK_TESTS})$" AND NOT test MATCHES [[cycle\.cycle]])
       set_property(TEST ${test} PROPERTY LABELS Kairos quick)
     else()
       set_property(TEST ${test} PROPERTY LABELS Kairos slow)

@@ -88,22 +88,21 @@ endif()
 add_subdirectory(benchmark)
 
 if(KAIROS_BUILD_COMMAND)
-  kairos_add_program(cycle_test SOURCES cycle/cycle_test.c support/heap.c LIBRARIES kairos_cycle ${CMAKE_DL_LIBS})
-  set_target_properties(cycle_test PROPERTIES ENABLE_EXPORTS ON C_VISIBILITY_PRESET default)  # for heap.c
-  kairos_add_test(NAME cycle RANKS 1 COMMAND cycle_test $<$<BOOL:${KAIROS_SERIAL}>:threads>)
-
-  # Each other cycle/LAYER_test.c holds the unit tests of a layer; see support/unit.h.
+  # Each cycle/LAYER_test.c holds the unit tests of a layer; see support/unit.h.
   add_library(test_unit STATIC support/unit.c)
   kairos_configure_target(test_unit)
   target_link_libraries(test_unit PUBLIC kairos_cycle test_support)
   file(GLOB layers CONFIGURE_DEPENDS cycle/*_test.c)
   list(TRANSFORM layers REPLACE ".*/(.*)_test\\.c" "\\1")
-  list(REMOVE_ITEM layers cycle)
   foreach(layer IN LISTS layers)
     kairos_add_program(${layer}_test SOURCES cycle/${layer}_test.c LIBRARIES test_unit)
     kairos_add_test(NAME cycle.${layer} RANKS 1 COMMAND ${layer}_test)
   endforeach()
   kairos_add_test(NAME cycle.support RANKS 3 COMMAND support_test)
+  target_sources(cycle_test PRIVATE support/heap.c)
+  target_link_libraries(cycle_test PRIVATE ${CMAKE_DL_LIBS})
+  target_compile_definitions(cycle_test PRIVATE $<$<BOOL:${KAIROS_SERIAL}>:KAIROS_SERIAL>)
+  set_target_properties(cycle_test PROPERTIES ENABLE_EXPORTS ON C_VISIBILITY_PRESET default)  # for heap.c
 
   # Only fuzz/run links the fuzzer; compiling it here keeps it in step with the readers.
   add_library(fuzz_driver OBJECT command/fuzz/fuzz.c)

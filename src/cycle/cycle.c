@@ -1,5 +1,6 @@
 #include "analysis.h"
 #include "config/filter_settings.h"
+#include "dataset/joining.h"
 #include "observations/files.h"
 #include "output/copies.h"
 #include "output/restart.h"
@@ -68,6 +69,7 @@ static bool plan_output(struct context *ctx, struct analysis *analysis, const st
   struct names inputs = {0};
   for (int64_t f = 0; f < analysis->ensemble.files.count && !is_in_memory(analysis); f++)
     add_name(ctx, &inputs, analysis->ensemble.files.items[f].path);
+  inputs = files_behind(ctx, inputs);
   struct names results = paths_below_common_folder(ctx, inputs);
   const int64_t member_files = inputs.count;
   add_name(ctx, &results, DIAGNOSTICS_FILE);
@@ -81,6 +83,9 @@ static bool plan_output(struct context *ctx, struct analysis *analysis, const st
   for (int64_t f = 0; f < analysis->observation_files.count; f++)
     add_name(ctx, &inputs, analysis->observation_files.items[f]);
   bool ok = true;
+  for (int64_t f = ctx->rank; ok && f < analysis->ensemble.files.count; f += ctx->ranks)
+    ok = !analysis->ensemble.files.items[f].holds_variables ||
+         check_writable(ctx, analysis->ensemble.files.items[f].dataset);
   for (int k = 0; ok && k < LENGTH(learnt); k++) {
     const char *path;
     ok = find_learnt_file(ctx, settings, learnt[k], &path) &&

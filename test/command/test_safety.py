@@ -87,6 +87,28 @@ def test_an_output_that_would_overwrite_an_input(case, way):
     case.refuse("Output/Directory", "input")
 
 
+@pytest.mark.parametrize("keeps_order", [False, True])
+def test_a_plain_hdf5_file_is_refused_at_the_start(case, clean, keeps_order, ranks):
+    h5py = pytest.importorskip("h5py")
+    with h5py.File(case.folder / "forecast.nc", "w", track_order=keeps_order) as file:
+        arrays = {"member": Array(("member",), np.arange(MEMBERS))} | case.arrays
+        for name, array in arrays.items():
+            variable = file.create_dataset(name, data=array.values, track_order=keeps_order)
+            variable.attrs.update(array.attributes)
+            if array.dimensions == (name,):
+                variable.make_scale(name)
+            else:
+                for d, dimension in enumerate(array.dimensions):
+                    variable.dims[d].attach_scale(file[dimension])
+    case.arrays = None
+
+    if keeps_order:
+        case.run(ranks=ranks)
+        assert_close(case.result("ps"), clean["ps"])
+    else:
+        case.refuse("forecast.nc is a plain HDF5 file", "nccopy", ranks=ranks, arguments=["--dry-run"])
+
+
 def test_two_runs_do_not_share_a_directory(case):
     partial = case.folder / ".analysis.kairos-partial"
     partial.mkdir()

@@ -8,16 +8,16 @@
 
 #include "config/settings.h"
 #include "dataset/given.h"
-#include "support/check.h"
 #include "support/heap.h"
-#include "support/ranks.h"
+#include "support/unit.h"
 
 enum { MEMBERS = 3, CELLS = 5 };
 
 struct job {
   const char *cutoff;
-  int stops_at, steps;          /* the step of progress at which it is interrupted, unless that is 0 */
-  double state[CELLS][MEMBERS]; /* the members come last */
+  int steps;
+  int stops_at; /* The step of progress at which it is interrupted, unless that is 0. */
+  double state[CELLS][MEMBERS];
   char message[MESSAGE_BYTES];
   MPI_Comm comm;
 };
@@ -25,7 +25,8 @@ struct job {
 static void *fetch(int64_t array, bool for_analysis, ptrdiff_t *strides, void *job) {
   static double x[CELLS] = {0, 1, 2, 3, 4};
   (void)for_analysis;
-  strides[0] = sizeof(double), strides[1] = MEMBERS * sizeof(double);
+  strides[0] = sizeof(double);
+  strides[1] = MEMBERS * sizeof(double);
   return array ? x : *((struct job *)job)->state;
 }
 
@@ -36,8 +37,10 @@ static bool analyze_arrays(struct context *ctx, void *argument) {
   static const size_t lengths[] = {MEMBERS, CELLS};
   static const struct given_array arrays[] = {{"u", NC_DOUBLE, 2, dimensions, lengths},
                                               {"x", NC_DOUBLE, 1, dimensions + 1, lengths + 1}};
+
   for (int cell = 0; cell < CELLS; cell++)
     for (int m = 0; m < MEMBERS; m++) job->state[cell][m] = m - 1;
+
   kairos_parameters **settings = new_settings(ctx);
   const char *text =
       format(ctx,
@@ -53,7 +56,9 @@ static bool analyze_arrays(struct context *ctx, void *argument) {
 
 static bool count_step(void *data, const char *phase, int64_t done, int64_t total) {
   struct job *job = data;
-  (void)phase, (void)done, (void)total;
+  (void)phase;
+  (void)done;
+  (void)total;
   return ++job->steps != job->stops_at;
 }
 
@@ -81,20 +86,28 @@ static bool run_afresh(struct job *job) {
   return run(job);
 }
 
-static void check_repeats(void) {
-  struct job good = {"1.5", .comm = MPI_COMM_SELF}, bad = {"null", .comm = MPI_COMM_SELF}, stopped = good;
+static void runs_that_end_in_any_way_keep_no_memory(struct context *ctx) {
+  enum { ROUNDS = 60, WARMING_ROUNDS = 20, SPARE_BYTES = 4096 };
+  struct job good = {"1.5", .comm = ctx->comm};
+  struct job bad = {"null", .comm = ctx->comm};
+  struct job stopped = good;
+
   int64_t before = 0;
-  for (int round = 0; round < 60; round++) {
-    if (round == 20) before = heap_in_use();
+  for (int round = 0; round < ROUNDS; round++) {
+    if (round == WARMING_ROUNDS) before = heap_in_use();
     bool ok = run_afresh(&good);
     CHECK(ok && error_of(&good) < 1e-12, "round %d: error %g; %s", round, error_of(&good), good.message);
     CHECK(!run(&bad) && strstr(bad.message, "Cutoff"), "%s", bad.message);
+
     stopped.stops_at = 1 + round % good.steps;
     CHECK(!run_afresh(&stopped) && strstr(stopped.message, "interrupted"), "step %d: %s", stopped.stops_at,
           stopped.message);
   }
-  CHECK(heap_in_use() - before < 4096, "120 runs kept %lld bytes", (long long)(heap_in_use() - before));
+  CHECK(heap_in_use() - before < SPARE_BYTES, "the runs kept %lld bytes", (long long)(heap_in_use() - before));
 }
+
+/* A Kokkos with threads of its own serves only one caller. */
+#ifdef KAIROS_SERIAL
 
 static void *run_often(void *job) {
   for (int round = 0; round < 20; round++)
@@ -102,11 +115,12 @@ static void *run_often(void *job) {
   return NULL;
 }
 
-static void check_threads(void) {
+static void two_threads_run_cycles_at_once(struct context *ctx) {
   struct job jobs[2] = {{"1.5"}, {"1.2"}};
   pthread_t threads[2];
-  for (int t = 0; t < 2; t++) MPI_Comm_dup(MPI_COMM_SELF, &jobs[t].comm);
+  for (int t = 0; t < 2; t++) MPI_Comm_dup(ctx->comm, &jobs[t].comm);
   for (int t = 0; t < 2; t++) pthread_create(&threads[t], NULL, run_often, &jobs[t]);
+
   for (int t = 0; t < 2; t++) {
     void *failed = NULL;
     pthread_join(threads[t], &failed);
@@ -115,23 +129,10 @@ static void check_threads(void) {
   }
 }
 
-static bool ask_too_much(struct context *ctx, void *argument) {
-  (void)argument;
-  return allocate(ctx, INT64_C(1) << 50, 8) != NULL;
-}
+#endif
 
-static void check_lack_of_memory(void) {
-  struct context *ctx = new_context(MPI_COMM_SELF, (struct listener){0});
-  CHECK(!run_guarded(ctx, ask_too_much, NULL) && strstr(ctx->message, "no memory"), "%s", ctx->message);
-  free_context(ctx);
-}
-
-int main(int argc, char **argv) {
-  int level = 0;
-  MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &level);
-  check_lack_of_memory();
-  check_repeats();
-  if (argc > 1 && *argv[1] && level == MPI_THREAD_MULTIPLE) check_threads();
-  MPI_Finalize();
-  return test_failures > 0;
-}
+const struct unit_case unit_cases[] = {UNIT_CASE(runs_that_end_in_any_way_keep_no_memory),
+#ifdef KAIROS_SERIAL
+                                       UNIT_CASE(two_threads_run_cycles_at_once),
+#endif
+                                       {0}};

@@ -10,8 +10,10 @@
 
 #include "dataset/encoding.h"
 #include "dataset/given.h"
+#include "dataset/joining.h"
 #include "dataset/netcdf_file.h"
 #include "dataset/slabs.h"
+#include "dataset/split.h"
 #include "support/threads.h"
 #include "support/unit.h"
 
@@ -343,6 +345,127 @@ static void a_classic_file_that_is_cut_short_is_refused(struct context *ctx) {
   }
 }
 
+/* ---- Split files ---- */
+
+/* Of four parts side by side, each with a halo of one cell, the third is land. Its middle cell is in no part. */
+enum { PARTS = 3, PART_CELLS = 3, SPLIT_ROWS = 2, SPLIT_COLUMNS = 4 * PART_CELLS, LAND = 2 * PART_CELLS + 1 };
+
+static int first_column_of(int part) { return (part + (part == 2)) * PART_CELLS - 1; }
+
+/* The cells have the numbers of their columns, except in halos, where they have 100 more. */
+static void make_part(struct context *ctx, const char *folder, int part, int kind) {
+  int file;
+  int dimensions[2];
+  int id;
+  mkdir(folder, S_IRWXU);
+  NC(nc_create(format(ctx, "%s/r_%d.nc", folder, part), kind, &file));
+  NC(nc_def_dim(file, "x", PART_CELLS + 2, &dimensions[1]));
+  NC(nc_def_dim(file, "y", SPLIT_ROWS, &dimensions[0]));
+  if (part == 1) NC(nc_def_var(file, "other", NC_INT, 0, NULL, &id));
+  NC(nc_def_var(file, "t", NC_FLOAT, 2, dimensions, &id));
+
+  const struct {
+    const char *name;
+    int count, numbers[2];
+  } attributes[] = {{"DOMAIN_number_total", 1, {PARTS}},
+                    {"DOMAIN_number", 1, {part}},
+                    {"DOMAIN_dimensions_ids", 2, {1, 2}},
+                    {"DOMAIN_size_global", 2, {SPLIT_COLUMNS, SPLIT_ROWS}},
+                    {"DOMAIN_size_local", 2, {PART_CELLS + 2, SPLIT_ROWS}},
+                    {"DOMAIN_position_first", 2, {first_column_of(part) + 1, 1}},
+                    {"DOMAIN_halo_size_start", 2, {1, 0}},
+                    {"DOMAIN_halo_size_end", 2, {1, 0}}};
+  for (int a = 0; a < LENGTH(attributes); a++)
+    NC(nc_put_att_int(file, NC_GLOBAL, attributes[a].name, NC_INT, attributes[a].count, attributes[a].numbers));
+  NC(nc_enddef(file));
+
+  int values[SPLIT_ROWS][PART_CELLS + 2];
+  for (int row = 0; row < SPLIT_ROWS; row++)
+    for (int i = 0; i < PART_CELLS + 2; i++)
+      values[row][i] = first_column_of(part) + i + (i == 0 || i > PART_CELLS ? 100 : 0);
+  NC(nc_put_var_int(file, id, *values));
+  NC(nc_close(file));
+}
+
+static bool open_parts(struct context *ctx, const struct dataset **dataset) {
+  for (int part = 0; part < PARTS; part++) {
+    make_part(ctx, "in", part, part == 1 ? NC_NETCDF4 : 0);
+    make_part(ctx, "out", part, part == 1 ? NC_NETCDF4 : 0);
+  }
+  const char *whole;
+  return find_whole(ctx, "in/r_1.nc", &whole) && open_dataset(ctx, whole, dataset);
+}
+
+static void a_split_file_reads_interiors_then_halos_then_nothing(struct context *ctx) {
+  const struct dataset *dataset;
+  REQUIRE(ctx, open_parts(ctx, &dataset));
+  const struct array *array = find_array(dataset, "t");
+  CHECK(same_text(dataset->path, "in/r_*.nc") && same_text(shape_text(ctx, array), "(y=2, x=12)"), "%s", dataset->path);
+  CHECK(details_of(ctx, array)->chunks[1] == PART_CELLS + 2, "a chunk is a part");
+
+  double values[SPLIT_ROWS][SPLIT_COLUMNS];
+  REQUIRE(ctx, read_values(ctx, array, origin, array->lengths, *values));
+  for (int i = 0; i < SPLIT_COLUMNS; i++)
+    CHECK(i == LAND ? isnan(values[1][i]) : values[1][i] == i + (abs(i - LAND) == 1 ? 100 : 0), "column %d", i);
+
+  REQUIRE(ctx, check_inputs_unchanged(ctx) && unlink("in/r_2.nc") == 0);
+  REFUSED(ctx, check_inputs_unchanged(ctx), "in/r_2.nc: the input changed");
+}
+
+static bool write_column(struct context *ctx, void *array, int64_t job, int thread) {
+  (void)thread;
+  const float values[SPLIT_ROWS] = {(float)-job, (float)-job};
+  return write_floats(ctx, array, (size_t[]){0, job}, (size_t[]){SPLIT_ROWS, 1}, values);
+}
+
+static void writes_and_attributes_reach_every_part(struct context *ctx) {
+  const struct dataset *dataset;
+  const struct dataset *copy;
+  REQUIRE(ctx, open_parts(ctx, &dataset));
+  ctx->threads = THREADS;
+
+  /* Each round moves the values of the classic parts. The last one writes none. */
+  const double numbers[30] = {1.5};
+  for (int round = 1; round <= 3; round++) {
+    REQUIRE(ctx, open_copy_of(ctx, dataset, "out/r_0.nc", "out/r_0.nc", &copy));
+    const struct array *array = find_array(copy, "t");
+    CHECK(round == 1 || find_attribute(ctx, array, "new")->count == 10 * (round - 1), "round %d", round);
+    REQUIRE(ctx, change_attribute(ctx, array, &(struct attribute){"new", NULL, NC_DOUBLE, 10 * round, numbers}));
+    REQUIRE(ctx, run_jobs(ctx, THREADS, round < 3 ? SPLIT_COLUMNS : 0, write_column, (void *)array));
+    REQUIRE(ctx, close_copy(ctx, copy, true));
+  }
+
+  for (int part = 0; part < PARTS; part++) {
+    struct dataset *written;
+    REQUIRE(ctx, open_unentered(ctx, format(ctx, "out/r_%d.nc", part), &written));
+    const struct array *array = find_array(written, "t");
+    const double *values = read_by_netcdf(ctx, written->path, array);
+    CHECK(find_attribute(ctx, array, "new")->count == 30, "part %d", part);
+    for (int i = 0; i < SPLIT_ROWS * (PART_CELLS + 2); i++) {
+      int column = first_column_of(part) + i % (PART_CELLS + 2);
+      CHECK(values[i] == (column < 0 || column >= SPLIT_COLUMNS ? column + 100 : -column), "part %d, value %d", part,
+            i);
+    }
+  }
+}
+
+static void parts_are_numbered_by_the_model_s_digits(struct context *ctx) {
+  static const struct {
+    const char *path;
+    enum convention convention;
+    const char *whole;
+  } cases[] = {{"m1/ORCA2_00000360_restart_0012.nc", BY_NEMO, "m1/ORCA2_00000360_restart_*.nc"},
+               {"rst.20120101.12.nc4", BY_ROMS, "rst.20120101.*.nc4"},
+               {"croco_rst.12.nc.1", BY_ROMS, "croco_rst.*.nc.1"},
+               {"fv_core.res.tile3.nc.0012", BY_FMS, "fv_core.res.tile3.nc.*"}};
+  for (int c = 0; c < LENGTH(cases); c++) {
+    struct numbered_path path = find_part_number(cases[c].path, cases[c].convention);
+    CHECK(path.number == 12 && same_text(with_part_number(ctx, path, "*"), cases[c].whole), "%s", cases[c].path);
+  }
+  CHECK(find_part_number("m1/restart.nc", BY_NEMO).number < 0 && find_part_number("mem1.nc4", BY_FMS).number < 0,
+        "names without a number");
+}
+
 /* ---- Encodings ---- */
 
 static bool encoding_of(struct context *ctx, nc_type type, int count, const struct attribute *attributes,
@@ -437,6 +560,9 @@ const struct unit_case unit_cases[] = {UNIT_CASE(slabs_of_every_type_and_format_
                                        UNIT_CASE(an_input_that_changes_is_named),
                                        UNIT_CASE(attributes_that_cannot_be_read_fail_the_next_agreement),
                                        UNIT_CASE(a_classic_file_that_is_cut_short_is_refused),
+                                       UNIT_CASE(a_split_file_reads_interiors_then_halos_then_nothing),
+                                       UNIT_CASE(writes_and_attributes_reach_every_part),
+                                       UNIT_CASE(parts_are_numbered_by_the_model_s_digits),
                                        UNIT_CASE(floats_decode_as_doubles_do),
                                        UNIT_CASE(only_plain_floats_are_their_own_raw),
                                        UNIT_CASE(packed_values_avoid_the_fill_value_and_keep_their_bounds),

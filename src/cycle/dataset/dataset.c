@@ -36,10 +36,14 @@ static int compare_names(const void *a, const void *b) {
   return strcmp((*(const struct array *const *)a)->name, (*(const struct array *const *)b)->name);
 }
 
-void enter_dataset(struct context *ctx, struct dataset *dataset) {
+void sort_arrays(struct context *ctx, struct dataset *dataset) {
   dataset->by_name = allocate(ctx, dataset->array_count, sizeof(struct array *));
   for (int64_t a = 0; a < dataset->array_count; a++) dataset->by_name[a] = dataset->arrays[a];
   qsort(dataset->by_name, dataset->array_count, sizeof(struct array *), compare_names);
+}
+
+void enter_dataset(struct context *ctx, struct dataset *dataset) {
+  sort_arrays(ctx, dataset);
 
   take_lock(TABLES_LOCK);
   if (!ctx->shared->datasets) ctx->shared->datasets = allocate(ctx, 1, sizeof(struct datasets));

@@ -57,6 +57,7 @@ struct medium {
   void (*finish)(struct context *ctx, const struct array *array);
   bool (*check_unchanged)(struct context *ctx, const struct dataset *dataset);
   bool (*check_writable)(struct context *ctx, const struct dataset *dataset);
+  bool (*close_copy)(struct context *ctx, const struct dataset *copy, bool ok);
 
   /* These are `read_doubles`, `write_doubles`, `read_array_text` and `read_array_characters` in every medium. */
   bool (*read)(struct context *ctx, const struct array *array, const size_t *start, const size_t *count, double *raw);
@@ -70,6 +71,12 @@ struct medium {
 #define IN_EVERY_MEDIUM \
   .read = read_doubles, .write = write_doubles, .read_text = read_array_text, .read_characters = read_array_characters
 
+struct dimension {
+  int id;
+  const char *name;
+  size_t length;
+};
+
 struct dataset {
   const char *path;
   const struct medium *medium;
@@ -77,17 +84,25 @@ struct dataset {
   int64_t array_count;
   struct array **arrays, **by_name;
   struct array globals; /* Has the global attributes. */
-  const char *location; /* A file's path as the system takes it; NULL in memory. */
+  const char *location; /* The path of its file or of its first part, as the system takes it; NULL in memory. */
+
+  /* Its medium sets one of these. */
   struct file *file;
-  struct given *given; /* What is in memory; NULL for a file. */
+  struct split *split;
+  struct given *given;
+
+  /* A single file lists the dimensions that its arrays have. */
+  int64_t dimension_count;
+  struct dimension *dimensions;
 };
 
 /* ---- For a medium ---- */
 
-/* Once all its arrays are added, a data set is entered under its path. */
+/* Once all its arrays are added, a data set is entered under its path. One that is not to be known is only sorted. */
 struct dataset *new_dataset(struct context *ctx, const char *path, const struct medium *medium);
 struct array *add_array_to(struct context *ctx, struct dataset *dataset, const char *name, nc_type type, int rank);
 void enter_dataset(struct context *ctx, struct dataset *dataset);
+void sort_arrays(struct context *ctx, struct dataset *dataset);
 
 /* ---- Data sets and their arrays ---- */
 

@@ -23,11 +23,17 @@ static bool reach_group(struct context *ctx, const struct array *array, int *gro
 
 /* ---- Attributes ---- */
 
+/* Trims a text but keeps its address, so that it can be released. */
+static const char *trimmed(char *text) {
+  const char *start = trim(text);
+  return memmove(text, start, strlen(start) + 1);
+}
+
 static int read_string_attribute(struct context *ctx, int group, int id, struct attribute *attribute) {
   char *string = NULL;
   int status = nc_get_att_string(group, id, attribute->name, &string);
   if (status != NC_NOERR) return status;
-  attribute->text = trim(format(ctx, "%s", string ? string : ""));
+  attribute->text = trimmed(format(ctx, "%s", string ? string : ""));
   return nc_free_string(1, &string);
 }
 
@@ -46,7 +52,7 @@ static int read_attribute(struct context *ctx, int group, int id, int number, st
   if (attribute->type == NC_CHAR) {
     char *text = allocate(ctx, (int64_t)length + 1, 1);
     status = nc_get_att_text(group, id, name, text);
-    attribute->text = trim(text);
+    attribute->text = trimmed(text);
     return status;
   }
   double *numbers = allocate(ctx, (int64_t)length, sizeof *numbers);
@@ -105,14 +111,6 @@ static bool change(struct context *ctx, const struct array *array, const struct 
   take_lock(NETCDF_LOCK);
   bool ok = begin_changes(ctx, array->dataset->file) && reach_group(ctx, array, &group) &&
             array_ok(ctx, put_attribute(group, array->id, attribute), array);
-  drop_lock(NETCDF_LOCK);
-  return ok;
-}
-
-bool find_group(struct context *ctx, const struct array *array, int *group) {
-  take_lock(NETCDF_LOCK);
-  bool ok = begin_changes(ctx, array->dataset->file) && reach_group(ctx, array, group);
-  array->dataset->file->is_held = ok;
   drop_lock(NETCDF_LOCK);
   return ok;
 }
@@ -186,65 +184,57 @@ static bool check_writing(struct context *ctx, const struct dataset *dataset) {
   return check_file_writable(ctx, dataset->file);
 }
 
-static const struct medium netcdf = {describe, read_stored,     write_stored,  read_string,    change,
-                                     finish,   check_unchanged, check_writing, IN_EVERY_MEDIUM};
+static bool close_one(struct context *ctx, const struct dataset *copy, bool ok) {
+  return close_file(ctx, copy->file, ok);
+}
+
+static const struct medium netcdf = {describe, read_stored,     write_stored,  read_string, change,
+                                     finish,   check_unchanged, check_writing, close_one,   IN_EVERY_MEDIUM};
 
 /* ---- Listing ---- */
 
 /* netCDF-4 goes through all variables to find the length of an unlimited dimension, so each is asked for only once. */
-struct dimension {
-  int id;
-  const char *name;
-  size_t length;
-};
-
-struct listing {
-  struct dataset *dataset;
-  int64_t dimension_count;
-  struct dimension *dimensions;
-};
-
-static int look_up_dimension(struct context *ctx, struct listing *listing, int group, struct dimension *dimension) {
-  for (int64_t d = listing->dimension_count - 1; d >= 0; d--) {
-    if (listing->dimensions[d].id != dimension->id) continue;
-    *dimension = listing->dimensions[d];
+static int look_up_dimension(struct context *ctx, struct dataset *dataset, int group, struct dimension *dimension) {
+  for (int64_t d = dataset->dimension_count - 1; d >= 0; d--) {
+    if (dataset->dimensions[d].id != dimension->id) continue;
+    *dimension = dataset->dimensions[d];
     return NC_NOERR;
   }
 
   char name[NC_MAX_NAME + 1] = "";
   int status = nc_inq_dim(group, dimension->id, name, &dimension->length);
   dimension->name = format(ctx, "%s", name);
-  listing->dimensions = make_room(ctx, listing->dimensions, listing->dimension_count, sizeof *dimension);
-  listing->dimensions[listing->dimension_count++] = *dimension;
+  dataset->dimensions = make_room(ctx, dataset->dimensions, dataset->dimension_count, sizeof *dimension);
+  dataset->dimensions[dataset->dimension_count++] = *dimension;
   return status;
 }
 
 /* Leaves out an array of a user's type, or with too many dimensions. */
-static int list_array(struct context *ctx, struct listing *listing, int group, const char *prefix, int id) {
+static int list_array(struct context *ctx, struct dataset *dataset, int group, const char *prefix, int id) {
   char name[NC_MAX_NAME + 1];
   nc_type type;
   int rank;
   int status = nc_inq_var(group, id, name, &type, &rank, NULL, NULL);
   if (status != NC_NOERR || type > NC_STRING || rank > MAX_DIMENSIONS) return status;
 
-  struct array *array = add_array_to(ctx, listing->dataset, format(ctx, "%s%s", prefix, name), type, rank);
+  struct array *array = add_array_to(ctx, dataset, format(ctx, "%s%s", prefix, name), type, rank);
   array->id = id;
   int ids[MAX_DIMENSIONS];
   status = nc_inq_vardimid(group, id, ids);
   for (int d = 0; d < rank && status == NC_NOERR; d++) {
     struct dimension dimension = {ids[d]};
-    status = look_up_dimension(ctx, listing, group, &dimension);
+    status = look_up_dimension(ctx, dataset, group, &dimension);
     array->dimensions[d] = dimension.name;
     array->lengths[d] = dimension.length;
   }
   return status;
 }
 
-static int list_group(struct context *ctx, struct listing *listing, int group, const char *prefix, int depth) {
+static int list_group(struct context *ctx, struct dataset *dataset, int group, const char *prefix, int depth) {
   enum { MOST_DEPTH = 32 };
   int count = 0;
   int status = nc_inq_nvars(group, &count);
-  for (int id = 0; id < count && status == NC_NOERR; id++) status = list_array(ctx, listing, group, prefix, id);
+  for (int id = 0; id < count && status == NC_NOERR; id++) status = list_array(ctx, dataset, group, prefix, id);
   if (status != NC_NOERR || depth == MOST_DEPTH || nc_inq_grps(group, &count, NULL) != NC_NOERR) return status;
 
   int *groups = allocate(ctx, count, sizeof *groups);
@@ -252,26 +242,47 @@ static int list_group(struct context *ctx, struct listing *listing, int group, c
   for (int g = 0; g < count && status == NC_NOERR; g++) {
     char name[NC_MAX_NAME + 1];
     status = nc_inq_grpname(groups[g], name);
-    if (status == NC_NOERR) status = list_group(ctx, listing, groups[g], format(ctx, "%s%s/", prefix, name), depth + 1);
+    if (status == NC_NOERR) status = list_group(ctx, dataset, groups[g], format(ctx, "%s%s/", prefix, name), depth + 1);
   }
   release(groups);
   return status;
 }
 
-/* The caller holds netCDF's lock. */
 static bool open_and_list(struct context *ctx, const char *path, const char *location, bool is_writable,
-                          const struct dataset **opened) {
+                          struct dataset **opened) {
   struct dataset *dataset = new_dataset(ctx, path, &netcdf);
   dataset->location = location;
-  if (!open_file(ctx, path, location, is_writable, &dataset->file)) return false;
-
-  struct listing listing = {dataset};
-  if (!netcdf_ok(ctx, list_group(ctx, &listing, dataset->file->id, "", 0), path)) return false;
-  release(listing.dimensions);
-
-  enter_dataset(ctx, dataset);
   *opened = dataset;
-  return true;
+  return LOCKED(NETCDF_LOCK, open_file(ctx, path, location, is_writable, &dataset->file) &&
+                                 netcdf_ok(ctx, list_group(ctx, dataset, dataset->file->id, "", 0), path));
+}
+
+static void forget_details(struct details *details) {
+  for (int64_t a = 0; a < details->attribute_count; a++) {
+    const struct attribute *attribute = &details->attributes[a];
+    release((void *)attribute->name);
+    release((void *)attribute->text);
+    release((void *)attribute->numbers);
+  }
+  release((void *)details->attributes);
+  *details = (struct details){0};
+}
+
+void forget_arrays(struct dataset *dataset) {
+  for (int64_t a = 0; a < dataset->array_count; a++) {
+    struct array *array = dataset->arrays[a];
+    forget_details(array->details);
+    release(array->details);
+    release((void *)array->name);
+    release(array);
+  }
+  forget_details(dataset->globals.details);
+
+  release((void *)dataset->arrays);
+  release((void *)dataset->by_name);
+  dataset->array_count = 0;
+  dataset->arrays = NULL;
+  dataset->by_name = NULL;
 }
 
 /* ---- Opening ---- */
@@ -287,29 +298,60 @@ bool is_dataset(struct context *ctx, const char *path) {
   return read == sizeof magic && (memcmp(magic, "\211HDF", 4) == 0 || (memcmp(magic, "CDF", 3) == 0 && magic[3] <= 5));
 }
 
+static bool open_input(struct context *ctx, const char *path, struct dataset **dataset) {
+  if (!check_regular_file(ctx, path)) return false;
+  const char *real = real_path(ctx, path); /* netCDF would take some relative paths for URLs. */
+  return real ? open_and_list(ctx, path, real, false, dataset) : fail_on_file(ctx, path, "read");
+}
+
 bool open_dataset(struct context *ctx, const char *path, const struct dataset **dataset) {
   *dataset = known_dataset(ctx, path);
   if (*dataset) return true;
-  if (!check_regular_file(ctx, path)) return false;
-  const char *real = real_path(ctx, path); /* netCDF would take some relative paths for URLs. */
-  if (!real) return fail_on_file(ctx, path, "read");
 
   take_lock(NETCDF_LOCK);
   *dataset = known_dataset(ctx, path); /* Another thread may have come first. */
-  bool ok = *dataset || open_and_list(ctx, path, real, false, dataset);
+  struct dataset *opened = NULL;
+  if (!*dataset && open_input(ctx, path, &opened)) {
+    enter_dataset(ctx, opened);
+    *dataset = opened;
+  }
   drop_lock(NETCDF_LOCK);
-  return ok;
+  return *dataset != NULL;
 }
+
+bool open_unentered(struct context *ctx, const char *path, struct dataset **dataset) {
+  if (!open_input(ctx, path, dataset)) return false;
+  sort_arrays(ctx, *dataset);
+  return true;
+}
+
+/* ---- Copies ---- */
 
 bool open_copy(struct context *ctx, const char *path, const char *location, const struct dataset **copy) {
   const struct dataset *known = known_dataset(ctx, path);
-  if (!known || !same_text(known->location, location))
-    return LOCKED(NETCDF_LOCK, open_and_list(ctx, path, location, true, copy));
+  if (known && same_text(known->location, location)) {
+    /* Its arrays are as they were, but this rank or another may have changed their attributes. */
+    for (int64_t a = 0; a < known->array_count; a++) known->arrays[a]->details->known = false;
+    expect_changes(known->file);
+    *copy = known;
+    return true;
+  }
 
-  /* Its arrays are as they were, but this rank or another may have changed their attributes. */
-  for (int64_t a = 0; a < known->array_count; a++) known->arrays[a]->details->known = false;
-  *copy = known;
-  return reopen_file(ctx, known->file);
+  struct dataset *opened;
+  if (!open_and_list(ctx, path, location, true, &opened)) return false;
+  enter_dataset(ctx, opened);
+  *copy = opened;
+  return true;
 }
 
-bool close_copy(struct context *ctx, const struct dataset *copy, bool ok) { return close_file(ctx, copy->file, ok); }
+struct dataset *unlisted_copy(struct context *ctx, const struct dataset *original, const char *path,
+                              const char *location) {
+  struct dataset *copy = new_dataset(ctx, path, &netcdf);
+  copy->location = location;
+  copy->file = new_copy_of_file(ctx, original->file, path, location);
+  return copy;
+}
+
+bool close_copy(struct context *ctx, const struct dataset *copy, bool ok) {
+  return copy->medium->close_copy(ctx, copy, ok);
+}

@@ -15,8 +15,14 @@ bool open_dataset(struct context *ctx, const char *path, const struct dataset **
 bool open_copy(struct context *ctx, const char *path, const char *location, const struct dataset **copy);
 bool close_copy(struct context *ctx, const struct dataset *copy, bool ok);
 
-/* netCDF's ID of the group of an array in a copy, for changes that `change_attribute` cannot make. It lasts until the
- * copy's values are next read or written. Each call with it needs netCDF's lock. */
-bool find_group(struct context *ctx, const struct array *array, int *group);
+/* ---- For the parts of a split file ---- */
+
+/* Opens a file for reading, but does not enter it among the known data sets. */
+bool open_unentered(struct context *ctx, const char *path, struct dataset **dataset);
+/* Frees the description of such a file's arrays. Those can still be reached by their IDs. */
+void forget_arrays(struct dataset *dataset);
+/* A copy of such a file, which is opened when it is first reached. */
+struct dataset *unlisted_copy(struct context *ctx, const struct dataset *original, const char *path,
+                              const char *location);
 
 #endif

@@ -88,7 +88,6 @@ static void close_handle(struct file *file) {
   int status = file->id < 0 ? NC_NOERR : nc_close(file->id);
   if (status != NC_NOERR && !file->failure) file->failure = netcdf_cause(status);
   file->id = -1;
-  file->is_held = false;
 }
 
 /* Puts a file last in the list, and closes the first ones if there are too many. HDF5 takes megabytes for each, so the
@@ -106,7 +105,7 @@ static void note_use(struct context *ctx, struct file *file) {
   for (int64_t f = 0; f < open->count; f++) {
     struct file *other = open->items[f];
     if (other == file || other->id < 0) continue;
-    if (surplus > 0 && !other->is_held) {
+    if (surplus > 0) {
       close_handle(other);
       surplus--;
     } else {
@@ -168,7 +167,6 @@ static void close_quietly(void *what) {
   struct file *file = what;
   take_lock(NETCDF_LOCK);
   close_handle(file);
-  file->is_changing = false;
   drop_lock(NETCDF_LOCK);
 
   if (file->descriptor < 0) return;
@@ -200,17 +198,30 @@ static bool read_layout(struct context *ctx, FILE *stream, void *argument) {
               (double)status.st_size, file->layout.promised_bytes);
 }
 
-bool reopen_file(struct context *ctx, struct file *file) {
+static bool find_layout(struct context *ctx, struct file *file) {
   return !file->is_classic || with_open_file(ctx, file->location, read_layout, file);
+}
+
+static struct file *new_file(struct context *ctx, const char *path, const char *location, bool is_writable) {
+  struct file *file = allocate(ctx, 1, sizeof *file);
+  *file = (struct file){path, location, is_writable, .descriptor = -1, .id = -1};
+  close_later(ctx, close_quietly, file);
+  return file;
+}
+
+struct file *new_copy_of_file(struct context *ctx, const struct file *original, const char *path,
+                              const char *location) {
+  struct file *file = new_file(ctx, path, location, true);
+  file->is_classic = original->is_classic;
+  expect_changes(file);
+  return file;
 }
 
 bool open_file(struct context *ctx, const char *path, const char *location, bool is_writable, struct file **file) {
   struct stat status;
   if (stat(location, &status) != 0) return fail_on_file(ctx, path, "open");
-  *file = allocate(ctx, 1, sizeof **file);
-  **file =
-      (struct file){path, location, is_writable, .fingerprint = fingerprint_of(&status), .descriptor = -1, .id = -1};
-  close_later(ctx, close_quietly, *file);
+  *file = new_file(ctx, path, location, is_writable);
+  (*file)->fingerprint = fingerprint_of(&status);
 
   int kind = NC_FORMATX_UNDEFINED;
   take_lock(NETCDF_LOCK);
@@ -219,7 +230,7 @@ bool open_file(struct context *ctx, const char *path, const char *location, bool
   drop_lock(NETCDF_LOCK);
 
   (*file)->is_classic = kind == NC_FORMATX_NC3 || kind == NC_FORMATX_PNETCDF;
-  return ok && reopen_file(ctx, *file);
+  return ok && find_layout(ctx, *file);
 }
 
 /* netCDF opens a private mapping of the file for writing, so that what it writes is thrown away. If the mapping cannot
@@ -245,6 +256,13 @@ bool check_file_writable(struct context *ctx, const struct file *file) {
 
 /* ---- Changes of attributes ---- */
 
+void expect_changes(struct file *file) {
+  take_lock(NETCDF_LOCK);
+  close_handle(file);
+  file->is_changing = true;
+  drop_lock(NETCDF_LOCK);
+}
+
 bool begin_changes(struct context *ctx, struct file *file) {
   /* netCDF would write back values that it had buffered before they were written by the descriptor. */
   if (file->is_classic && !file->is_changing) close_handle(file);
@@ -257,8 +275,7 @@ static bool commit_changes(struct context *ctx, struct file *file) {
   if (status != NC_ENOTINDEFINE && !netcdf_ok(ctx, status, file->path)) return false;
 
   if (file->is_classic) close_handle(file);
-  if (!check_closings(ctx, file) || !reopen_file(ctx, file)) return false;
-  file->is_held = false;
+  if (!check_closings(ctx, file) || !find_layout(ctx, file)) return false;
   file->is_changing = false;
   return true;
 }

@@ -26,7 +26,6 @@ struct file {
   int id;                  /* netCDF's, or -1 while that has it closed. */
   int openings;            /* How often netCDF has opened it. */
   atomic_bool is_changing; /* Its attributes are being changed, which may move its values. */
-  bool is_held;            /* netCDF must keep it open until the changes end. */
   const char *failure;     /* Why closing it failed, when another file needed its place. */
 };
 
@@ -37,9 +36,13 @@ bool array_ok(struct context *ctx, int status, const struct array *array);
 
 /* Refuses a classic file that was cut short, which netCDF would pad with zeros. The context closes the file. */
 bool open_file(struct context *ctx, const char *path, const char *location, bool is_writable, struct file **file);
-/* Returns `ok`, unless a write has failed unnoticed. The file can be reached again after `reopen_file`. */
+/* A writable file in the format of another, which is opened when it is first reached. */
+struct file *new_copy_of_file(struct context *ctx, const struct file *original, const char *path, const char *location);
+/* Returns `ok`, unless a write has failed unnoticed. The file can still be reached. */
 bool close_file(struct context *ctx, struct file *file, bool ok);
-bool reopen_file(struct context *ctx, struct file *file);
+/* Has a file's header read again, which another rank may have changed. */
+void expect_changes(struct file *file);
+
 /* Fails if a file that is only read has been changed or replaced. */
 bool check_file_unchanged(struct context *ctx, const struct file *file);
 /* Fails if netCDF would refuse to open a copy of the file for writing. The file itself is only read. */

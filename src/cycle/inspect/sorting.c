@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "dataset/joining.h"
 #include "dataset/netcdf_file.h"
 #include "inspect/grid_files.h"
 #include "observations/files.h"
@@ -50,6 +51,7 @@ static bool open_all(struct context *ctx, struct names paths, struct ensemble *e
     const char *origin = paths.items[p];
     if (!is_folder(ctx, origin)) add_name(ctx, &inside, origin);
     if (is_folder(ctx, origin) ? !list_folder(ctx, origin, &inside) : !check_regular_file(ctx, origin)) return false;
+    if (!join_parts(ctx, &inside, 0)) return false;
     for (int64_t f = 0; f < inside.count; f++) {
       struct ensemble_file file = {inside.items[f], origin};
       if (is_dataset(ctx, file.path) && !open_dataset(ctx, file.path, &file.dataset)) return false;
@@ -127,9 +129,9 @@ static void find_grid_among_members(struct context *ctx, struct ensemble *ensemb
   }
 }
 
-static bool is_given_as_grid(struct context *ctx, const struct ensemble *ensemble, const struct ensemble_file *file) {
-  for (int64_t g = 0; g < ensemble->grid_files.count; g++)
-    if (same_text(real_path(ctx, ensemble->grid_files.items[g].path), real_path(ctx, file->path))) return true;
+static bool is_given_as_grid(const struct ensemble *ensemble, const struct ensemble_file *file) {
+  for (int64_t g = 0; g < ensemble->grid_files.count && file->dataset; g++)
+    if (same_text(ensemble->grid_files.items[g].dataset->location, file->dataset->location)) return true;
   return false;
 }
 
@@ -162,7 +164,7 @@ static struct file_list keep_members(struct context *ctx, struct ensemble *ensem
 
   ensemble->files = (struct file_list){0};
   for (int64_t f = 0; f < all.count; f++) {
-    if (is_given_as_grid(ctx, ensemble, &all.items[f])) continue;
+    if (is_given_as_grid(ensemble, &all.items[f])) continue;
     const char *sign = signs[f] ? signs[f] : sign_of_lone_member(ctx, ensemble, &plain, &all.items[f]);
     if (sign) enter_name(ctx, reasons, sign);
     append(ctx, sign ? &ensemble->files : &others, all.items[f]);
@@ -171,7 +173,7 @@ static struct file_list keep_members(struct context *ctx, struct ensemble *ensem
 }
 
 static void note_grid_file(struct context *ctx, const char *path, const char *reason, struct proposal *proposal) {
-  add_name(ctx, &proposal->grid_files, path);
+  add_name(ctx, &proposal->grid_files, pattern_of(ctx, path));
   add_name(ctx, &proposal->notes, format(ctx, "%s: a grid file, since %s", path, reason));
 }
 
@@ -206,7 +208,7 @@ bool sort_files(struct context *ctx, const kairos_parameters *settings, struct n
   ensemble->source = ensemble->config->ensemble.files;
   ensemble->wanted = ensemble->config->ensemble.variables;
   sort_naturally(&paths, 0);
-  if (!open_all(ctx, paths, ensemble, proposal) ||
+  if (!join_parts(ctx, &paths, 0) || !open_all(ctx, paths, ensemble, proposal) ||
       !open_files(ctx, ensemble, &ensemble->config->ensemble.grid_files, &ensemble->grid_files))
     return false;
   if (!adopt_model(ctx, settings, ensemble, &ensemble->config)) return false;
@@ -219,7 +221,8 @@ bool sort_files(struct context *ctx, const kairos_parameters *settings, struct n
   find_grid_files(ctx, ensemble, keep_members(ctx, ensemble, &reasons), proposal);
   for (int64_t f = 0; f < ensemble->files.count; f++) {
     const struct ensemble_file *file = &ensemble->files.items[f];
-    if (f == 0 || file->origin != file[-1].origin) add_name(ctx, &proposal->member_files, file->origin);
+    if (f == 0 || file->origin != file[-1].origin)
+      add_name(ctx, &proposal->member_files, pattern_of(ctx, file->origin));
   }
   if (proposal->member_files.count)
     add_name(ctx, &proposal->notes, format(ctx, "The members: %s", list_names(ctx, proposal->member_files)));

@@ -5,6 +5,7 @@
 #include "config/settings.h"
 #include "dataset/encoding.h"
 #include "dataset/netcdf_file.h"
+#include "dataset/split.h"
 #include "output/copies.h"
 #include "output/gather.h"
 
@@ -144,7 +145,8 @@ static bool open_result(struct context *ctx, const struct ensemble *ensemble, co
   if (!staging) return true;
   while (ensemble->files.items[f].dataset != *dataset) f++;
   const char *result = staging->results.items[f];
-  return open_copy(ctx, format(ctx, "%s/%s", staging->directory, result), staged_path(ctx, staging, result), dataset);
+  return open_copy_of(ctx, *dataset, format(ctx, "%s/%s", staging->directory, result),
+                      staged_path(ctx, staging, result), dataset);
 }
 
 /* One tile of several members, each of whose files has a rank to write it. */

@@ -60,7 +60,8 @@ static void free_matches(void *matches) { globfree(matches); }
 
 struct names match_pattern(struct context *ctx, const char *pattern) {
   struct names paths = {0};
-  if (is_virtual(ctx, pattern) || access(on_disk(ctx, pattern), F_OK) == 0) {
+  bool names_no_files = is_virtual(ctx, pattern) && !strchr(pattern, '*');
+  if (names_no_files || access(on_disk(ctx, pattern), F_OK) == 0) {
     add_name(ctx, &paths, pattern);
     return paths;
   }

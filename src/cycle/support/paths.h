@@ -7,7 +7,8 @@
 #include "support/text.h"
 
 /* A virtual path names something that is no single file, such as a data set in memory. The functions here take it for a
- * regular file. The path must last as long as the context. */
+ * regular file, but one with a star in it still matches files as a pattern. The path must last as long as the context.
+ */
 void add_virtual_path(struct context *ctx, const char *path);
 
 /* What a path or glob pattern names, in natural order. */

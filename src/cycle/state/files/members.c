@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "dataset/joining.h"
 #include "dataset/netcdf_file.h"
 #include "support/paths.h"
 
@@ -30,11 +31,15 @@ static bool add_file(struct context *ctx, const struct ensemble *ensemble, struc
 
 static bool add_match(struct context *ctx, struct ensemble *ensemble, const char *key, int64_t pattern,
                       const char *match, struct names *paths) {
-  if (!is_folder(ctx, match))
+  const bool is_file = !is_folder(ctx, match);
+  if (is_file)
     add_name(ctx, paths, match);
   else if (!list_folder(ctx, match, paths))
     return false;
   if (paths->count == ensemble->files.count) return fail(ctx, "%s: the folder %s is empty", key, match);
+  if (!join_parts(ctx, paths, ensemble->files.count)) return false;
+  if (is_file) match = paths->items[paths->count - 1];
+
   while (ensemble->files.count < paths->count) {
     struct ensemble_file file = {paths->items[ensemble->files.count], match, pattern};
     /* Models leave text files beside their restarts. A file that is named as NetCDF must be that. */
@@ -52,7 +57,7 @@ bool find_member_files(struct context *ctx, struct ensemble *ensemble, const cha
     for (int64_t m = 0; m < matches.count; m++)
       if (!add_match(ctx, ensemble, key, p, matches.items[m], &paths)) return false;
   }
-  return check_distinct_files(ctx, key, paths);
+  return check_distinct_files(ctx, key, files_behind(ctx, paths));
 }
 
 bool find_ensemble_files(struct context *ctx, struct ensemble *ensemble) {
@@ -65,6 +70,7 @@ bool open_files(struct context *ctx, const struct ensemble *ensemble, const stru
                 struct file_list *files) {
   struct names paths = {0};
   if (!expand_patterns(ctx, setting->key, setting->texts, &paths)) return false;
+  if (!join_parts(ctx, &paths, 0)) return fail(ctx, "%s: %s", setting->key, ctx->message);
   for (int64_t f = 0; f < paths.count; f++)
     if (!add_file(ctx, ensemble, (struct ensemble_file){paths.items[f], paths.items[f]}, false, files))
       return fail(ctx, "%s: %s", setting->key, ctx->message);
@@ -207,6 +213,9 @@ bool find_in_members(struct context *ctx, const struct ensemble *ensemble, const
       if (holders.holds[f])
         storage->arrays[member++ * storage->tile_count + t] = find_array(files->items[f].dataset, name);
     storage->array = storage->arrays[0];
+
+    for (int64_t h = t + storage->tile_count; h < storage->file_count * storage->tile_count; h += storage->tile_count)
+      if (!check_same_parts(ctx, storage->arrays[t]->dataset, storage->arrays[h]->dataset)) return false;
   }
   return true;
 }
