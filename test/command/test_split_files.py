@@ -1,8 +1,9 @@
 """Files that a model has split by process give the analysis of the joined files, in each part."""
 
 import os
-import resource
 import shutil
+from functools import partial
+from resource import RLIMIT_NOFILE, getrlimit, setrlimit
 
 import models
 import netCDF4
@@ -201,11 +202,11 @@ def test_many_parts_need_few_open_files(tmp_path):
     pair = Pair(tmp_path, models.nemo, lambda arrays: as_nemo(arrays, 0, each_cell))
     shutil.copy(pair.whole.folder / "observations.csv", pair.folder)
     shutil.copy(pair.whole.folder / "kairos.yaml", pair.folder)
-    limit = (64, resource.getrlimit(resource.RLIMIT_NOFILE)[1])
+    limit = (64, getrlimit(RLIMIT_NOFILE)[1])
     assert M * len(each_cell) > 3 * limit[0]
 
     pair.analyze(pair.whole)
-    pair.analyze(pair.split, "Ensemble/Files=mem*", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, limit))
+    pair.analyze(pair.split, "Ensemble/Files=mem*", preexec_fn=partial(setrlimit, RLIMIT_NOFILE, limit))
     pair.compare()
 
 

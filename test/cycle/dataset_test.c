@@ -88,7 +88,7 @@ static void draw_slab(const struct array *array, uint64_t *seed, size_t *start, 
 static int64_t index_in_whole(const struct array *array, const size_t *start, const size_t *count, int64_t i) {
   int64_t index = 0;
   int64_t stride = 1;
-  for (int d = array->rank - 1; d >= 0; d--) {
+  for (int d = array->rank - 1; d >= 0 && count[d] > 0; d--) {
     index += ((int64_t)start[d] + i % (int64_t)count[d]) * stride;
     i /= (int64_t)count[d];
     stride *= (int64_t)array->lengths[d];
@@ -98,8 +98,8 @@ static int64_t index_in_whole(const struct array *array, const size_t *start, co
 
 /* Reads a random slab, and writes other values there. `whole` follows. Floats take turns with doubles. */
 static bool rewrite_slab(struct context *ctx, const struct array *array, uint64_t *seed, int round, double *whole) {
-  size_t start[MAX_DIMENSIONS];
-  size_t count[MAX_DIMENSIONS];
+  size_t start[MAX_DIMENSIONS] = {0};
+  size_t count[MAX_DIMENSIONS] = {0};
   draw_slab(array, seed, start, count);
   const int64_t size = slab_size(array, count);
   const bool as_floats = array->type == NC_FLOAT && round % 2;
@@ -220,7 +220,8 @@ static void values_follow_a_header_that_grows(struct context *ctx) {
     }
     CHECK(find_attribute(ctx, array, "checksum") && !find_attribute(ctx, array, "new"), "the details stay");
     REQUIRE(ctx, close_copy(ctx, copy, true));
-    CHECK(memcmp(read_by_netcdf(ctx, path, array), whole, 24 * sizeof *whole) == 0, "%s", path);
+    const double *written = read_by_netcdf(ctx, path, array);
+    for (int i = 0; i < slab_size(array, array->lengths); i++) CHECK(written[i] == whole[i], "%s: value %d", path, i);
 
     REQUIRE(ctx, open_copy(ctx, path, path, &copy));
     array = find_array(copy, "fixed5");

@@ -172,8 +172,8 @@ static bool add_sibling(struct context *ctx, struct gathering *gathering, const 
   if (!open_unentered(ctx, path, &dataset)) return false;
   if (!read_subdomain(ctx, dataset, &gathering->subdomains[split->count])) return true;
 
-  if (split->count == 0 ? !add_first_part(ctx, gathering, dataset) : !add_other_part(ctx, gathering, dataset))
-    return false;
+  bool is_first = !gathering->times;
+  if (is_first ? !add_first_part(ctx, gathering, dataset) : !add_other_part(ctx, gathering, dataset)) return false;
   split->count++;
   return true;
 }
