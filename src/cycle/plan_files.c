@@ -1,7 +1,7 @@
 /* Lists the inputs and the results, and begins their staging. */
 #include "plan_files.h"
 
-#include "dataset/netcdf_file.h"
+#include "dataset/joining.h"
 #include "observations/files.h"
 #include "output/copies.h"
 #include "output/feedback.h"
@@ -14,7 +14,7 @@ static struct names list_member_files(struct context *ctx, const struct members 
   const struct file_list *files = &members->ensemble->files;
   struct names paths = {0};
   for (int64_t f = 0; f < files->count && !members->are_in_memory; f++) add_name(ctx, &paths, files->items[f].path);
-  return paths;
+  return files_behind(ctx, paths);
 }
 
 static struct names list_results(struct context *ctx, const struct config *config, struct names member_files,
@@ -80,7 +80,7 @@ bool plan_files(struct context *ctx, const struct members *members, const char *
   files->cutoff = find_learnt_file(ctx, &config->ensemble.cutoff_file);
   if (config->output.has_feedback) files->feedback = name_feedback_files(ctx, files->observations);
   if (config->output.has_feedback && !files->feedback.count)
-    warn(ctx, "Output/Feedback has no effect, as no observations are in IODA or obs_seq files");
+    warn(ctx, "Output/Feedback has no effect, as no observations are in CSV, IODA or obs_seq files");
 
   struct names member_files = list_member_files(ctx, members);
   struct names results = list_results(ctx, config, member_files, files->feedback);

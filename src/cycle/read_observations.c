@@ -10,9 +10,7 @@ bool read_observations(struct context *ctx, const struct members *members, struc
   begin_phase(ctx, "reading observations");
   *table = new_table(ctx, ensemble->config, ensemble->grids[0]->sphere, ensemble->members);
   table->checks_times |= !isnan(members->time);
-  for (int64_t f = 0; f < paths.count; f++)
-    if (!read_observation_file(ctx, paths.items[f], table)) return false;
-  return true;
+  return read_observation_files(ctx, paths, table);
 }
 
 void release_records(struct table *table) {

@@ -7,18 +7,7 @@
 
 #include <kairos.h>
 
-#include "support/text.h"
-
-/* A setting that names things in the files. What the user names must be there, but what a preset names need not be. */
-struct reference {
-  const char *key; /* for messages */
-  struct names texts;
-  bool is_preset;
-};
-
-static inline const char *first_text(const struct reference *reference) {
-  return reference->texts.count ? reference->texts.items[0] : NULL;
-}
+#include "config/reference.h"
 
 /* The files of an ensemble, and how the members lie in them. */
 struct member_files {
@@ -129,7 +118,7 @@ struct variable_config {
   double sum_at_most;
   double lower_bound, upper_bound; /* infinite by default */
   bool is_transformed, is_logarithmic;
-  double offset; /* 0 by default */
+  double offset;        /* 0 by default */
   double impact_weight; /* 1 by default */
 };
 

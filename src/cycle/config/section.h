@@ -2,7 +2,9 @@
 #ifndef KAIROS_SECTION_H
 #define KAIROS_SECTION_H
 
-#include "config/config.h"
+#include <kairos.h>
+
+#include "config/reference.h"
 
 struct section {
   struct context *ctx;

@@ -93,17 +93,12 @@ static int pass_on_progress(void *ctx, int64_t done, int64_t total) { return !te
 
 static void destroy_filter(void *what) { kairos_destroy(&((struct filter *)what)->handle); }
 
-static bool give_what_is_learnt(struct context *ctx, const struct filter *filter) {
-  const struct adaptive_cutoff *cutoff = filter->forecast->cutoff;
-  return !cutoff || WITH_FILTER(ctx, kairos_set_cutoff(filter->handle, cutoff->cutoff, cutoff->memory)) ||
-         fail(ctx, "Ensemble/Cutoff File: %s", ctx->message);
-}
-
 bool open_filter(struct context *ctx, const struct description *description, const struct forecast *forecast,
                  const kairos_parameters *settings, int64_t point_count, const double *coordinates,
                  const struct observed *observed, struct filter **result) {
   struct filter *filter = allocate(ctx, 1, sizeof *filter);
-  *filter = (struct filter){NULL, description, forecast, observed, .rows = observed->rows, .columns = observed->columns};
+  *filter =
+      (struct filter){NULL, description, forecast, observed, .rows = observed->rows, .columns = observed->columns};
   filter->buffer = allocate(ctx, BUFFERED_ROWS * observed->columns, sizeof(double));
   list_values(ctx, filter);
   close_later(ctx, destroy_filter, filter);
@@ -116,7 +111,7 @@ bool open_filter(struct context *ctx, const struct description *description, con
   if (!WITH_FILTER(ctx, kairos_set_piece(filter->handle, forecast->seed))) return false;
   if (!give_positions(ctx, filter) || !give_labels(ctx, filter) || !give_times(ctx, filter)) return false;
   if (levels.count && !WITH_FILTER(ctx, kairos_set_levels(filter->handle, levels.count, levels.items))) return false;
-  if (!give_what_is_learnt(ctx, filter)) return false;
+
   if (!WITH_FILTER(ctx, kairos_set_predictor(filter->handle, hand_out_predictions, filter))) return false;
   return WITH_FILTER(ctx, kairos_set_progress(filter->handle, pass_on_progress, ctx));
 }
@@ -142,7 +137,8 @@ static bool locate_failure(struct context *ctx, const struct filter *filter) {
 
 bool run_filter(struct context *ctx, const struct filter *filter, const kairos_fields *fields) {
   int64_t members = filter->description->ensemble->members;
-  if (WITH_FILTER(ctx, kairos_analyze_fields(filter->handle, members, fields, NULL, 0, filter->values, filter->variances)))
+  if (WITH_FILTER(ctx,
+                  kairos_analyze_fields(filter->handle, members, fields, NULL, 0, filter->values, filter->variances)))
     return true;
   return locate_failure(ctx, filter);
 }

@@ -8,7 +8,6 @@
 
 #include "config/config.h"
 #include "observations/flags.h"
-#include "state/model/physics.h"
 #include "state/model/variable.h"
 #include "support/units.h"
 
@@ -62,9 +61,9 @@ struct source {
 
   int64_t number, file; /* its index among the table's sources, and among its paths */
   int64_t first, count; /* its IDs */
-  
-  int64_t channels;     /* how many consecutive observations belong to one place */
-  int64_t modes;        /* how many vertical modes it has the gain form's predictions of; 0 for most */
+
+  int64_t channels; /* how many consecutive observations belong to one place */
+  int64_t modes;    /* how many vertical modes it has the gain form's predictions of; 0 for most */
 
   bool geographic; /* It has longitudes and latitudes, not x and y. */
   int axes;

@@ -1,7 +1,9 @@
-/* Each file is opened once, for all of its variables. Several ranks each write a file at a time; a lone rank's threads do. */
+/* Each file is opened once, for all of its variables. Several ranks each write a file at a time; a lone rank's threads
+ * do. */
 #include "output/members.h"
 
 #include "dataset/netcdf_file.h"
+#include "dataset/split.h"
 #include "output/copies.h"
 #include "output/gather.h"
 #include "support/ranks.h"
@@ -28,7 +30,8 @@ static bool open_result(struct context *ctx, const struct batch *batch, const st
   int64_t f = 0;
   while (batch->ensemble->files.items[f].dataset != *dataset) f++;
   const char *result = staging->results.items[f];
-  return open_copy(ctx, format(ctx, "%s/%s", staging->directory, result), staged_path(ctx, staging, result), dataset);
+  return open_copy_of(ctx, *dataset, format(ctx, "%s/%s", staging->directory, result),
+                      staged_path(ctx, staging, result), dataset);
 }
 
 static bool close_result(struct context *ctx, const struct batch *batch, const struct dataset *dataset, bool ok) {
@@ -38,8 +41,8 @@ static bool close_result(struct context *ctx, const struct batch *batch, const s
   return true;
 }
 
-/* Writes one tile of `writers` files, the first of which is the holder's. Rank r writes file r of them. It is collective,
- * but its result is each rank's own. */
+/* Writes one tile of `writers` files, the first of which is the holder's. Rank r writes file r of them. It is
+ * collective, but its result is each rank's own. */
 static bool write_files(struct context *ctx, const struct batch *batch, int64_t holder, int writers) {
   const struct storage *storage = batch->storage;
   int64_t own = holder + ctx->rank * storage->tile_count;
@@ -88,7 +91,8 @@ static bool write_on_threads(struct context *ctx, struct batch *batch) {
   int64_t round = (int64_t)FILES_PER_THREAD * threads;
   for (batch->first_holder = 0; batch->first_holder < holders; batch->first_holder += round) {
     show_progress(ctx, batch->first_holder, holders);
-    if (!agree(ctx, run_jobs(ctx, threads, smaller(round, holders - batch->first_holder), write_one_file, batch))) return false;
+    if (!agree(ctx, run_jobs(ctx, threads, smaller(round, holders - batch->first_holder), write_one_file, batch)))
+      return false;
   }
   return true;
 }

@@ -12,7 +12,7 @@
 
 #define SAME_TIME 1.0 /* seconds */
 
-struct matching {
+struct timeline {
   const struct description *description;
   bool *is_observed; /* by variable */
   struct forecast_times times;
@@ -28,28 +28,29 @@ static void mark_variables(struct context *ctx, void *is_observed, const struct 
 }
 
 /* The variable whose times count. The choice does not depend on the order of the files. */
-static const struct variable *leading_variable(const struct matching *matching) {
-  const struct ensemble *ensemble = matching->description->ensemble;
+static const struct variable *leading_variable(const struct timeline *timeline) {
+  const struct ensemble *ensemble = timeline->description->ensemble;
   const struct variable *leading = NULL;
   for (int64_t v = 0; v < ensemble->variable_count; v++) {
     const struct variable *variable = ensemble->variables[v];
-    if (!matching->is_observed[v] || variable->members == 1) continue;
-    if (!leading || variable->use > leading->use || (variable->use == leading->use && strcmp(variable->name, leading->name) < 0))
+    if (!timeline->is_observed[v] || variable->members == 1) continue;
+    if (!leading || variable->use > leading->use ||
+        (variable->use == leading->use && strcmp(variable->name, leading->name) < 0))
       leading = variable;
   }
   return leading ? leading : ensemble->variables[0];
 }
 
-static bool list_times(struct context *ctx, struct matching *matching) {
-  const struct variable *leading = leading_variable(matching);
+static bool list_times(struct context *ctx, struct timeline *timeline) {
+  const struct variable *leading = leading_variable(timeline);
   const char *path = leading->storage->array->path;
-  double analysed = matching->description->time;
-  struct forecast_times *times = &matching->times;
-  if (!list_forecast_times(ctx, matching->description->ensemble, leading, times)) return false;
+  double analysed = timeline->description->time;
+  struct forecast_times *times = &timeline->times;
+  if (!list_forecast_times(ctx, timeline->description->ensemble, leading, times)) return false;
 
-  while (matching->analysed < times->count && fabs(times->items[matching->analysed].time - analysed) > SAME_TIME)
-    matching->analysed++;
-  if (matching->analysed == times->count)
+  while (timeline->analysed < times->count && fabs(times->items[timeline->analysed].time - analysed) > SAME_TIME)
+    timeline->analysed++;
+  if (timeline->analysed == times->count)
     return fail(ctx, "%s has no %s at the analysed time, %s", path, leading->name, time_text(ctx, analysed));
   return times->count > 1 ||
          fail(ctx,
@@ -64,12 +65,12 @@ struct bracket {
   double share;
 };
 
-static struct bracket bracket_of(const struct matching *matching, const struct observation *site) {
-  const struct forecast_time *times = matching->times.items;
-  bool is_linear = matching->description->config->observations.time_matching == BETWEEN_TIMES;
+static struct bracket bracket_of(const struct timeline *timeline, const struct observation *site) {
+  const struct forecast_time *times = timeline->times.items;
+  bool is_linear = timeline->description->config->observations.time_matching == BETWEEN_TIMES;
   double time = site->numbers[OBS_TIME];
-  int64_t last = matching->times.count - 1;
-  if (isnan(time)) return (struct bracket){matching->analysed, 1};
+  int64_t last = timeline->times.count - 1;
+  if (isnan(time)) return (struct bracket){timeline->analysed, 1};
   if (is_linear && (time < times[0].time || time > times[last].time)) return (struct bracket){-1, 1};
 
   int64_t before = 0;
@@ -86,15 +87,15 @@ static double weight_at(struct bracket bracket, int64_t time) {
 /* ---- One time ---- */
 
 /* Gives the observed variables that change with time stores of their own, in place of the forecast's. */
-static bool read_time(struct context *ctx, const struct matching *matching, const struct forecast *forecast,
+static bool read_time(struct context *ctx, const struct timeline *timeline, const struct forecast *forecast,
                       int64_t time, const struct store **stores) {
-  const struct ensemble *ensemble = matching->description->ensemble;
+  const struct ensemble *ensemble = timeline->description->ensemble;
   for (int64_t v = 0; v < ensemble->variable_count; v++) {
     const struct variable *variable = ensemble->variables[v];
     struct storage *storage = NULL;
     stores[v] = forecast->values.stores[v];
-    if (!matching->is_observed[v] || time == matching->analysed) continue;
-    if (!agree(ctx, find_storage_at(ctx, ensemble, variable, matching->times.items[time], &storage))) return false;
+    if (!timeline->is_observed[v] || time == timeline->analysed) continue;
+    if (!agree(ctx, find_storage_at(ctx, ensemble, variable, timeline->times.items[time], &storage))) return false;
     if (!storage) continue;
 
     stores[v] = new_store_for(ctx, forecast->values.division, variable, variable->grid);
@@ -104,12 +105,12 @@ static bool read_time(struct context *ctx, const struct matching *matching, cons
   return true;
 }
 
-static bool predict_at(struct context *ctx, const struct matching *matching, const struct forecast *forecast,
+static bool predict_at(struct context *ctx, const struct timeline *timeline, const struct forecast *forecast,
                        int64_t time, struct prediction_order order) {
-  int64_t variables = matching->description->ensemble->variable_count;
+  int64_t variables = timeline->description->ensemble->variable_count;
   struct state_values values = forecast->values;
   values.stores = allocate(ctx, variables, sizeof(struct store *));
-  if (!read_time(ctx, matching, forecast, time, values.stores)) return false;
+  if (!read_time(ctx, timeline, forecast, time, values.stores)) return false;
 
   order.values = &values;
   interpolate_sites(ctx, &order);
@@ -122,30 +123,30 @@ static bool predict_at(struct context *ctx, const struct matching *matching, con
 bool predict_at_own_times(struct context *ctx, const struct forecast *forecast, const struct prediction_order *order,
                           bool *is_at_other_time) {
   const struct description *description = order->description;
-  struct matching matching = {description, allocate(ctx, description->ensemble->variable_count, sizeof(bool))};
-  for_observed_quantities(ctx, description, mark_variables, matching.is_observed);
-  if (!agree(ctx, list_times(ctx, &matching))) return false;
+  struct timeline timeline = {description, allocate(ctx, description->ensemble->variable_count, sizeof(bool))};
+  for_observed_quantities(ctx, description, mark_variables, timeline.is_observed);
+  if (!agree(ctx, list_times(ctx, &timeline))) return false;
 
   struct records sites = order->sites->placed;
   struct bracket *brackets = allocate(ctx, sites.count, sizeof *brackets);
   for (int64_t i = 0; i < sites.count; i++) {
-    brackets[i] = order->weights[i] > 0 ? bracket_of(&matching, &sites.items[i]) : (struct bracket){-1};
+    brackets[i] = order->weights[i] > 0 ? bracket_of(&timeline, &sites.items[i]) : (struct bracket){-1};
     if (order->weights[i] == 0) continue;
     if (brackets[i].time < 0) order->flags[i] = FLAG_OUTSIDE_TIMES;
-    is_at_other_time[i] = weight_at(brackets[i], matching.analysed) != 1;
+    is_at_other_time[i] = weight_at(brackets[i], timeline.analysed) != 1;
   }
 
   double *weights = allocate(ctx, sites.count, sizeof *weights);
   struct prediction_order share = *order;
   share.weights = weights;
-  for (int64_t time = 0; time < matching.times.count; time++) {
+  for (int64_t time = 0; time < timeline.times.count; time++) {
     int64_t needed = 0;
     for (int64_t i = 0; i < sites.count; i++) {
       weights[i] = weight_at(brackets[i], time);
       needed += weights[i] > 0;
     }
     sum_over_ranks(ctx, &needed, 1);
-    if (needed && !predict_at(ctx, &matching, forecast, time, share)) return false;
+    if (needed && !predict_at(ctx, &timeline, forecast, time, share)) return false;
   }
   release(weights);
   release(brackets);

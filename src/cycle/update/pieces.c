@@ -14,7 +14,7 @@
 #define SITE_FIELD "(predictions)"
 
 /* What all pieces share. */
-struct run {
+struct sequence {
   const struct description *description;
   const struct forecast *forecast;
   const struct selection *selection;
@@ -51,10 +51,10 @@ static int64_t count_given(struct records sites, int64_t first, int64_t end) {
   return count;
 }
 
-static void list_site_points(struct context *ctx, const struct run *run, struct piece *piece) {
-  const struct observed *observed = &run->selection->observed;
-  const int64_t *starts = run->selection->piece_starts + piece->number;
-  int64_t count = run->has_site_points ? count_given(observed->sites, starts[0], starts[1]) : 0;
+static void list_site_points(struct context *ctx, const struct sequence *sequence, struct piece *piece) {
+  const struct observed *observed = &sequence->selection->observed;
+  const int64_t *starts = sequence->selection->piece_starts + piece->number;
+  int64_t count = sequence->has_site_points ? count_given(observed->sites, starts[0], starts[1]) : 0;
   int64_t row_bytes = observed->columns * (int64_t)sizeof(double);
   piece->sites.items = allocate(ctx, count, sizeof *piece->sites.items);
   piece->site_rows = allocate(ctx, count, row_bytes);
@@ -65,65 +65,76 @@ static void list_site_points(struct context *ctx, const struct run *run, struct 
   }
 }
 
-static bool add_site_field(struct context *ctx, const struct run *run, const struct piece *piece, int64_t first_column,
-                           const struct fields *fields) {
-  if (!run->has_site_points) return true;
+static bool add_site_field(struct context *ctx, const struct sequence *sequence, const struct piece *piece,
+                           int64_t first_column, const struct fields *fields) {
+  if (!sequence->has_site_points) return true;
   double *data = piece->site_rows + (piece->sites.count ? first_column : 0);
-  int64_t columns = run->selection->observed.columns;
-  bool ok = library_ok(ctx, kairos_fields_add(fields->handle, SITE_FIELD, KAIROS_DOUBLE, data, 1, columns, 1, 1)) &&
-            library_ok(ctx, kairos_fields_set_points(fields->handle, SITE_FIELD, piece->points.on_grids, piece->sites.count));
+  int64_t columns = sequence->selection->observed.columns;
+  bool ok =
+      library_ok(ctx, kairos_fields_add(fields->handle, SITE_FIELD, KAIROS_DOUBLE, data, 1, columns, 1, 1)) &&
+      library_ok(ctx, kairos_fields_set_points(fields->handle, SITE_FIELD, piece->points.on_grids, piece->sites.count));
   return agree(ctx, ok);
 }
 
-static void save_site_rows(struct run *run, const struct piece *piece) {
-  int64_t bytes = run->description->ensemble->members * (int64_t)sizeof(double);
+static void save_site_rows(struct sequence *sequence, const struct piece *piece) {
+  int64_t bytes = sequence->description->ensemble->members * (int64_t)sizeof(double);
   for (int64_t i = 0; i < piece->sites.count; i++)
-    write_block(&run->outcome->site_rows, run->sites_done++ * bytes, bytes, piece->site_rows + i * run->selection->observed.columns);
+    write_block(&sequence->outcome->site_rows, sequence->sites_done++ * bytes, bytes,
+                piece->site_rows + i * sequence->selection->observed.columns);
 }
 
 /* ---- One piece ---- */
 
-static bool give_statics(struct context *ctx, const struct run *run, const struct piece *piece) {
-  const struct description *description = run->description;
+static bool give_statics(struct context *ctx, const struct sequence *sequence, const struct piece *piece) {
+  const struct description *description = sequence->description;
   struct fields *statics;
-  if (!open_fields(ctx, description, description->states.count, run->statics, piece->number, piece->points.firsts, &statics))
+  if (!open_fields(ctx, description, description->states.count, sequence->statics, piece->number, piece->points.firsts,
+                   &statics))
     return false;
-  if (!add_site_field(ctx, run, piece, description->ensemble->members, statics)) return false;
-  if (!WITH_FILTER(ctx, kairos_set_static_ensemble(piece->filter->handle, description->statics->members, statics->handle)))
+  if (!add_site_field(ctx, sequence, piece, description->ensemble->members, statics)) return false;
+  if (!WITH_FILTER(ctx,
+                   kairos_set_static_ensemble(piece->filter->handle, description->statics->members, statics->handle)))
     return false;
   close_fields(statics);
   return true;
 }
 
-static bool set_up_filter(struct context *ctx, const struct run *run, struct piece *piece) {
-  const struct forecast *forecast = run->forecast;
+static bool set_up_filter(struct context *ctx, const struct sequence *sequence, struct piece *piece) {
+  const struct forecast *forecast = sequence->forecast;
   struct points *points = &piece->points;
-  if (!open_filter(ctx, run->description, forecast, forecast->settings.analysis, points->count, points->coordinates,
-                   &run->selection->observed, &piece->filter))
+  if (!open_filter(ctx, sequence->description, forecast, forecast->settings.analysis, points->count,
+                   points->coordinates, &sequence->selection->observed, &piece->filter))
     return false;
   release(points->coordinates);
   points->coordinates = NULL;
 
   kairos_filter *handle = piece->filter->handle;
-  const struct mesh *mesh = &run->mesh;
-  if (mesh->offsets && !WITH_FILTER(ctx, kairos_set_mesh(handle, mesh->offsets, mesh->neighbors, mesh->layers))) return false;
+  const struct mesh *mesh = &sequence->mesh;
+  if (mesh->offsets && !WITH_FILTER(ctx, kairos_set_mesh(handle, mesh->offsets, mesh->neighbors, mesh->layers)))
+    return false;
   if (!give_error_correlations(ctx, piece->filter)) return false;
   if (points->inflation && !WITH_FILTER(ctx, kairos_set_inflation(handle, points->inflation)))
     return fail(ctx, "Ensemble/Inflation File: %s", ctx->message);
-  return !run->statics || give_statics(ctx, run, piece);
+  const struct adaptive_cutoff *cutoff = forecast->cutoff;
+  if (cutoff && !WITH_FILTER(ctx, kairos_set_cutoff(handle, cutoff->cutoff, cutoff->memory)))
+    return fail(ctx, "Ensemble/Cutoff File: %s", ctx->message);
+  return !sequence->statics || give_statics(ctx, sequence, piece);
 }
 
-static bool recenter(struct context *ctx, const struct run *run, const struct piece *piece) {
-  const struct ensemble *ensemble = run->description->ensemble;
-  if (!run->forecast->variables[0].center) return true;
+static bool recenter(struct context *ctx, const struct sequence *sequence, const struct piece *piece) {
+  const struct ensemble *ensemble = sequence->description->ensemble;
+  if (!sequence->forecast->variables[0].center) return true;
   const struct store **stores = allocate(ctx, ensemble->analysed_count, sizeof(struct store *));
-  for (int64_t v = 0; v < ensemble->analysed_count; v++) stores[v] = run->forecast->variables[v].center;
+  for (int64_t v = 0; v < ensemble->analysed_count; v++) stores[v] = sequence->forecast->variables[v].center;
 
   struct fields *members;
   struct fields *centers;
   const int64_t *firsts = piece->points.firsts;
-  if (!open_fields(ctx, run->description, ensemble->analysed_count, run->states, piece->number, firsts, &members)) return false;
-  if (!open_fields(ctx, run->description, ensemble->analysed_count, stores, piece->number, firsts, &centers)) return false;
+  if (!open_fields(ctx, sequence->description, ensemble->analysed_count, sequence->states, piece->number, firsts,
+                   &members))
+    return false;
+  if (!open_fields(ctx, sequence->description, ensemble->analysed_count, stores, piece->number, firsts, &centers))
+    return false;
   if (!WITH_FILTER(ctx, kairos_recenter(piece->filter->handle, ensemble->members, members->handle, centers->handle)))
     return false;
   save_fields(ctx, members);
@@ -139,13 +150,14 @@ static void save_map(struct context *ctx, const struct store *store, int64_t pie
   close_piece(store, &field);
 }
 
-static bool save_point_maps(struct context *ctx, const struct run *run, const struct piece *piece) {
-  const struct point_maps *maps = run->outcome->maps;
-  int64_t sets = run->description->states.set_count;
+static bool save_point_maps(struct context *ctx, const struct sequence *sequence, const struct piece *piece) {
+  const struct point_maps *maps = sequence->outcome->maps;
+  int64_t sets = sequence->description->states.set_count;
   double *values = allocate(ctx, piece->points.count, sizeof *values);
   for (int which = 0; which < POINT_MAPS; which++) {
     if (!library_ok(ctx, kairos_get_point_diagnostic(piece->filter->handle, which, values))) return false;
-    for (int64_t s = 0; s < sets; s++) save_map(ctx, maps[s].diagnostics[which], piece->number, values + piece->points.firsts[s]);
+    for (int64_t s = 0; s < sets; s++)
+      save_map(ctx, maps[s].diagnostics[which], piece->number, values + piece->points.firsts[s]);
   }
 
   if (maps->next_inflation && !library_ok(ctx, kairos_get_inflation(piece->filter->handle, values))) return false;
@@ -155,30 +167,33 @@ static bool save_point_maps(struct context *ctx, const struct run *run, const st
   return true;
 }
 
-static bool analyse_piece(struct context *ctx, struct run *run, int64_t number) {
-  const struct description *description = run->description;
+static bool analyse_piece(struct context *ctx, struct sequence *sequence, int64_t number) {
+  const struct description *description = sequence->description;
   struct piece piece = {number};
-  list_site_points(ctx, run, &piece);
-  piece.points = list_points(ctx, description, run->forecast, number, piece.sites);
-  if (!set_up_filter(ctx, run, &piece)) return false;
-  if (run->outcome->impacts && !add_impacts(ctx, &run->impact_inputs, piece.filter, number, piece.points.firsts, run->outcome->impacts))
+  list_site_points(ctx, sequence, &piece);
+  piece.points = list_points(ctx, description, sequence->forecast, number, piece.sites);
+  if (!set_up_filter(ctx, sequence, &piece)) return false;
+  if (sequence->outcome->impacts && !add_impacts(ctx, &sequence->impact_inputs, piece.filter, number,
+                                                 piece.points.firsts, sequence->outcome->impacts))
     return false;
 
   struct fields *fields;
-  if (!open_fields(ctx, description, description->states.count, run->states, number, piece.points.firsts, &fields)) return false;
-  if (!add_site_field(ctx, run, &piece, 0, fields)) return false;
+  if (!open_fields(ctx, description, description->states.count, sequence->states, number, piece.points.firsts, &fields))
+    return false;
+  if (!add_site_field(ctx, sequence, &piece, 0, fields)) return false;
   if (!run_filter(ctx, piece.filter, fields->handle)) return false;
   save_fields(ctx, fields);
   close_fields(fields);
 
-  if (!recenter(ctx, run, &piece)) return false;
-  save_site_rows(run, &piece);
-  if (!agree(ctx, save_point_maps(ctx, run, &piece) && check_scratch(ctx, run->forecast->values.division->scratch)))
+  if (!recenter(ctx, sequence, &piece)) return false;
+  save_site_rows(sequence, &piece);
+  if (!agree(ctx, save_point_maps(ctx, sequence, &piece) &&
+                      check_scratch(ctx, sequence->forecast->values.division->scratch)))
     return false;
   release_points(&piece.points);
   release(piece.sites.items);
   release(piece.site_rows);
-  run->outcome->last_filter = piece.filter;
+  sequence->outcome->last_filter = piece.filter;
   return true;
 }
 
@@ -197,34 +212,35 @@ static struct point_maps *new_point_maps(struct context *ctx, const struct descr
   return maps;
 }
 
-static void plan_site_points(struct context *ctx, struct run *run) {
-  const struct observed *observed = &run->selection->observed;
+static void plan_site_points(struct context *ctx, struct sequence *sequence) {
+  const struct observed *observed = &sequence->selection->observed;
   int64_t own = count_given(observed->sites, 0, observed->sites.count);
   int64_t all = own;
   sum_over_ranks(ctx, &all, 1);
-  run->has_site_points = all > 0 && can_have_site_points(run->description, observed);
-  int64_t bytes = run->has_site_points ? own * run->description->ensemble->members * (int64_t)sizeof(double) : 0;
-  run->outcome->site_rows = new_block(ctx, observed->rows->scratch, bytes);
+  sequence->has_site_points = all > 0 && can_have_site_points(sequence->description, observed);
+  int64_t bytes =
+      sequence->has_site_points ? own * sequence->description->ensemble->members * (int64_t)sizeof(double) : 0;
+  sequence->outcome->site_rows = new_block(ctx, observed->rows->scratch, bytes);
 }
 
 bool analyse_pieces(struct context *ctx, const struct description *description, const struct forecast *forecast,
                     const struct selection *selection, struct pieces_outcome *outcome) {
   const struct division *division = forecast->values.division;
   *outcome = (struct pieces_outcome){.maps = new_point_maps(ctx, description, division)};
-  struct run run = {description, forecast, selection, .outcome = outcome};
-  run.states = stores_of_states(ctx, description, forecast->values.stores);
-  if (forecast->statics) run.statics = stores_of_states(ctx, description, forecast->statics);
-  if (description->config->localization.follows_mesh) run.mesh = make_mesh(ctx, description, forecast);
-  plan_site_points(ctx, &run);
+  struct sequence sequence = {description, forecast, selection, .outcome = outcome};
+  sequence.states = stores_of_states(ctx, description, forecast->values.stores);
+  if (forecast->statics) sequence.statics = stores_of_states(ctx, description, forecast->statics);
+  if (description->config->localization.follows_mesh) sequence.mesh = make_mesh(ctx, description, forecast);
+  plan_site_points(ctx, &sequence);
   if (description->config->impact.is_wanted) {
-    if (!read_impact_inputs(ctx, description, forecast, &run.impact_inputs)) return false;
+    if (!read_impact_inputs(ctx, description, forecast, &sequence.impact_inputs)) return false;
     outcome->impacts = allocate(ctx, selection->observed.sites.count, sizeof *outcome->impacts);
   }
 
   for (int64_t piece = 0; piece < division->pieces; piece++) {
     if (outcome->last_filter) close_filter(outcome->last_filter);
     if (division->scratch) malloc_trim(0); /* What the C library keeps for later would count against the limit. */
-    if (!analyse_piece(ctx, &run, piece)) return false;
+    if (!analyse_piece(ctx, &sequence, piece)) return false;
   }
   return true;
 }

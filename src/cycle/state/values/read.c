@@ -34,7 +34,7 @@ static bool decode_slab(struct context *ctx, const struct array *array, const st
     if (!read_floats(ctx, array, slab->file_start, slab->file_count, values->data)) return false;
     decode_floats(encoding, slab->size, values->data);
   } else {
-    if (!array->dataset->medium->read(ctx, array, slab->file_start, slab->file_count, values->data)) return false;
+    if (!read_doubles(ctx, array, slab->file_start, slab->file_count, values->data)) return false;
     decode_all(encoding, slab->size, values->data);
   }
 
@@ -88,7 +88,8 @@ static bool read_slabs(struct context *ctx, const struct array *array, const str
   return true;
 }
 
-bool read_array(struct context *ctx, const struct array *array, const struct layout *layout, const struct store *store) {
+bool read_array(struct context *ctx, const struct array *array, const struct layout *layout,
+                const struct store *store) {
   struct slabs slabs = plan_stored_slabs(ctx, array, layout);
   return read_slabs(ctx, array, &slabs, &(struct reading){store, NAN});
 }
@@ -178,8 +179,8 @@ bool read_variable(struct context *ctx, const struct ensemble *ensemble, const s
   return read_holders(ctx, &stored, (struct reading){store, missing_value_of(ensemble, variable)});
 }
 
-bool read_center(struct context *ctx, const struct ensemble *ensemble, const struct division *division, const struct file_list *files,
-                 const struct variable *variable, const struct store **center) {
+bool read_center(struct context *ctx, const struct ensemble *ensemble, const struct division *division,
+                 const struct file_list *files, const struct variable *variable, const struct store **center) {
   const char *key = "Ensemble/Center Files";
   struct variable *found;
   struct names holders = {0};
@@ -250,7 +251,8 @@ static void list_entries_by_file(struct context *ctx, struct file_jobs *jobs) {
 }
 
 /* One rank compares each file with the first member's. */
-static bool check_entry(struct context *ctx, const struct storage *storage, struct entry entry, struct names *compared) {
+static bool check_entry(struct context *ctx, const struct storage *storage, struct entry entry,
+                        struct names *compared) {
   if (entry.holder < storage->tile_count || entry.dataset->number % ctx->ranks != ctx->rank) return true;
   return compare_units(ctx, storage->arrays[entry.holder], storage->array) &&
          compare_coordinates(ctx, storage, entry.holder % storage->tile_count, storage, entry.dataset, true, compared);
