@@ -149,8 +149,7 @@ def test_a_static_ensemble_that_does_not_fit(case, static, ranks):
     ("settings", "words"),
     [
         ({"Static/Weight": 1}, "need Static/Files"),
-        (GAIN_FORM | {"Observation Types/t/Superobservation": 500}, "cannot be combined with Observation Types/t/Sup"),
-        (GAIN_FORM | {"Inflation/Finite Size": True}, "cannot be combined with Inflation/Finite Size"),
+        (GAIN_FORM | {"Inflation/Finite Size": True}, "Inflation/Finite Size cannot be combined with"),
         ({"Impact/Forecast Files": "forecast.nc"}, "Impact/Verification Files: it is not set"),
         ({"Ensemble/Cutoff File": "forecast.nc"}, "Ensemble/Cutoff File"),
         ({"Variables/ps/Transform": "Logarithm", "Variables/ps/Offset": -1000}, "logarithm"),

@@ -229,13 +229,6 @@ static void levels_interpolate_past_those_that_have_vanished(struct context *ctx
   CHECK(is_near(weight_of(vertical_stencil(pressures, 10, &hint), 2), 0.5), "in the logarithm");
 }
 
-static void a_cell_belongs_to_no_empty_rank(struct context *ctx) {
-  const struct grid grid = {.starts = (int64_t[]){0, 0, 2, 2, 5}};
-  struct context *four = allocate(ctx, 1, sizeof *four);
-  four->ranks = 4;
-  for (int cell = 0; cell < 5; cell++) CHECK(owner_of(four, &grid, cell) == (cell < 2 ? 1 : 3), "cell %d", cell);
-}
-
 const struct unit_case unit_cases[] = {UNIT_CASE(a_global_grid_interpolates_across_its_seam),
                                        UNIT_CASE(a_region_astride_the_seam_has_a_gap),
                                        UNIT_CASE(an_edge_reaches_half_a_cell),
@@ -249,5 +242,5 @@ const struct unit_case unit_cases[] = {UNIT_CASE(a_global_grid_interpolates_acro
                                        UNIT_CASE(faces_lie_around_the_centres),
                                        UNIT_CASE(directions_follow_the_rows_and_columns),
                                        UNIT_CASE(levels_interpolate_past_those_that_have_vanished),
-                                       UNIT_CASE(a_cell_belongs_to_no_empty_rank),
+                                       
                                        {0}};

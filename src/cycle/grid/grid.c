@@ -73,15 +73,3 @@ int64_t next_index(const struct grid *grid, int dimension, int64_t index) {
   return grid->ring[dimension] ? (index + 1) % grid->ring[dimension] : -1;
 }
 
-int owner_of(struct context *ctx, const struct grid *grid, int64_t cell) {
-  int low = 0;
-  int high = ctx->ranks;
-  while (high - low > 1) {
-    int middle = (low + high) / 2;
-    if (cell < grid->starts[middle])
-      high = middle;
-    else
-      low = middle;
-  }
-  return low;
-}

@@ -55,7 +55,7 @@ struct grid {
   struct triangle *triangles;
   struct pairs around; /* Each cell's triangles. */
 
-  int64_t *starts; /* Rank r holds the cells from starts[r] to starts[r + 1]. */
+  
 };
 
 bool same_grid(const struct grid *a, const struct grid *b);
@@ -76,7 +76,6 @@ static inline double dot(const double a[3], const double b[3]) { return a[0] * b
 /* The index after `index` along a dimension, across any seam; -1 at an edge or a gap. */
 int64_t next_index(const struct grid *grid, int dimension, int64_t index);
 
-/* The rank that holds a cell. */
-int owner_of(struct context *ctx, const struct grid *grid, int64_t cell);
+
 
 #endif

@@ -117,13 +117,16 @@ static bool find_nothing(struct context *ctx, void *owner, const char *name, str
 /* The one variable, a, is a column of three levels. */
 static void fuzz_formula(struct context *ctx, const struct recipe *recipe) {
   struct variable a = {"a", .members = 1, .level_count = 3, .copies = 1,
-                       .state = new_field(ctx, NULL, 1, 3, KAIROS_DOUBLE)};
+                       .constants = (double[3]){0}};
   struct scope scope = {config_of(ctx, NULL), 2, find_nothing, &a};
   struct quantity *quantity;
   const char *text = format(ctx, "%.*s", (int)recipe->left, recipe->left ? (const char *)recipe->bytes : "");
   if (!parse_formula(ctx, &scope, text, NULL, 0, &quantity) || !quantity || quantity->by_cell) return;
-  struct column column = new_column(ctx, &scope, false);
-  levels_of(quantity, &column);
+  struct window *window = new_window(ctx, NULL);
+ add_to_window(ctx, window, quantity);
+ struct column *column = new_column(ctx, window, 2, false);
+ add_to_column(ctx, column, quantity);
+ levels_of(quantity, column);
 }
 
 static void fuzz_ioda(struct context *ctx, struct recipe *recipe) {
@@ -205,12 +208,11 @@ static void fuzz_gridded(struct context *ctx, struct recipe *recipe) {
   read_table(ctx, draw(recipe, 2));
 }
 
-static void read_and_interpolate(struct context *ctx, struct recipe *recipe, struct variable *variable) {
-  struct grid *grid = variable->grid;
-  grid->starts = allocate(ctx, 2, sizeof *grid->starts);
-  grid->starts[0] = draw(recipe, (int)grid->cells);
-  grid->starts[1] = grid->cells;
-  read_variable(ctx, variable);
+static void read_and_interpolate(struct context *ctx, struct recipe *recipe, const struct ensemble *ensemble, struct variable *variable) {
+ struct grid *grid = variable->grid;
+  int64_t first = draw(recipe, (int)grid->cells);
+  const struct store *store = new_local_store(ctx, grid, (struct cell_range){first, grid->cells - first}, variable->members, state_levels(variable), variable->element);
+  read_variable(ctx, ensemble, variable, variable->storage, store);
   double position[2] = {draw_number(recipe), draw_number(recipe)};
   if (!isfinite(position[0] + position[1])) return;
   struct stencil stencil = horizontal_stencil(grid, position, draw(recipe, 2));
@@ -234,7 +236,7 @@ static void fuzz_ensemble(struct context *ctx, struct recipe *recipe) {
   if (!find_ensemble_files(ctx, &ensemble)) abort(); /* a whole file was taken for one cut short */
   if (find_in_members(ctx, &ensemble, "state", true, &storage) && storage &&
       describe_variable(ctx, &ensemble, storage, true, &variable))
-    read_and_interpolate(ctx, recipe, variable);
+    read_and_interpolate(ctx, recipe, &ensemble, variable);
 }
 
 static bool fuzz(struct context *ctx, void *recipe) {
