@@ -121,28 +121,6 @@ static bool set_up_filter(struct context *ctx, const struct sequence *sequence, 
   return !sequence->statics || give_statics(ctx, sequence, piece);
 }
 
-static bool recenter(struct context *ctx, const struct sequence *sequence, const struct piece *piece) {
-  const struct ensemble *ensemble = sequence->description->ensemble;
-  if (!sequence->forecast->variables[0].center) return true;
-  const struct store **stores = allocate(ctx, ensemble->analysed_count, sizeof(struct store *));
-  for (int64_t v = 0; v < ensemble->analysed_count; v++) stores[v] = sequence->forecast->variables[v].center;
-
-  struct fields *members;
-  struct fields *centers;
-  const int64_t *firsts = piece->points.firsts;
-  if (!open_fields(ctx, sequence->description, ensemble->analysed_count, sequence->states, piece->number, firsts,
-                   &members))
-    return false;
-  if (!open_fields(ctx, sequence->description, ensemble->analysed_count, stores, piece->number, firsts, &centers))
-    return false;
-  if (!WITH_FILTER(ctx, kairos_recenter(piece->filter->handle, ensemble->members, members->handle, centers->handle)))
-    return false;
-  save_fields(ctx, members);
-  close_fields(centers);
-  close_fields(members);
-  return true;
-}
-
 static void save_map(struct context *ctx, const struct store *store, int64_t piece, const double *values) {
   struct field field = open_blank_piece(ctx, store, piece);
   for (int64_t i = 0; i < field_size(&field); i++) set_field_value(&field, i, values[i]);
@@ -185,7 +163,6 @@ static bool analyse_piece(struct context *ctx, struct sequence *sequence, int64_
   save_fields(ctx, fields);
   close_fields(fields);
 
-  if (!recenter(ctx, sequence, &piece)) return false;
   save_site_rows(sequence, &piece);
   if (!agree(ctx, save_point_maps(ctx, sequence, &piece) &&
                       check_scratch(ctx, sequence->forecast->values.division->scratch)))

@@ -5,16 +5,19 @@
 
 #include "predict/interpolation.h"
 #include "support/ranks.h"
+#include "update/recenter.h"
 #include "update/repair.h"
 
 /* ---- The analysis' predictions ---- */
 
 static struct block interpolate_analysis(struct context *ctx, const struct description *description,
-                                         const struct forecast *forecast, const struct sites *sites, const double *weights) {
+                                         const struct forecast *forecast, const struct sites *sites,
+                                         const double *weights) {
   struct augmentation members_alone = {description->ensemble->members, description->control};
   int64_t bytes = sites->placed.count * members_alone.members * (int64_t)sizeof(double);
   struct block rows = new_block(ctx, forecast->values.division->scratch, bytes);
-  interpolate_sites(ctx, &(struct prediction_order){description, sites, &forecast->values, NULL, &members_alone, weights, &rows});
+  interpolate_sites(
+      ctx, &(struct prediction_order){description, sites, &forecast->values, NULL, &members_alone, weights, &rows});
   return rows;
 }
 
@@ -65,7 +68,8 @@ static void add_site_rows(struct context *ctx, struct records sites, int64_t mem
 static bool take_figures(struct context *ctx, const struct filter *filter, struct analysis *analysis) {
   for (int which = 0; which < OBSERVATION_FIGURES; which++) {
     analysis->figures[which] = allocate(ctx, filter->observed->sites.count, sizeof(double));
-    if (!library_ok(ctx, kairos_get_observation_diagnostic(filter->handle, which, analysis->figures[which]))) return false;
+    if (!library_ok(ctx, kairos_get_observation_diagnostic(filter->handle, which, analysis->figures[which])))
+      return false;
   }
   return true;
 }
@@ -92,7 +96,24 @@ static bool take_results(struct context *ctx, struct filter *filter, struct anal
   return true;
 }
 
-static struct survey *survey_written(struct context *ctx, const struct description *description, const struct forecast *forecast) {
+static bool compare_with_observations(struct context *ctx, const struct description *description,
+                                      const struct forecast *forecast, const struct sites *sites,
+                                      const struct selection *selection, const struct pieces_outcome *outcome,
+                                      struct analysis *analysis) {
+  if (selection->recipes.next_sites)
+    analysis->rows = predict_superobservations(ctx, description, forecast, sites, selection);
+  else
+    analysis->rows = predict_selected(ctx, description, forecast, selection);
+  add_site_rows(ctx, selection->observed.sites, description->ensemble->members, &outcome->site_rows, &analysis->rows);
+  release_block(&outcome->site_rows);
+
+  if (!take_results(ctx, outcome->last_filter, analysis)) return false;
+  close_filter(outcome->last_filter);
+  return true;
+}
+
+static struct survey *survey_written(struct context *ctx, const struct description *description,
+                                     const struct forecast *forecast) {
   const struct ensemble *ensemble = description->ensemble;
   struct survey *surveys = allocate(ctx, ensemble->variable_count, sizeof *surveys);
   for (int64_t v = 0; v < ensemble->variable_count; v++) {
@@ -112,19 +133,16 @@ bool update(struct context *ctx, const struct description *description, const st
   struct baselines baselines = note_baselines(ctx, &description->repairs, forecast);
   struct pieces_outcome outcome;
   if (!analyse_pieces(ctx, description, forecast, selection, &outcome)) return false;
-  repair_analysis(ctx, &description->repairs, forecast, baselines);
   analysis->maps = outcome.maps;
   analysis->impacts = outcome.impacts;
 
+  /* The departures are those of the repaired analysis. After recentring they would say nothing of this filter. */
   begin_phase(ctx, "checking the analysis");
-  if (selection->recipes.next_sites)
-    analysis->rows = predict_superobservations(ctx, description, forecast, sites, selection);
-  else
-    analysis->rows = predict_selected(ctx, description, forecast, selection);
-  add_site_rows(ctx, selection->observed.sites, description->ensemble->members, &outcome.site_rows, &analysis->rows);
-  release_block(&outcome.site_rows);
-  if (!take_results(ctx, outcome.last_filter, analysis)) return false;
-  close_filter(outcome.last_filter);
+  bool recenters = forecast->variables[0].center != NULL;
+  if (!recenters) repair_analysis(ctx, &description->repairs, forecast, baselines);
+  if (!compare_with_observations(ctx, description, forecast, sites, selection, &outcome, analysis)) return false;
+  if (recenters && !recenter(ctx, description, forecast)) return false;
+  if (recenters) repair_analysis(ctx, &description->repairs, forecast, baselines);
 
   analysis->surveys = survey_written(ctx, description, forecast);
   return agree(ctx, check_scratch(ctx, forecast->values.division->scratch));
