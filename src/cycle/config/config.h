@@ -7,18 +7,7 @@
 
 #include <kairos.h>
 
-#include "support/text.h"
-
-/* A setting that names things in the files. What the user names must be there, but what a preset names need not be. */
-struct reference {
-  const char *key; /* for messages */
-  struct names texts;
-  bool is_preset;
-};
-
-static inline const char *first_text(const struct reference *reference) {
-  return reference->texts.count ? reference->texts.items[0] : NULL;
-}
+#include "config/reference.h"
 
 /* The files of an ensemble, and how the members lie in them. */
 struct member_files {
@@ -94,6 +83,7 @@ struct observations_config {
   char decimal_mark;               /* 0 to let the file decide */
   enum day_order date_order;
   struct reference titles[TITLES];
+  struct reference metadata;
 };
 
 /* A cell for thinning or for superobservations. A size is 0 where the setting gives none. */
@@ -127,7 +117,8 @@ struct variable_config {
   struct reference follows, in_proportion_to, only_where, scaled_alike, observation_types;
   double sum_at_most;
   double lower_bound, upper_bound; /* infinite by default */
-  bool is_transformed;
+  bool is_transformed, is_logarithmic;
+  double offset;        /* 0 by default */
   double impact_weight; /* 1 by default */
 };
 
@@ -170,6 +161,8 @@ struct localization_config {
   const char *vertical_coordinate;
   enum vertical_scale vertical_scale;
   bool uses_gain_form;
+  double vertical_modes;
+  bool keeps_all_observations; /* The analyses at the sites need them, however few points there are. */
   bool has_time_cutoff;
   bool follows_mesh, stores_matrix;
   double max_observations;
@@ -195,7 +188,6 @@ struct output_config {
 enum control_member { NO_CONTROL, FIRST_IS_CONTROL, LAST_IS_CONTROL };
 
 struct config {
-  const kairos_parameters *preset;
   const kairos_parameters *settings; /* all of them, for the filter and for the record in the results */
 
   struct ensemble_config ensemble;
