@@ -1,3 +1,5 @@
+# The test programs, and their registration with CTest.
+
 function(kairos_add_program name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
   add_executable(${name} ${arg_SOURCES})
@@ -34,7 +36,7 @@ add_library(test_problem STATIC c_api/problem.c)
 kairos_configure_target(test_problem)
 target_link_libraries(test_problem PUBLIC test_support Kairos::kairos)
 file(GLOB cases CONFIGURE_DEPENDS c_api/*_cases.c)
-kairos_add_program(c_api_test SOURCES c_api/main.c ${cases} LIBRARIES test_problem)
+kairos_add_program(c_api_test SOURCES c_api/main.c c_api/scenario.c c_api/oracle.c ${cases} LIBRARIES test_problem)
 kairos_add_test(NAME c_api.rational RANKS 1 2 3 4 COMMAND c_api_test)
 kairos_add_test(NAME c_api.eigen RANKS 1 3 COMMAND c_api_test Solver=Eigen)
 kairos_add_test(NAME c_api.jacobi RANKS 2 COMMAND c_api_test Solver=Eigen Eigensolver=Jacobi)
@@ -88,9 +90,22 @@ endif()
 add_subdirectory(benchmark)
 
 if(KAIROS_BUILD_COMMAND)
-  kairos_add_program(cycle_test SOURCES cycle/cycle_test.c support/heap.c LIBRARIES kairos_cycle ${CMAKE_DL_LIBS})
+  # Each cycle/LAYER_test.c holds the unit tests of a layer; see support/unit.h.
+  add_library(test_unit STATIC support/unit.c)
+  kairos_configure_target(test_unit)
+  target_link_libraries(test_unit PUBLIC kairos_cycle test_support)
+  file(GLOB layers CONFIGURE_DEPENDS cycle/*_test.c)
+  list(TRANSFORM layers REPLACE ".*/(.*)_test\\.c" "\\1")
+  foreach(layer IN LISTS layers)
+    kairos_add_program(${layer}_test SOURCES cycle/${layer}_test.c LIBRARIES test_unit)
+    kairos_add_test(NAME cycle.${layer} RANKS 1 COMMAND ${layer}_test)
+  endforeach()
+  kairos_add_test(NAME cycle.support RANKS 3 COMMAND support_test)
+  kairos_add_test(NAME cycle.observations RANKS 3 COMMAND observations_test)
+  target_sources(cycle_test PRIVATE support/heap.c)
+  target_link_libraries(cycle_test PRIVATE ${CMAKE_DL_LIBS})
+  target_compile_definitions(cycle_test PRIVATE $<$<BOOL:${KAIROS_SERIAL}>:KAIROS_SERIAL>)
   set_target_properties(cycle_test PROPERTIES ENABLE_EXPORTS ON C_VISIBILITY_PRESET default)  # for heap.c
-  kairos_add_test(NAME cycle RANKS 1 COMMAND cycle_test $<$<BOOL:${KAIROS_SERIAL}>:threads>)
 
   # Only fuzz/run links the fuzzer; compiling it here keeps it in step with the readers.
   add_library(fuzz_driver OBJECT command/fuzz/fuzz.c)
@@ -100,7 +115,8 @@ if(KAIROS_BUILD_COMMAND)
   # Debian's own Python has the packages that test/run installs, whatever else is on the PATH.
   # The examples build without it; these tests then fail.
   find_program(KAIROS_PYTHON python3 HINTS /usr/bin)
-  file(GLOB modules CONFIGURE_DEPENDS command/test_*.py manual/test_*.py package/test_*.py python/test_*.py)
+  file(GLOB modules CONFIGURE_DEPENDS command/test_*.py manual/test_*.py package/test_*.py python/test_*.py
+       source/test_*.py)
   if(COMMAND tribits_package)  # these need the standalone build
     list(FILTER modules EXCLUDE REGEX "/(manual|package|python)/test_[^/]*$")
   endif()

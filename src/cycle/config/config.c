@@ -112,7 +112,8 @@ static struct observations_config read_observations(struct section section) {
       .reaches_cell = choice_in(section, "Reach", "Cell"),
       .max_elevation_difference = number_in(section, "Max Elevation Difference", INFINITY),
       .decimal_mark = decimal_marks[choice_in(section, "Decimal Mark", "Point|Comma")],
-      .date_order = choice_in(section, "Date Order", "Day First|Month First")};
+      .date_order = choice_in(section, "Date Order", "Day First|Month First"),
+      .metadata = reference_in(section, "Metadata")};
   read_window(section, &observations);
   read_titles(subsection(section, "Columns"), observations.titles);
   return observations;
@@ -199,7 +200,9 @@ static void read_variable(struct section section, const char *name, bool is_pres
                                .lower_bound = number_in(section, "Lower Bound", -INFINITY),
                                .upper_bound = number_in(section, "Upper Bound", INFINITY),
                                .is_transformed = choice_in(section, "Transform", "Logarithm|Probit"),
-                               .impact_weight = number_in(section, "Impact Weight", 1)};
+                               .is_logarithmic = choice_in(section, "Transform", "Logarithm"),
+.offset = number_in(section, "Offset", 0),
+.impact_weight = number_in(section, "Impact Weight", 1)};
 }
 
 static void read_derived(struct section section, const char *name, bool is_preset, void *item) {
@@ -269,7 +272,8 @@ static struct localization_config read_localization(struct section section, cons
       .vertical_coordinate = text_in(section, "Vertical Coordinate"),
       .vertical_scale = choice_in(section, "Vertical Scale", "Linear|Logarithmic"),
       .uses_gain_form = choice_in(section, "Vertical Space", "Model"),
-      .has_time_cutoff = text_in(section, "Time Cutoff") != NULL,
+      .vertical_modes = number_in(section, "Vertical Modes", NAN),
+ .has_time_cutoff = text_in(section, "Time Cutoff") != NULL,
       .follows_mesh = choice_in(section, "Distance", "Mesh"),
       .stores_matrix = choice_in(section, "Storage", "Matrix"),
       .max_observations = number_in(section, "Max Observations", NAN),
@@ -315,7 +319,7 @@ bool read_config(struct context *ctx, const kairos_parameters *settings, const k
   struct section root = {ctx, settings, preset, "", &ok};
   struct config *config = allocate(ctx, 1, sizeof *config);
   config->settings = settings;
-  config->preset = preset;
+  
 
   config->types = read_named(root, "Observation Types", sizeof *config->types, read_type, &config->type_names);
   config->variables = read_named(root, "Variables", sizeof *config->variables, read_variable, &config->variable_names);
@@ -328,7 +332,8 @@ bool read_config(struct context *ctx, const kairos_parameters *settings, const k
   config->ensemble.names_model = names_model;
   config->observations = read_observations(subsection(root, "Observations"));
   config->localization = read_localization(subsection(root, "Localization"), config);
-  config->inflation = read_inflation(subsection(root, "Inflation"));
+  config->localization.keeps_all_observations = config->localization.is_adaptive || text_in(root, "Huber Threshold");
+ config->inflation = read_inflation(subsection(root, "Inflation"));
   config->static_files = read_static_files(root);
   config->impact = read_impact(root);
   config->output = read_output(subsection(root, "Output"));

@@ -3,9 +3,13 @@
 #define KAIROS_PRODUCT_H
 
 #include "output/staging.h"
-#include "state/files/ensemble.h"
+#include "support/ranks.h"
+#include "dataset/dataset.h"
+#include "support/locks.h"
 
 enum { FORMAT_VERSION = 1 };
+
+#define INCREMENTS_FILE "increments.nc"
 
 struct product {
   const char *path; /* for messages */
@@ -18,7 +22,7 @@ struct product {
 
 /* Makes a netCDF call on rank 0, unless one has failed. */
 #define NETCDF(ctx, product, call) \
-  ((void)((ctx)->rank == 0 && (product)->status == NC_NOERR && note_status(product, call)))
+  ((void)((ctx)->rank == 0 && (product)->status == NC_NOERR && note_status(product, LOCKED(NETCDF_LOCK, call))))
 bool note_status(struct product *product, int status);
 
 /* With the format's version, Kairos' version and the settings in effect. */
@@ -40,29 +44,7 @@ void add_text(struct context *ctx, struct product *product, int array, const cha
 void add_names(struct context *ctx, struct product *product, const char *name, int dimension, struct names names,
                const char *meaning);
 
-/* ---- Maps: a group for each variable, with its coordinates ---- */
-
-struct map {
-  const struct grid *grid;
-  int dimensions[ROLES];
-  int64_t levels;
-  int layer; /* the dimension of the points, where a variable has several levels at each */
-};
-
-const char *map_name(struct context *ctx, const struct variable *variable);
-const char *axis_name(const struct grid *grid, int axis);
-/* The shape and layout of a field's array: members and levels where it has several, then the grid's dimensions. */
-struct layout map_layout(const struct field *field, struct array *shape);
-
-struct map begin_map(struct context *ctx, struct product *product, int parent, const struct variable *variable);
-/* netCDF-4 goes through all of a file's arrays whenever it turns from defining to writing, so all are added before the
- * first is put. Only the field's shape matters at first. */
-struct map_array {
-  struct product *product;
-  int group, id;
-};
-struct map_array add_map(struct context *ctx, struct product *product, struct map *map, const char *name, nc_type type,
-                         const struct field *field, const char *meaning, const char *units);
-void put_map(struct context *ctx, struct map_array array, const struct field *field);
+/* Writes a whole array when the product ends, so the values must last until then. */
+void put_later(struct context *ctx, struct product *product, int id, const double *values);
 
 #endif

@@ -1,0 +1,168 @@
+/* Writes the statistics of each type and the maps of each variable. */
+#include "report/diagnostics.h"
+
+#include <math.h>
+
+#include "output/maps.h"
+#include "report/observation_table.h"
+#include "state/values/read.h"
+
+/* ---- Per type ---- */
+
+static void add_types(struct context *ctx, struct product *product, struct names types, const struct summary *summary) {
+  static const char *const statistics[TYPE_STATISTICS][2] = {
+      [KAIROS_TYPE_OBSERVATIONS] = {"observations", "whatever their flag"},
+      [KAIROS_TYPE_USED] = {"used", NULL},
+      [KAIROS_TYPE_FORECAST_BIAS] = {"forecast_bias", "mean of the forecast departures"},
+      [KAIROS_TYPE_FORECAST_RMS] = {"forecast_rms", "root mean square of the forecast departures"},
+      [KAIROS_TYPE_ANALYSIS_BIAS] = {"analysis_bias", "mean of the analysis departures"},
+      [KAIROS_TYPE_ANALYSIS_RMS] = {"analysis_rms", "root mean square of the analysis departures"},
+      [KAIROS_TYPE_ERROR_RATIO] = {"error_ratio", "Desroziers' estimate of the error variance over the stated one"},
+      [KAIROS_TYPE_SPREAD_RATIO] = {"spread_ratio",
+                                    "Desroziers' estimate of the forecast variance over the ensemble's"}};
+  
+enter_group(ctx, product, product->file, "types");
+  int dimension = add_dimension(ctx, product, "type", types.count);
+  add_names(ctx, product, "name", dimension, types, NULL);
+  for (int s = 0; s < TYPE_STATISTICS; s++) {
+    int id = add_array(ctx, product, statistics[s][0], s <= KAIROS_TYPE_USED ? NC_INT64 : NC_DOUBLE, 1, &dimension,
+                       statistics[s][1], NULL);
+    if (types.count) NETCDF(ctx, product, nc_put_var_double(product->group, id, summary->statistics[s]));
+  }
+  
+int offset =
+      add_array(ctx, product, "offset", NC_DOUBLE, 1, &dimension, "bias that was subtracted from the values", NULL);
+  for (size_t t = 0; t < (size_t)types.count; t++)
+    NETCDF(ctx, product, nc_put_var1_double(product->group, offset, &t, &summary->offsets[t].value));
+  
+if (!summary->impacts) return;
+  int sum = add_array(ctx, product, "impact", NC_DOUBLE, 1, &dimension, "sum of the observations' impacts", NULL);
+  int helpful =
+      add_array(ctx, product, "helpful", NC_INT64, 1, &dimension, "observations with a negative impact", NULL);
+  for (size_t t = 0; t < (size_t)types.count; t++) {
+    NETCDF(ctx, product, nc_put_var1_double(product->group, sum, &t, &summary->impacts[t].sum));
+    NETCDF(ctx, product, nc_put_var1_double(product->group, helpful, &t, &summary->impacts[t].helpful));
+  }
+}
+
+/* ---- Per variable ---- */
+
+enum { MPI_RANK = POINT_MAPS, FORECAST_SPREAD, ANALYSIS_SPREAD, ANALYSIS_MEAN, MEAN_INCREMENT, MAPS };
+
+static const struct {
+  const char *name, *meaning;
+} map_titles[MAPS] = {[KAIROS_POINT_OBSERVATIONS] = {"observations", "observations used, with a positive weight"},
+                      [KAIROS_POINT_SIGNAL] = {"signal", "degrees of freedom for signal"},
+                      [KAIROS_POINT_INFLATION] = {"inflation", "multiplicative inflation that was applied"},
+                      [MPI_RANK] = {"mpi_rank", "the rank that held the point"},
+                      [FORECAST_SPREAD] = {"forecast_spread", "standard deviation of the forecast"},
+                      [ANALYSIS_SPREAD] = {"analysis_spread", "standard deviation of the analysis"},
+                      [ANALYSIS_MEAN] = {"analysis_mean", "mean of the analysis"},
+                      [MEAN_INCREMENT] = {"mean_increment", "mean of the analysis less that of the forecast"}};
+
+/* The store of one of an analysed variable's maps, or NULL if it is not wanted. The ranks and the increment are made when
+ * they are written, so they have a store of their shape here. */
+static const struct store *source_of_map(const struct findings *findings, int64_t v, int map, bool with_ranks) {
+  const struct point_maps *points = &findings->analysis->maps[findings->description->states.items[v].set];
+  const struct survey *survey = &findings->analysis->surveys[v];
+  switch (map) {
+    case MPI_RANK: return with_ranks ? points->diagnostics[0] : NULL;
+    case FORECAST_SPREAD: return findings->forecast->variables[v].spread;
+    case ANALYSIS_SPREAD: return survey->spread;
+    case ANALYSIS_MEAN:
+    case MEAN_INCREMENT: return survey->spread ? survey->mean : NULL;
+    default: return points->diagnostics[map];
+  }
+}
+
+static void subtract_stores(struct context *ctx, const struct store *after, const struct store *before,
+                            const struct store *difference) {
+  for (int64_t piece = 0; piece < difference->pieces; piece++) {
+    struct field minuend = open_piece(ctx, after, piece);
+    struct field subtrahend = open_piece(ctx, before, piece);
+    struct field field = open_blank_piece(ctx, difference, piece);
+    for (int64_t i = 0; i < field_size(&field); i++)
+      set_field_value(&field, i, field_value(&minuend, i) - field_value(&subtrahend, i));
+    save_piece(ctx, difference, &field);
+    close_piece(difference, &field);
+    close_piece(before, &subtrahend);
+    close_piece(after, &minuend);
+  }
+}
+
+static void write_map(struct context *ctx, const struct findings *findings, int64_t v, int map, const struct store *source,
+                      struct map_array array) {
+  if (map != MPI_RANK && map != MEAN_INCREMENT) {
+    put_map(ctx, array, source);
+    return;
+  }
+  const struct store *made = new_store(ctx, source->division, source->grid, 1, source->levels, source->element);
+  if (map == MPI_RANK)
+    fill_store(ctx, made, ctx->rank);
+  else
+    subtract_stores(ctx, source, findings->forecast->variables[v].mean, made);
+  put_map(ctx, array, made);
+  release_store(made);
+}
+
+static void add_variables(struct context *ctx, struct product *product, const struct findings *findings, bool with_ranks) {
+  const struct ensemble *ensemble = findings->description->ensemble;
+  struct map_array(*arrays)[MAPS] = allocate(ctx, ensemble->analysed_count, sizeof *arrays);
+  enter_group(ctx, product, product->file, "variables");
+  int parent = product->group;
+  for (int64_t v = 0; v < ensemble->analysed_count; v++) {
+    struct map map = begin_map(ctx, product, parent, ensemble->variables[v]);
+    for (int m = 0; m < MAPS; m++) {
+      const struct store *source = source_of_map(findings, v, m, with_ranks);
+      const char *units = m > MPI_RANK ? ensemble->variables[v]->units : NULL;
+      if (source) arrays[v][m] = add_map(ctx, product, &map, map_titles[m].name, source, map_titles[m].meaning, units);
+    }
+  }
+
+  for (int64_t v = 0; v < ensemble->analysed_count; v++)
+    for (int m = 0; m < MAPS; m++) {
+      const struct store *source = source_of_map(findings, v, m, with_ranks);
+      if (source) write_map(ctx, findings, v, m, source, arrays[v][m]);
+    }
+}
+
+/* ---- The files ---- */
+
+bool write_diagnostics(struct context *ctx, const struct findings *findings, const struct summary *summary, bool with_ranks) {
+  const struct description *description = findings->description;
+  const struct staging *staging = &findings->files->staging;
+  struct product *product = begin_product(ctx, findings->forecast->settings.in_effect, staging, DIAGNOSTICS_FILE);
+  int members = (int)description->ensemble->members - (description->control >= 0);
+  NETCDF(ctx, product, nc_put_att_int(product->file, NC_GLOBAL, "members", NC_INT, 1, &members));
+  if (!isnan(description->time)) {
+    int id = add_array(ctx, product, "time", NC_DOUBLE, 0, NULL, "that was analysed", TIME_UNITS);
+    NETCDF(ctx, product, nc_put_var_double(product->file, id, &description->time));
+  }
+  add_names(ctx, product, "results", add_dimension(ctx, product, "result", staging->results.count), staging->results,
+            "the files that this run wrote");
+
+  add_observation_table(ctx, product, findings, summary->impacts);
+  add_types(ctx, product, summary->types, summary);
+  add_variables(ctx, product, findings, with_ranks);
+  return end_product(ctx, product);
+}
+
+bool write_increments(struct context *ctx, const struct findings *findings) {
+  const struct ensemble *ensemble = findings->description->ensemble;
+  const struct store *const *stores = findings->forecast->values.stores;
+  struct product *product = begin_product(ctx, findings->forecast->settings.in_effect, &findings->files->staging, INCREMENTS_FILE);
+  struct map_array *arrays = allocate(ctx, ensemble->variable_count, sizeof *arrays);
+  for (int64_t v = 0; v < ensemble->variable_count; v++) {
+    const struct variable *variable = ensemble->variables[v];
+    if (variable->use < FOLLOWER) continue;
+    struct map map = begin_map(ctx, product, product->file, variable);
+    arrays[v] = add_map(ctx, product, &map, "increment", stores[v], "analysis less forecast", variable->units);
+  }
+
+  for (int64_t v = 0; v < ensemble->variable_count; v++) {
+    if (ensemble->variables[v]->use < FOLLOWER) continue;
+    if (!agree(ctx, subtract_members(ctx, ensemble->variables[v], stores[v]))) return false;
+    put_map(ctx, arrays[v], stores[v]);
+  }
+  return end_product(ctx, product);
+}
