@@ -21,7 +21,7 @@ enum { MOST_SAMPLES = 16, FEWEST_SAMPLES = 8 };
 /* Errors are typically 10⁻⁷ times the amplification. The largest among hard random problems are four times that, or
  * about half as much on the blocked path, whose sums are shorter. */
 static const double accurate_amplification = 220;
-static const double accurate_if_blocked = 400;
+static const double accurate_if_blocked = 360;
 static const double usable_amplification = 10000;
 
 /* This is the factor of ‖w‖ in the amplification. */
