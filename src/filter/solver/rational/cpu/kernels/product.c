@@ -34,13 +34,14 @@ INLINE void panel_tile(const int form, const int rows, const int width, const pa
 
   const size_t row_step = p->out_row_step;
   const size_t panel_step = p->out_panel_step;
-  const int accumulates = p->accumulates;
   vec *out = p->out + first_row * row_step + first_panel * panel_step;
-  UNROLLED for (int r = 0; r < rows; r++) {
-    UNROLLED for (int c = 0; c < width; c++) {
-      vec *entry = out + r * row_step + c * panel_step;
-      *entry = accumulates ? *entry + sum[r][c] : sum[r][c];
+  if (p->accumulates) {
+    UNROLLED for (int r = 0; r < rows; r++) {
+      UNROLLED for (int c = 0; c < width; c++) sum[r][c] += out[r * row_step + c * panel_step];
     }
+  }
+  UNROLLED for (int r = 0; r < rows; r++) {
+    UNROLLED for (int c = 0; c < width; c++) out[r * row_step + c * panel_step] = sum[r][c];
   }
 }
 

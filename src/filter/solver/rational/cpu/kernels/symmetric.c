@@ -2,6 +2,24 @@
  * the first-level cache, and passes all the blocks of rows over them. */
 #include "solver/rational/cpu/kernels/symmetric.h"
 
+/* A lone square of few lanes has too few sums to hide their latency. So its even and odd steps are summed apart. */
+INLINE void multiply_small_square(const panel_product *p) {
+  vec sums[2][LANES] = {{{0}}};
+  ptrdiff_t k = p->depth % 2;
+  UNROLLED for (int r = 0; r < LANES; r++) sums[1][r] = k ? p->scalars[r] * p->panels[0] : splat(0);
+  for (; k < p->depth; k += 2) {
+    UNROLLED for (int half = 0; half < 2; half++) {
+      const vec column = in_register(p->panels[k + half]);
+      const real *scalars = p->scalars + (k + half) * LANES;
+      UNROLLED for (int r = 0; r < LANES; r++) sums[half][r] = add_product(sums[half][r], splat(scalars[r]), column);
+    }
+  }
+  UNROLLED for (int r = 0; r < LANES; r++) {
+    vec *entry = p->out + r * p->out_row_step;
+    *entry = p->accumulates ? *entry + (sums[0][r] + sums[1][r]) : sums[0][r] + sums[1][r];
+  }
+}
+
 /* Multiplies the panels from `first` up to `end` by every block of rows that reaches them. */
 static void multiply_columns(const symmetric_product *p, int first, int end, lookahead *ahead) {
   const int skipped = p->skips_whole_squares ? p->order / LANES : 0;
@@ -16,14 +34,19 @@ static void multiply_columns(const symmetric_product *p, int first, int end, loo
     product.scalars = (const real *)(p->panels + block * p->panel_pitch);
     product.out = square_at(&p->result, block, first);
     product.out_row_step = row_step(&p->result, block);
-    if (product.panel_count > 0) multiply_packed(&product, ahead);
+    if (LANES <= 4 && product.panel_count == 1 && product.rows == LANES) {
+      multiply_small_square(&product);
+    } else if (product.panel_count > 0) {
+      multiply_packed(&product, ahead);
+    }
   }
 }
 
 void multiply_symmetric(const symmetric_product *product, lookahead *ahead) {
   const int panels = vectors_for(product->order);
-  const int fitting = PANEL_BYTES / (product->depth * VECTOR_BYTES);
-  const int step = fitting >= panels ? panels : larger(fitting / PRODUCT_PANELS, 1) * PRODUCT_PANELS;
+  const int panel_bytes = product->depth * VECTOR_BYTES;
+  const int all_fit = panels * panel_bytes <= PANEL_BYTES;
+  const int step = all_fit ? panels : larger(PANEL_BYTES / (panel_bytes * PRODUCT_PANELS), 1) * PRODUCT_PANELS;
   for (int first = 0; first < panels; first += step)
     multiply_columns(product, first, smaller(first + step, panels), ahead);
 }
