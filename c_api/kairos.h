@@ -223,9 +223,9 @@ KAIROS_EXPORT kairos_status kairos_get_timings(kairos_filter *filter, const char
 
 /* ---- Transforms: an analysis computed once, and applied to any fields on the same points ---- */
 
-/* Stores members² numbers per point, for `variable`; with NULL, as many again for each list of `Observation Types`
- * under `Variables`. Calls with the same sites, observations and predictions are of one cycle: they share its rotation
- * and its inflation, which adapts once. */
+/* Stores members² numbers per point, and more for augmented members (doc/ensemble.md), for `variable`; with NULL, as
+ * many again for each list of `Observation Types` under `Variables`. Calls with the same sites, observations and
+ * predictions are of one cycle: they share its random draws and its inflation, which adapts once. */
 KAIROS_EXPORT kairos_status kairos_transforms_create(kairos_filter *filter, int64_t members, const char *variable,
                                                      const double *predicted, int64_t predicted_stride,
                                                      const double *values, const double *error_variances,
@@ -274,8 +274,9 @@ KAIROS_EXPORT kairos_status kairos_get_cutoff(const kairos_filter *filter, doubl
 KAIROS_EXPORT kairos_status kairos_set_cutoff(kairos_filter *filter, double cutoff, double memory);
 
 /* How much each observation changed eᵀCe, with e the error of a later forecast's mean and C diagonal. The observations
- * are given as to their analysis, and `forecast` has the members from it. `sensitivity` has one member:
- * C(e + the error without the analysis). */
+ * are given as to their analysis, with any augmented members' predictions, and `forecast` has the members from it.
+ * `sensitivity` has one member: C(e + the error without the analysis). The filter must have that analysis' settings,
+ * and either be fresh in the state that it had then, or have made it within its last eight. */
 KAIROS_EXPORT kairos_status kairos_impacts(kairos_filter *filter, int64_t members, const kairos_fields *forecast,
                                            const kairos_fields *sensitivity, const double *predicted,
                                            int64_t predicted_stride, const double *values,

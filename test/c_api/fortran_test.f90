@@ -314,6 +314,7 @@ contains
     type(kairos_filter) :: filter
     type(kairos_fields) :: state, further
     real(real64), target :: x(points, members), augmented(points, 2 * members)
+    real(real64), allocatable :: modes(:, :)
     integer :: count
     call ok(kairos_create(MPI_COMM_WORLD, "Localization: {Geometry: Cartesian, Cutoff: 0.5, Vertical Space: Model, " // &
                           "Vertical Cutoff: 1}", filter))
@@ -323,7 +324,10 @@ contains
     call ok(kairos_fields_create(further))
     call ok(kairos_fields_add(state, "x", x))
     call ok(kairos_fields_add(further, "x", augmented))
+    call ok(kairos_set_piece(filter, 1))
     call ok(kairos_set_levels(filter, [1.0_real64]))
+    call ok(kairos_get_modes(filter, modes))
+    call near([abs(modes)], [1.0_real64], "one level has one mode")
     call ok(kairos_set_static_ensemble(filter, state))
     call ok(kairos_get_augmented_count(filter, members, count))
     call check(count == 2 * members, "one mode of both ensembles")

@@ -231,6 +231,21 @@ static void additive_inflation_draws_from_the_static_ensemble(void) {
   CHECK(drawn == 63, "each static member goes to one member; the set is %d", drawn);
 }
 
+/* Each run has a fresh filter, so only the forecast tells the cycles apart. */
+static void additive_inflation_draws_anew_without_observations(void) {
+  const columns c = make_columns(2, 6, 20, 0, 18);
+  const int count = c.p.members * c.p.rows;
+  double *noise[2];
+  for (int cycle = 0; cycle < 2; cycle++) {
+    noise[cycle] = by_operator(&c, PLANE "Inflation: {Additive: 1}");
+    for (int e = 0; e < count; e++) {
+      noise[cycle][e] -= c.p.ensemble[e];
+      c.p.ensemble[e] += 1;
+    }
+  }
+  CHECK(difference(noise[0], noise[1], count) > 0.5, "both cycles drew the same static members");
+}
+
 static void the_partition_changes_no_bit(void) {
   for (int seed = 0; seed < 3; seed++) {
     columns c = make_columns(9, 5, 4, 45, 13 + seed);
@@ -289,7 +304,8 @@ const test_case gain_cases[] = {CASE(one_flat_mode_is_the_letkf),
                                 CASE(the_caller_may_predict_the_augmented_members),
                                 CASE(masked_and_constant_rows_keep_their_bits),
                                 CASE(additive_inflation_draws_from_the_static_ensemble),
-                                CASE(the_partition_changes_no_bit),
+CASE(additive_inflation_draws_anew_without_observations),
+CASE(the_partition_changes_no_bit),
                                 CASE(what_is_missing_is_named),
                                 CASE(senseless_combinations_are_refused_by_name),
                                 {0}};

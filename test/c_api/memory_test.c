@@ -167,6 +167,24 @@ static void q_is_never_stored_whole(void) {
   free_case_memory();
 }
 
+static void static_floats_stay_floats(void) {
+  enum { POINTS = 1000, STATICS = 200 };
+  static float members[STATICS][POINTS];
+  const problem p = line_of(POINTS);
+  kairos_filter *filter = filter_for(&p, PLANE);
+  kairos_fields *fields = NULL;
+  OK(kairos_fields_create(&fields));
+  OK(kairos_fields_add(fields, "state", KAIROS_FLOAT, members, 1, 1, 1, POINTS));
+
+  const int64_t before = heap_in_use();
+  OK(kairos_set_static_ensemble(filter, STATICS, fields));
+  const double ratio = (double)(heap_in_use() - before) / sizeof members;
+  CHECK(ratio >= 1 && ratio < 1.1, "the filter's copy takes %g times their size", ratio);
+  kairos_fields_destroy(&fields);
+  kairos_destroy(&filter);
+  free_case_memory();
+}
+
 static void rounds_leak_nothing(void) {
   int64_t settled = 0;
   short_rank = -1;
@@ -187,6 +205,7 @@ int main(int argc, char **argv) {
   use_settings(argc - 1, argv + 1);
   if (heap_is_watched() && ranks > 1) shortages_are_shared_and_leave_no_trace();
   if (heap_is_watched() && ranks == 1) q_is_never_stored_whole();
+  if (heap_is_watched() && ranks == 1) static_floats_stay_floats();
   if (ranks == 1) rounds_leak_nothing(); /* MPI's own buffers grow with more; a sanitizer finds the leaks itself */
   MPI_Finalize();
   return heap_is_watched() || ranks == 1 ? test_failures > 0 : TEST_SKIPPED;

@@ -312,6 +312,12 @@ def test_the_gain_form_with_a_static_ensemble(p):
     augmented = letkf.augment(p.forecast)
     letkf.set_augmented_predictions(augmented.reshape(len(augmented), -1) @ p.h.T)
     assert_close(p.analyze(letkf, p.predicted), expected, 1e-12)
+    assert_close(np.abs(letkf.modes), np.abs(reference.vertical_modes(levels, 5, 2).T), 1e-12)
+
+    every_column = np.concatenate([p.predicted, augmented.reshape(len(augmented), -1) @ p.h.T])
+    letkf.set_piece(seed=3)
+    letkf.set_predictor(lambda observations: every_column[:, observations])
+    assert_close(p.analyze(letkf), expected, 1e-12)
     letkf.set_operator(p.h)
     assert_close(p.analyze(letkf), expected, 1e-12)
 
