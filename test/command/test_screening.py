@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import reference
 from cases import COUNT, EAST, LAT, LON, NORTH, Array, assert_close, write_netcdf
 
 USED, OUTLIER, OUTSIDE, NO_POSITION, NO_VARIABLE, MERGED, NO_ERROR, IMPOSSIBLE = 0, 3, 17, 18, 20, 26, 27, 28
@@ -121,8 +122,10 @@ def test_the_pixels_in_a_cell_of_the_model_count_as_one(case, ranks):
 
     assert sorted(flags_of(case)) == [USED] + [MERGED] * 15
     forecast = case.ps[:, 3, 3]
-    gain = forecast.var(ddof=1) / (forecast.var(ddof=1) + 0.4**2)
-    assert_close(case.result("ps")[:, 3, 3].mean(), forecast.mean() + gain * (290 - forecast.mean()), 1e-6)
+    pixel_sites = [(LAT[3] + north, LON[3] + east) for north in around for east in around]
+    predicted = np.mean([reference.interpolate(case.ps, (LAT, LON), site) for site in pixel_sites], axis=0)
+    gain = np.cov(forecast, predicted)[0, 1] / (predicted.var(ddof=1) + 0.4**2)
+    assert_close(case.result("ps")[:, 3, 3].mean(), forecast.mean() + gain * (290 - predicted.mean()), 1e-6)
 
     case.run("--set", "Observation Types/analysed_sst/Superobservation=0")
     assert not flags_of(case).any()

@@ -69,7 +69,7 @@ bool settle_filter(struct context *ctx, const struct config *config, const struc
 
 bool settle_screening(struct context *ctx, const struct config *config, const struct filter_settings *settings,
                       struct screening screening, const kairos_parameters **result) {
-  static const char *const needless[] = {"Huber Threshold", "Localization/Adaptive"};
+  static const char *const needless[] = {"Huber Threshold", "Localization/Adaptive", "Localization/Distance"};
   kairos_parameters *copy;
   if (!copy_settings(ctx, settings->analysis, &copy)) return false;
   *result = copy;

@@ -40,17 +40,19 @@ static bool are_equal(struct key a, struct key b) {
   return true;
 }
 
-static double error_if_usable(const struct candidates *candidates, int64_t site, double *buffer) {
+static bool is_predicted(const struct candidates *candidates, int64_t site, double *buffer) {
   const double *predicted = predictions_of(candidates, site, buffer);
   for (int64_t m = 0; m < candidates->description->ensemble->members; m++)
-    if (!isfinite(predicted[m])) return INFINITY;
-  return candidates->sites.items[site].numbers[OBS_ERROR];
+    if (!isfinite(predicted[m])) return false;
+  return true;
 }
 
 static bool is_better(const struct candidates *candidates, int64_t site, int64_t other, double *buffer) {
   const struct observation *sites = candidates->sites.items;
-  double own_error = error_if_usable(candidates, site, buffer);
-  double other_error = error_if_usable(candidates, other, buffer);
+  bool has_predictions = is_predicted(candidates, site, buffer);
+  if (has_predictions != is_predicted(candidates, other, buffer)) return has_predictions;
+  double own_error = sites[site].numbers[OBS_ERROR];
+  double other_error = sites[other].numbers[OBS_ERROR];
   if (own_error != other_error) return own_error < other_error;
   return number_of(candidates->description, &sites[site]) < number_of(candidates->description, &sites[other]);
 }
