@@ -10,15 +10,6 @@
 #include "support/paths.h"
 #include "support/ranks.h"
 
-bool apply_overrides(struct context *ctx, struct names overrides, kairos_parameters *settings) {
-  for (int64_t i = 0; i < overrides.count; i++) {
-    char *value = format(ctx, "%s", overrides.items[i]), *key = trim(strsep(&value, "="));
-    if (!library_ok(ctx, kairos_parameters_set(settings, key, value)))
-      return fail(ctx, "--set %s: %s", overrides.items[i], ctx->message);
-  }
-  return true;
-}
-
 static void print_memory(struct context *ctx, struct memory_estimate memory) {
   say(ctx,
       "Memory for each of %d rank%s: about %.2f GB (ensemble %.2f, observations %.2f, localization %.2f, the rest "

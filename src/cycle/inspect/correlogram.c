@@ -6,9 +6,12 @@
 /* A band with fewer pairs joins the next one, lest the chance of a few small correlations decide the cutoff. */
 enum { FEWEST_PAIRS = 30 };
 
+/* A taper has fallen to about this factor at half its cutoff. */
+#define HALFWAY_FACTOR 0.5
+
 int band_of(const struct correlogram *correlogram, double distance) {
   double band = BANDS + floor(BANDS_PER_OCTAVE * log2(distance / correlogram->longest));
-  return band < 0 ? 0 : band < BANDS ? (int)band : BANDS - 1;
+  return (int)fmax(0, fmin(band, BANDS - 1));
 }
 
 void add_pair(struct correlogram *correlogram, double distance, double correlation) {
@@ -24,7 +27,7 @@ static double optimal_localization(struct band band, double members) {
 }
 
 double cutoff_of(const struct correlogram *correlogram, int64_t members) {
-  if (members < 3) return NAN; /* two members always correlate perfectly */
+  if (members < FEWEST_CORRELATED) return NAN;
 
   double last_distance = 0;
   double last_factor = 1;
@@ -37,8 +40,11 @@ double cutoff_of(const struct correlogram *correlogram, int64_t members) {
 
     double distance = joined.distances / (double)joined.pairs;
     double factor = optimal_localization(joined, (double)members);
-    if (factor <= 0.5)
-      return 2 * (last_distance + (distance - last_distance) * (last_factor - 0.5) / (last_factor - factor));
+    if (factor <= HALFWAY_FACTOR) {
+      double beyond_last = (distance - last_distance) * (last_factor - HALFWAY_FACTOR) / (last_factor - factor);
+      return 2 * (last_distance + beyond_last);
+    }
+
     last_distance = distance;
     last_factor = factor;
     joined = (struct band){0};

@@ -10,16 +10,17 @@
 #include <stdint.h>
 
 enum {
-  BANDS_PER_OCTAVE = 4,         /* the distances in a band differ by at most a fifth */
-  BANDS = 24 * BANDS_PER_OCTAVE /* down to a few metres on the globe */
+  BANDS_PER_OCTAVE = 4,          /* The distances in a band differ by at most a fifth. */
+  BANDS = 24 * BANDS_PER_OCTAVE, /* They reach down to a few metres on the globe. */
+  FEWEST_CORRELATED = 3          /* Two members always correlate perfectly. */
 };
 
 /* It starts as zeros, but for `longest`. */
 struct correlogram {
-  double longest; /* the distance at which the last band ends */
+  double longest; /* The distance at which the last band ends. */
   struct band {
     int64_t pairs;
-    double distances, squares; /* sums over the pairs: of the distance, and of the squared correlation */
+    double distances, squares; /* The sums over the pairs of the distance, and of the squared correlation. */
   } bands[BANDS];
 };
 

@@ -12,11 +12,11 @@
 #include "support/random.h"
 
 enum {
-  MOST_VARIABLES = 4,       /* enough for a median, which one odd variable does not move */
-  MOST_TRIED = 8,           /* variables, since some may have no spread */
-  ANCHORS = 512,            /* points around which pairs are drawn; the estimate then varies by a few percent */
-  PARTNERS = 4,             /* of each anchor in each band; more would hardly be independent */
-  VERTICAL_PAIRS = 1 << 17, /* gives thousands of pairs of adjacent levels, even among a hundred levels */
+  MOST_VARIABLES = 4,       /* They are enough for a median, which one odd variable does not move. */
+  MOST_TRIED = 8,           /* So many variables are tried, since some may have no spread. */
+  ANCHORS = 512,            /* Pairs are drawn around so many points. The estimate then varies by a few percent. */
+  PARTNERS = 4,             /* Each anchor has so many in each band. More would hardly be independent. */
+  VERTICAL_PAIRS = 1 << 17, /* This gives thousands of pairs of adjacent levels, even among a hundred levels. */
 };
 
 /* With less, an observation in the middle of four cells would reach none of them with a useful weight. */
@@ -36,15 +36,16 @@ static double lower_median(double *numbers, int64_t count) {
   return count ? numbers[(count - 1) / 2] : NAN;
 }
 
+/* A random index below `range`, which depends only on how many have been drawn before. */
 static int64_t draw(uint64_t *counter, int64_t range) { return (int64_t)(scramble((*counter)++) % (uint64_t)range); }
 
 /* ---- The variables' estimates together ---- */
 
 struct tally {
   double cutoffs[MOST_VARIABLES];
-  struct names variables; /* that gave them */
-  int64_t members;        /* in the smallest of their samples */
-  const char *failure;    /* why a sample could not be read, or NULL */
+  struct names variables; /* Those that gave the cutoffs. */
+  int64_t members;        /* How many the smallest of their samples has. */
+  const char *failure;    /* Why a sample could not be read, or NULL. */
 };
 
 static void enter_cutoff(struct context *ctx, struct tally *tally, const struct variable *variable, double cutoff,
@@ -62,7 +63,8 @@ static const char *source_text(struct context *ctx, const struct tally *tally) {
 
 static const char *obstacle_text(const struct ensemble *ensemble, const struct tally *tally) {
   if (tally->failure) return tally->failure;
-  return ensemble->members < 3 ? "an estimate needs three members" : "too few points have a spread for an estimate";
+  return ensemble->members < FEWEST_CORRELATED ? "an estimate needs three members"
+                                               : "too few points have a spread for an estimate";
 }
 
 static struct estimate rounded(struct context *ctx, double cutoff, const char *reason) {
@@ -85,6 +87,7 @@ static void pair_with_anchor(const struct sample *sample, const struct place *pl
   for (const struct place *place = places; place < places + count; place++) {
     double distance = distance_on(sample->grid, anchor->at, place->at);
     if (!(distance > 0)) continue;
+
     int band = band_of(correlogram, distance);
     int64_t slot = seen[band] < PARTNERS ? seen[band] : draw(counter, seen[band] + 1);
     if (slot < PARTNERS) partners[band][slot] = place;
@@ -103,7 +106,8 @@ static double horizontal_cutoff_of(struct context *ctx, const struct sample *sam
   for (int64_t i = 0; i < sample->count; i++) {
     if (!has_spread(sample, i) || !has_position(sample->grid, sample->cells[i])) continue;
     places[count].point = i;
-    embed_cell(sample->grid, sample->cells[i], places[count++].at);
+    embed_cell(sample->grid, sample->cells[i], places[count].at);
+    count++;
   }
 
   struct correlogram correlogram = {.longest = extent};
@@ -116,7 +120,7 @@ static double horizontal_cutoff_of(struct context *ctx, const struct sample *sam
   return cutoff_of(&correlogram, sample->members);
 }
 
-/* On the middle level; or on an outer one if that tells nothing, as it does where it lies below the sea floor. */
+/* Takes the middle level. If that tells nothing, as it does below the sea floor, it takes an outer one. */
 static void tally_horizontal(struct context *ctx, const struct ensemble *ensemble, const struct variable *variable,
                              double extent, struct tally *tally) {
   const int64_t levels[] = {variable->level_count / 2, 0, variable->level_count - 1};
@@ -150,6 +154,7 @@ struct estimate estimate_cutoff(struct context *ctx, struct ensemble *ensemble, 
   if (isnan(cutoff))
     return rounded(ctx, fmin(GUESSED_CELLS * cell_size, most),
                    format(ctx, "a guess, since %s", obstacle_text(ensemble, &tally)));
+
   const char *source = source_text(ctx, &tally);
   if (cutoff < least) return rounded(ctx, least, format(ctx, "%g cells, though %s are shorter", FEWEST_CELLS, source));
   if (cutoff > most) return rounded(ctx, most, format(ctx, "limited by the grid's size, since %s are longer", source));
@@ -190,14 +195,14 @@ static double greatest_gap(const struct sample *sample, const double *levels) {
 static bool tally_vertical(struct context *ctx, struct ensemble *ensemble, struct variable *variable,
                            enum vertical kind, struct tally *tally, double *gap) {
   struct vertical_coordinate coordinate;
-  if (!find_vertical(ctx, &ensemble->scope, quantity_of(ctx, &ensemble->scope, variable), kind, &coordinate))
-    return false;
+  if (!find_vertical(ctx, &ensemble->scope, quantity_of(ctx, variable), kind, &coordinate)) return false;
   if (!coordinate.levels) return true;
 
   struct sample sample;
   if (!read_sample(ctx, ensemble, variable, ALL_LEVELS, &sample)) return false;
   double *levels = allocate(ctx, sample.count * sample.levels, sizeof *levels);
   if (!read_sample_levels(ctx, ensemble, &sample, coordinate.levels, levels)) return false;
+
   for (int64_t point = 0; point < sample.count * sample.levels; point++) {
     double level = kind == PRESSURE ? log(levels[point]) : levels[point];
     levels[point] = isfinite(level) && has_spread(&sample, point) ? level : NAN;
@@ -226,6 +231,7 @@ struct estimate estimate_vertical_cutoff(struct context *ctx, struct ensemble *e
   const char *obstacle = obstacle_text(ensemble, &tally);
   if (isnan(cutoff))
     return (struct estimate){fallback, isnan(fallback) ? obstacle : format(ctx, "the preset's, since %s", obstacle)};
+
   const char *source = source_text(ctx, &tally);
   if (isinf(cutoff)) return (struct estimate){NAN, format(ctx, "%s reach through the whole column", source)};
   /* With less, an observation between the two levels that lie farthest apart would reach neither. */

@@ -3,17 +3,14 @@
 #ifndef KAIROS_ESTIMATE_H
 #define KAIROS_ESTIMATE_H
 
-#include "state/files/ensemble.h"
-
-struct estimate {
-  double cutoff;      /* to two digits; NaN if there is none */
-  const char *reason; /* for the user: where the number comes from, or why there is none */
-};
+#include "inspect/proposal.h"
+#include "state/files/description.h"
 
 /* `variables` are known to the ensemble, and there is at least one. This always gives a cutoff, if only a guess. */
 struct estimate estimate_cutoff(struct context *ctx, struct ensemble *ensemble, struct names variables);
 
-/* In ln p for a pressure, and otherwise in m. Where the members cannot tell, it is `fallback`, which may be NaN. */
+/* The cutoff is in ln p for a pressure, and otherwise in m. Where the members cannot tell, it is `fallback`, which may
+ * be NaN. */
 struct estimate estimate_vertical_cutoff(struct context *ctx, struct ensemble *ensemble, struct names variables,
                                          enum vertical kind, double fallback);
 

@@ -4,17 +4,20 @@
 
 #include <string.h>
 
-#include "state/files/coordinates.h"
+#include "state/files/conventions.h"
 
 #define BETWEEN_NAMES " \t\n|,:()+-*/^<>=!&?"
 
-/* What the members' files have, and what they ask for. */
-struct needs {
-  struct name_index positions; /* the names that the settings give for them */
-  struct name_index names;     /* of masks, in formulas, and in the members' attributes */
-  struct name_index lengths;   /* of the members' dimensions, as text */
+struct grid_needs {
+  const struct ensemble *ensemble;
+  struct file_list members;    /* One data set of each kind. */
+  struct name_index positions; /* The names that the settings give for the positions. */
+  struct name_index names;     /* Those of masks, those in formulas, and those in the members' attributes. */
+  struct name_index lengths;   /* The lengths of the members' dimensions, as text. */
   bool has_longitude;
 };
+
+/* ---- What is needed ---- */
 
 static void enter_words(struct context *ctx, struct name_index *index, const char *text) {
   struct names words = split(ctx, text, BETWEEN_NAMES);
@@ -25,7 +28,7 @@ static void enter_setting(struct context *ctx, struct name_index *index, const s
   for (int64_t t = 0; t < setting->texts.count; t++) enter_words(ctx, index, setting->texts.items[t]);
 }
 
-static void add_needs_of_settings(struct context *ctx, const struct config *config, struct needs *needs) {
+static void add_needs_of_settings(struct context *ctx, const struct config *config, struct grid_needs *needs) {
   enter_setting(ctx, &needs->positions, &config->ensemble.coordinates);
   enter_setting(ctx, &needs->positions, &config->ensemble.connectivity);
   enter_setting(ctx, &needs->names, &config->ensemble.mask);
@@ -41,33 +44,30 @@ static void add_needs_of_settings(struct context *ctx, const struct config *conf
     if (!config->derived[d].observed_as.count) enter_setting(ctx, &needs->names, &config->derived[d].formulas);
 }
 
-static void add_needs_of_member(struct context *ctx, const struct ensemble *ensemble, const struct dataset *dataset,
-                                struct needs *needs) {
+static void add_needs_of_member(struct context *ctx, const struct dataset *dataset, struct grid_needs *needs) {
   static const char *const attributes[] = {"coordinates", "formula_terms", "mesh", "grid_mapping"};
   for (int64_t a = 0; a < dataset->array_count; a++) {
     const struct array *array = dataset->arrays[a];
     for (int i = 0; i < LENGTH(attributes); i++)
       enter_words(ctx, &needs->names, text_attribute(ctx, array, attributes[i]));
     for (int d = 0; d < array->rank; d++) enter_name(ctx, &needs->lengths, format(ctx, "%zu", array->lengths[d]));
-    needs->has_longitude |= meaning_of(ctx, ensemble, array) == LONGITUDE;
+    needs->has_longitude |= meaning_of(ctx, needs->ensemble, array) == LONGITUDE;
   }
 }
 
-static struct needs find_needs(struct context *ctx, const struct ensemble *ensemble) {
-  struct needs needs = {0};
-  add_needs_of_settings(ctx, ensemble->config, &needs);
-  const struct ensemble_file *files = ensemble->files.items;
-  for (int64_t f = 0; f < ensemble->files.count; f++) {
-    bool is_new = files[f].dataset != NULL;
-    for (int64_t earlier = 0; earlier < f && is_new; earlier++)
-      is_new = !files[earlier].dataset || !are_alike(files[earlier].dataset, files[f].dataset);
-    if (is_new) add_needs_of_member(ctx, ensemble, files[f].dataset, &needs);
-  }
+const struct grid_needs *find_grid_needs(struct context *ctx, const struct ensemble *ensemble) {
+  struct grid_needs *needs = allocate(ctx, 1, sizeof *needs);
+  needs->ensemble = ensemble;
+  needs->members = unlike_files(ctx, &ensemble->files, NULL);
+  add_needs_of_settings(ctx, ensemble->config, needs);
+  for (int64_t f = 0; f < needs->members.count; f++) add_needs_of_member(ctx, needs->members.items[f].dataset, needs);
   return needs;
 }
 
-/* Whether each of its dimensions is as long as one of the members', or is staggered from one. */
-static bool fits(struct context *ctx, const struct needs *needs, const struct array *array) {
+/* ---- What a file offers ---- */
+
+/* Whether each of an array's dimensions is as long as one of the members', or is staggered from one. */
+static bool fits(struct context *ctx, const struct grid_needs *needs, const struct array *array) {
   for (int d = 0; d < array->rank; d++) {
     bool is_known = array->lengths[d] == 1;
     for (size_t length = array->lengths[d] - 1; length <= array->lengths[d] + 1; length++)
@@ -88,28 +88,27 @@ static bool is_mask(struct context *ctx, const struct array *array) {
          (standard_name && strstr(standard_name, "binary_mask"));
 }
 
-/* The positions that a preset names count even where they do not fit, so that the analysis can say what is wrong. But
- * any file may have a `lon`. */
-static const char *role_in_grid(struct context *ctx, const struct ensemble *ensemble, const struct needs *needs,
-                                const struct array *array) {
+static const char *role_in_grid(struct context *ctx, const struct grid_needs *needs, const struct array *array) {
+  /* The positions that a preset names count even where they do not fit, so that the analysis can say what is wrong. But
+   * any file may have a `lon`. */
   bool has_common_name = is_one_of(array->name, "lon|lat|longitude|latitude");
   bool is_fit = fits(ctx, needs, array);
   if (look_up_index(&needs->positions, array->name) >= 0 && (is_fit || !has_common_name))
     return "which the model's settings name for its grid";
   if (!is_fit) return NULL;
-  if (meaning_of(ctx, ensemble, array) == LONGITUDE && (array->rank > 1 || !needs->has_longitude))
-    return "a longitude that fits the members";
-  if (meaning_of(ctx, ensemble, array) == PLANE_X && !needs->has_longitude) return "a position that fits the members";
+
+  enum meaning meaning = meaning_of(ctx, needs->ensemble, array);
+  if (meaning == LONGITUDE && (array->rank > 1 || !needs->has_longitude)) return "a longitude that fits the members";
+  if (meaning == PLANE_X && !needs->has_longitude) return "a position that fits the members";
   if (is_mask(ctx, array) && array->rank > 0) return "a mask that fits the members";
   return is_named(ctx, &needs->names, array) ? "which the members or the model's settings refer to" : NULL;
 }
 
-const char *sign_of_grid(struct context *ctx, const struct ensemble *ensemble, const struct dataset *dataset) {
-  struct needs needs = find_needs(ctx, ensemble);
+const char *sign_of_grid(struct context *ctx, const struct grid_needs *needs, const struct dataset *dataset) {
   for (int64_t a = 0; a < dataset->array_count; a++) {
     const struct array *array = dataset->arrays[a];
-    if (first_present(ctx, &ensemble->files, array->name)) continue;
-    const char *role = role_in_grid(ctx, ensemble, &needs, array);
+    if (first_present(ctx, &needs->members, array->name)) continue;
+    const char *role = role_in_grid(ctx, needs, array);
     if (role) return format(ctx, "it has %s, %s", array->name, role);
   }
   return NULL;

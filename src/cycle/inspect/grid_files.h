@@ -1,10 +1,14 @@
-/* Telling whether a file describes the members' grid. */
+/* Tells whether a file describes the members' grid. */
 #ifndef KAIROS_GRID_FILES_H
 #define KAIROS_GRID_FILES_H
 
-#include "state/files/ensemble.h"
+#include "state/files/description.h"
 
-/* In words, what the data set has that the ensemble's files lack and need; NULL if there is no such thing. */
-const char *sign_of_grid(struct context *ctx, const struct ensemble *ensemble, const struct dataset *dataset);
+/* What the ensemble's files have, and what they and the settings ask for. */
+struct grid_needs;
+const struct grid_needs *find_grid_needs(struct context *ctx, const struct ensemble *ensemble);
+
+/* Says in words what a data set has that the ensemble's files lack and need. NULL if there is no such thing. */
+const char *sign_of_grid(struct context *ctx, const struct grid_needs *needs, const struct dataset *dataset);
 
 #endif

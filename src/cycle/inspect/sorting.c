@@ -2,228 +2,186 @@
  * reason, which the proposal states, or else is left out with a warning. */
 #include "inspect/sorting.h"
 
-#include <string.h>
-
 #include "dataset/netcdf_file.h"
 #include "inspect/grid_files.h"
+#include "inspect/member_files.h"
 #include "observations/files.h"
-#include "state/files/coordinates.h"
-#include "state/files/describe.h"
 #include "state/files/members.h"
 #include "state/files/recognize.h"
 #include "support/paths.h"
-
-static void append(struct context *ctx, struct file_list *files, struct ensemble_file file) {
-  files->items = make_room(ctx, files->items, files->count, sizeof file);
-  files->items[files->count++] = file;
-}
-
-/* As a model leaves beside its restart in each member's folder. */
-static bool is_side_file(struct context *ctx, struct names paths, const char *path) {
-  int64_t namesakes = 0, datasets = 0;
-  for (int64_t p = 0; p < paths.count; p++) {
-    namesakes += same_text(last_part(ctx, paths.items[p]), last_part(ctx, path));
-    datasets +=
-        !datasets && same_text(parent_of(ctx, paths.items[p]), parent_of(ctx, path)) && is_dataset(ctx, paths.items[p]);
-  }
-  return namesakes > 1 && datasets > 0;
-}
 
 static void leave_out(struct context *ctx, const char *path, const char *reason, struct proposal *proposal) {
   add_name(ctx, &proposal->notes, format(ctx, "%s: not understood, and left out: %s", path, reason));
   warn(ctx, "%s is not understood, and is left out: %s", path, reason);
 }
 
-static bool has_members(struct context *ctx, const struct ensemble *ensemble, const struct dataset *dataset) {
-  const char *named = ensemble->source.member_dimension;
-  for (int64_t a = 0; a < dataset->array_count; a++) {
-    const struct array *array = dataset->arrays[a];
-    if (array->rank > 1 && (named ? find_dimension(array, named) : member_dimension(ctx, array)) >= 0) return true;
+/* ---- Observations ---- */
+
+/* What the paths that were given have in common. */
+struct neighbors {
+  struct name_index repeated_names;  /* The names that several of them end with. */
+  struct name_index dataset_folders; /* The folders in which one of them is a data set. */
+};
+
+static struct neighbors find_neighbors(struct context *ctx, struct names paths) {
+  struct neighbors neighbors = {0};
+  struct name_index names = {0};
+  for (int64_t p = 0; p < paths.count; p++) {
+    const char *name = last_part(ctx, paths.items[p]);
+    enter_name(ctx, look_up_index(&names, name) < 0 ? &names : &neighbors.repeated_names, name);
+
+    const char *folder = parent_of(ctx, paths.items[p]);
+    if (look_up_index(&neighbors.dataset_folders, folder) < 0 && is_dataset(ctx, paths.items[p]))
+      enter_name(ctx, &neighbors.dataset_folders, folder);
   }
-  return false;
+  return neighbors;
+}
+
+/* Whether a file is like those that a model leaves beside its restart, in each member's folder. */
+static bool is_side_file(struct context *ctx, const struct neighbors *neighbors, const char *path) {
+  return look_up_index(&neighbors->repeated_names, last_part(ctx, path)) >= 0 &&
+         look_up_index(&neighbors->dataset_folders, parent_of(ctx, path)) >= 0;
 }
 
 /* Observations go to the proposal, and all else to the ensemble's files. */
-static bool open_all(struct context *ctx, struct names paths, struct ensemble *ensemble, struct proposal *proposal) {
-  for (int64_t p = 0; p < paths.count; p++) {
-    struct names inside = {0};
-    const char *origin = paths.items[p];
-    if (!is_folder(ctx, origin)) add_name(ctx, &inside, origin);
-    if (is_folder(ctx, origin) ? !list_folder(ctx, origin, &inside) : !check_regular_file(ctx, origin)) return false;
-    for (int64_t f = 0; f < inside.count; f++) {
-      struct ensemble_file file = {inside.items[f], origin};
-      if (is_dataset(ctx, file.path) && !open_dataset(ctx, file.path, &file.dataset)) return false;
-      const char *sign = NULL;
-      const char *obstacle = NULL;
-      if (file.dataset) {
-        sign = sign_of_observations(ctx, ensemble->config, file.dataset);
-        if (!has_members(ctx, ensemble, file.dataset)) obstacle = sign_of_unreadable_observations(ctx, file.dataset);
-      } else if (file.path == origin && !is_side_file(ctx, paths, origin)) {
-        sign = "it is not NetCDF, and has the header of that format";
-      }
-
-      if (sign) {
-        add_name(ctx, &proposal->observation_files, file.path);
-        add_name(ctx, &proposal->observation_reasons, sign);
-      } else if (obstacle) {
-        leave_out(ctx, file.path, obstacle, proposal);
-      } else {
-        append(ctx, &ensemble->files, file);
-      }
-    }
+static void place_file(struct context *ctx, const struct neighbors *neighbors, struct ensemble_file file,
+                       struct ensemble *ensemble, struct proposal *proposal) {
+  const char *sign = NULL;
+  const char *obstacle = NULL;
+  if (file.dataset) {
+    sign = sign_of_observations(ctx, ensemble->config, file.dataset);
+    if (!has_members(ctx, ensemble, file.dataset)) obstacle = sign_of_unreadable_observations(ctx, file.dataset);
+  } else if (!was_found_in_folder(&file) && !is_side_file(ctx, neighbors, file.path)) {
+    sign = "it is not NetCDF, and has the header of that format";
   }
+
+  if (sign) {
+    add_name(ctx, &proposal->observation_files, file.path);
+    add_name(ctx, &proposal->observation_reasons, sign);
+  } else if (obstacle) {
+    leave_out(ctx, file.path, obstacle, proposal);
+  } else {
+    append_file(ctx, &ensemble->files, file);
+  }
+}
+
+static bool list_files(struct context *ctx, const char *origin, struct names *paths) {
+  if (is_folder(ctx, origin)) return list_folder(ctx, origin, paths);
+  add_name(ctx, paths, origin);
+  return check_regular_file(ctx, origin);
+}
+
+static bool open_all(struct context *ctx, struct names origins, struct ensemble *ensemble, struct proposal *proposal) {
+  /* Pipes and devices are refused before anything is read. */
+  struct names *paths = allocate(ctx, origins.count, sizeof *paths);
+  for (int64_t o = 0; o < origins.count; o++)
+    if (!list_files(ctx, origins.items[o], &paths[o])) return false;
+
+  struct neighbors neighbors = find_neighbors(ctx, origins);
+  for (int64_t o = 0; o < origins.count; o++)
+    for (int64_t p = 0; p < paths[o].count; p++) {
+      struct ensemble_file file = {.path = paths[o].items[p], .origin = origins.items[o]};
+      if (is_dataset(ctx, file.path) && !open_dataset(ctx, file.path, &file.dataset)) return false;
+      place_file(ctx, &neighbors, file, ensemble, proposal);
+    }
   return true;
 }
 
-/* A member has others like it, or holds them all. NULL for any other file. */
-static const char *sign_of_member(struct context *ctx, const struct ensemble *ensemble, const struct file_list *all,
-                                  const struct ensemble_file *file) {
-  if (file->origin != file->path) return "each folder is taken for a member";
-  if (!file->dataset) return "files that are not NetCDF lie beside each member, and are only copied";
-  if (has_members(ctx, ensemble, file->dataset)) return "a dimension counts the members";
-  for (const struct ensemble_file *other = all->items; other < all->items + all->count; other++) {
-    if (other == file || !other->dataset || other->tile != file->tile) continue;
-    if (are_alike(other->dataset, file->dataset)) return "several files have the same variables";
-    if (other->tile < 0 && differing_numbers(other->path, file->path) >= 0) return "their names differ only in numbers";
-  }
-  return NULL;
-}
-
-enum contents { SHARED_STATE = 1, OWN_POSITIONS = 2 };
-
-/* Whether a file has a variable of the members', and whether it has longitudes that they lack. */
-static int compare_contents(struct context *ctx, const struct ensemble *ensemble, const struct file_list *members,
-                            const struct dataset *dataset) {
-  int contents = 0;
-  for (int64_t a = 0; a < dataset->array_count; a++) {
-    const struct array *array = dataset->arrays[a];
-    bool shared = first_present(ctx, members, array->name) != NULL;
-    if (shared && array->rank > 1 && could_be_state(ctx, ensemble, array)) contents |= SHARED_STATE;
-    if (!shared && meaning_of(ctx, ensemble, array) == LONGITUDE) contents |= OWN_POSITIONS;
-  }
-  return contents;
-}
-
-static bool holds_any(struct context *ctx, const struct ensemble_file *file, struct names names) {
-  for (int64_t n = 0; n < names.count; n++)
-    if (first_present(ctx, &(struct file_list){1, (struct ensemble_file *)file}, names.items[n])) return true;
-  return false;
-}
-
-/* Some models write their grid beside each member. The first member's then serves. */
-static void find_grid_among_members(struct context *ctx, struct ensemble *ensemble) {
-  struct names proposed = ensemble->config->proposal.variables;
-  struct names coordinates = ensemble->config->ensemble.coordinates.texts;
-  for (int64_t f = 0; f < ensemble->files.count && coordinates.count; f++) {
-    const struct ensemble_file *file = &ensemble->files.items[f];
-    bool known = false;
-    for (int64_t g = 0; g < ensemble->grid_files.count && file->dataset; g++)
-      known |= ensemble->grid_files.items[g].tile == file->tile &&
-               are_alike(ensemble->grid_files.items[g].dataset, file->dataset);
-    struct names surest = split(ctx, coordinates.items[0], "|");
-    if (file->tile < 0) surest.count = 1;
-    if (file->dataset && !known && holds_any(ctx, file, surest) && !holds_any(ctx, file, proposed))
-      append(ctx, &ensemble->grid_files, *file);
-  }
-}
-
-static bool is_given_as_grid(struct context *ctx, const struct ensemble *ensemble, const struct ensemble_file *file) {
-  for (int64_t g = 0; g < ensemble->grid_files.count; g++)
-    if (same_text(real_path(ctx, ensemble->grid_files.items[g].path), real_path(ctx, file->path))) return true;
-  return false;
-}
-
-/* For a file that has no others like it. `plain` are the files that are plainly members'. */
-static const char *sign_of_lone_member(struct context *ctx, const struct ensemble *ensemble,
-                                       const struct file_list *plain, const struct ensemble_file *file) {
-  bool are_any = false;
-  for (int64_t f = 0; f < plain->count; f++) are_any |= plain->items[f].dataset != NULL;
-  if (are_any)
-    return compare_contents(ctx, ensemble, plain, file->dataset) == SHARED_STATE
-               ? format(ctx, "%s has fields of the other members", file->path)
-               : NULL;
-
-  struct names proposed = ensemble->config->proposal.variables;
-  if (!proposed.count) return "no other file could hold the model's state";
-  return holds_any(ctx, file, proposed) ? "they have variables that the model's preset analyses" : NULL;
-}
-
-/* Leaves the members in the ensemble's files, and returns the others. */
-static struct file_list keep_members(struct context *ctx, struct ensemble *ensemble, struct name_index *reasons) {
-  struct file_list all = ensemble->files;
-  struct file_list plain = {0};
-  struct file_list others = {0};
-  const char **signs = allocate(ctx, all.count, sizeof *signs);
-  for (int64_t f = 0; f < all.count; f++) all.items[f].tile = tile_number(ctx, ensemble->config, all.items[f].path);
-  for (int64_t f = 0; f < all.count; f++) {
-    signs[f] = sign_of_member(ctx, ensemble, &all, &all.items[f]);
-    if (signs[f]) append(ctx, &plain, all.items[f]);
-  }
-
-  ensemble->files = (struct file_list){0};
-  for (int64_t f = 0; f < all.count; f++) {
-    if (is_given_as_grid(ctx, ensemble, &all.items[f])) continue;
-    const char *sign = signs[f] ? signs[f] : sign_of_lone_member(ctx, ensemble, &plain, &all.items[f]);
-    if (sign) enter_name(ctx, reasons, sign);
-    append(ctx, sign ? &ensemble->files : &others, all.items[f]);
-  }
-  return others;
-}
+/* ---- Grid files ---- */
 
 static void note_grid_file(struct context *ctx, const char *path, const char *reason, struct proposal *proposal) {
   add_name(ctx, &proposal->grid_files, path);
   add_name(ctx, &proposal->notes, format(ctx, "%s: a grid file, since %s", path, reason));
 }
 
+static bool has_like(const struct file_list *files, const struct ensemble_file *file) {
+  for (int64_t f = 0; f < files->count; f++)
+    if (files->items[f].tile == file->tile && are_alike(files->items[f].dataset, file->dataset)) return true;
+  return false;
+}
+
+/* Some models write their grid beside each member. The first member's then serves. */
+static void find_grid_among_members(struct context *ctx, struct ensemble *ensemble, struct proposal *proposal) {
+  const struct config *config = ensemble->config;
+  struct names longitudes = split(ctx, first_text(&config->ensemble.coordinates), "|");
+  for (int64_t f = 0; f < ensemble->files.count && longitudes.count; f++) {
+    const struct ensemble_file *file = &ensemble->files.items[f];
+    if (!file->dataset || has_like(&ensemble->grid_files, file)) continue;
+
+    /* Without tiles, only the preset's first name for the longitude is a sure sign. */
+    struct names signs = {file->tile == NO_TILE ? 1 : longitudes.count, longitudes.items};
+    if (!holds_any(ctx, file, signs) || holds_any(ctx, file, config->proposal.variables)) continue;
+    append_file(ctx, &ensemble->grid_files, *file);
+    note_grid_file(ctx, file->path, "it has the model's coordinates but none of its state", proposal);
+  }
+}
+
+/* `others` are the data sets that are neither members nor observations. */
 static void find_grid_files(struct context *ctx, struct ensemble *ensemble, struct file_list others,
                             struct proposal *proposal) {
   for (int64_t f = 0; f < ensemble->grid_files.count; f++)
     note_grid_file(ctx, ensemble->grid_files.items[f].path, "Ensemble/Grid File names it", proposal);
 
-  for (const struct ensemble_file *file = others.items; file && file < others.items + others.count; file++) {
-    const char *sign = sign_of_grid(ctx, ensemble, file->dataset);
-    if (!sign) {
+  const struct grid_needs *needs = others.count ? find_grid_needs(ctx, ensemble) : NULL;
+  for (int64_t f = 0; f < others.count; f++) {
+    const struct ensemble_file *file = &others.items[f];
+    const char *sign = sign_of_grid(ctx, needs, file->dataset);
+    if (sign) {
+      append_file(ctx, &ensemble->grid_files, *file);
+      note_grid_file(ctx, file->path, sign, proposal);
+    } else {
       leave_out(ctx, file->path,
                 "it is not like the members, has no coordinate or mask that they need, and is in no known format of "
                 "observations; if it is needed, list it under Ensemble/Grid File or Observations/Files",
                 proposal);
-      continue;
     }
-    append(ctx, &ensemble->grid_files, *file);
-    note_grid_file(ctx, file->path, sign, proposal);
   }
-  if (ensemble->grid_files.count) return;
 
-  find_grid_among_members(ctx, ensemble);
-  for (int64_t f = 0; f < ensemble->grid_files.count; f++)
-    note_grid_file(ctx, ensemble->grid_files.items[f].path, "it has the model's coordinates but none of its state",
-                   proposal);
+  if (!ensemble->grid_files.count) find_grid_among_members(ctx, ensemble, proposal);
+}
+
+/* ---- All files ---- */
+
+static void use_config(const struct config *config, struct ensemble *ensemble) {
+  ensemble->config = config;
+  ensemble->source = config->ensemble.files;
+  ensemble->wanted = config->ensemble.variables;
+}
+
+static void number_tiles(struct context *ctx, const struct config *config, const struct file_list *files) {
+  for (int64_t f = 0; f < files->count; f++) files->items[f].tile = tile_number(ctx, config, files->items[f].path);
+}
+
+static void note_members(struct context *ctx, const struct file_list *files, struct names reasons,
+                         struct proposal *proposal) {
+  for (int64_t f = 0; f < files->count; f++)
+    if (f == 0 || files->items[f].origin != files->items[f - 1].origin)
+      add_name(ctx, &proposal->member_files, files->items[f].origin);
+
+  if (proposal->member_files.count)
+    add_name(ctx, &proposal->notes, format(ctx, "The members: %s", list_names(ctx, proposal->member_files)));
+  for (int64_t r = 0; r < reasons.count; r++)
+    add_name(ctx, &proposal->notes, format(ctx, "  since %s", reasons.items[r]));
 }
 
 bool sort_files(struct context *ctx, const kairos_parameters *settings, struct names paths, struct ensemble *ensemble,
                 struct proposal *proposal) {
-  if (!read_config(ctx, settings, NULL, false, &ensemble->config)) return false;
-  ensemble->source = ensemble->config->ensemble.files;
-  ensemble->wanted = ensemble->config->ensemble.variables;
+  /* The files are opened without a preset, since they are what shows the model. */
+  const struct config *config;
+  if (!read_config(ctx, settings, NULL, false, &config)) return false;
+  use_config(config, ensemble);
   sort_naturally(&paths, 0);
-  if (!open_all(ctx, paths, ensemble, proposal) ||
-      !open_files(ctx, ensemble, &ensemble->config->ensemble.grid_files, &ensemble->grid_files))
-    return false;
-  if (!adopt_model(ctx, settings, ensemble, &ensemble->config)) return false;
-  ensemble->source = ensemble->config->ensemble.files;
-  ensemble->wanted = ensemble->config->ensemble.variables;
-  for (int64_t f = 0; f < ensemble->grid_files.count; f++)
-    ensemble->grid_files.items[f].tile = tile_number(ctx, ensemble->config, ensemble->grid_files.items[f].path);
+  if (!open_all(ctx, paths, ensemble, proposal)) return false;
+  if (!open_files(ctx, ensemble, &config->ensemble.grid_files, &ensemble->grid_files)) return false;
+
+  if (!adopt_model(ctx, settings, ensemble, &config)) return false;
+  use_config(config, ensemble);
+  number_tiles(ctx, config, &ensemble->files);
+  number_tiles(ctx, config, &ensemble->grid_files);
 
   struct name_index reasons = {0};
-  find_grid_files(ctx, ensemble, keep_members(ctx, ensemble, &reasons), proposal);
-  for (int64_t f = 0; f < ensemble->files.count; f++) {
-    const struct ensemble_file *file = &ensemble->files.items[f];
-    if (f == 0 || file->origin != file[-1].origin) add_name(ctx, &proposal->member_files, file->origin);
-  }
-  if (proposal->member_files.count)
-    add_name(ctx, &proposal->notes, format(ctx, "The members: %s", list_names(ctx, proposal->member_files)));
-  for (int64_t r = 0; r < reasons.names.count; r++)
-    add_name(ctx, &proposal->notes, format(ctx, "  since %s", reasons.names.items[r]));
+  struct file_list others = keep_members(ctx, ensemble, &reasons);
+  find_grid_files(ctx, ensemble, others, proposal);
+  note_members(ctx, &ensemble->files, reasons.names, proposal);
   return true;
 }

@@ -1,9 +1,9 @@
-/* Telling members, grid files and observations apart. */
+/* Tells members, grid files and observations apart. */
 #ifndef KAIROS_SORTING_H
 #define KAIROS_SORTING_H
 
-#include "inspect/survey.h"
-#include "state/files/ensemble.h"
+#include "inspect/proposal.h"
+#include "state/files/description.h"
 
 /* Fills in the proposal's files and the ensemble's, and applies the preset of the model that they show. */
 bool sort_files(struct context *ctx, const kairos_parameters *settings, struct names paths, struct ensemble *ensemble,

@@ -1,21 +1,22 @@
-/* Working out what an array's dimensions mean, and where it lies. */
+/* Works out what an array's dimensions mean and where it lies, and so makes a variable of it. */
 #ifndef KAIROS_DESCRIBE_H
 #define KAIROS_DESCRIBE_H
 
-#include "state/files/ensemble.h"
+#include "state/files/conventions.h"
 
-/* For a storage whose arrays are found. Unless `is_state`, it may lack the members' dimension, and a grid. */
+/* The storage's arrays must have been found. Unless `is_state`, the variable may lack the members' dimension, and a
+ * grid. It is not added to the ensemble, but its grid is. */
 bool describe_variable(struct context *ctx, struct ensemble *ensemble, struct storage *storage, bool is_state,
-                       struct variable **variable);
+                       struct variable **described);
 
-/* One state along a variable's grid, such as a mask, from the variable's first files, or else from `files`. `*found`
- * becomes NULL if there is no such array; if it does not fit, that is a failure. With `spare`, it may have levels that
- * the variable lacks. */
+/* The same for a global parameter, whose array `is_one_number`. */
+bool describe_parameter(struct context *ctx, const struct ensemble *ensemble, struct storage *storage,
+                        struct variable **described);
+
+/* Describes a single state along a variable's grid, such as a mask, from `files`. If these are the ensemble's grid
+ * files, the variable's first files are tried before them. `*found` becomes NULL if there is no such array; one that
+ * does not fit is a failure. With `spare`, it may have levels that the variable lacks. */
 bool describe_companion(struct context *ctx, const struct ensemble *ensemble, const struct variable *variable,
                         const struct file_list *files, const char *name, bool spare, struct variable **found);
-
-/* The dimension that counts an array's members, or one that counts its times; or -1. */
-int member_dimension(struct context *ctx, const struct array *array);
-bool counts_times(struct context *ctx, const struct array *array, int dimension);
 
 #endif

@@ -1,9 +1,10 @@
+/* Gives variables their horizontal grids. */
 #ifndef KAIROS_MAKE_GRID_H
 #define KAIROS_MAKE_GRID_H
 
-#include "state/files/ensemble.h"
+#include "state/files/description.h"
 
-/* Gives a variable whose coordinates are found its grid, which it shares with those that have the same. */
+/* The variable's coordinates must have been found. Variables that lie at the same places share one grid. */
 bool make_grid(struct context *ctx, struct ensemble *ensemble, struct variable *variable);
 
 #endif

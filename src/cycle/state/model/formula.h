@@ -1,8 +1,11 @@
-/* Formulas; doc/presets.md has their language. muParser evaluates all but the functions of whole columns. */
+/* Turns the text of a formula into a quantity. doc/presets.md describes the language.
+ *
+ * `*found` becomes NULL, with no failure, if the files lack a name. The scope's `missing` then says which. */
 #ifndef KAIROS_FORMULA_H
 #define KAIROS_FORMULA_H
 
-#include "state/model/quantity.h"
+#include "state/model/evaluator.h"
+#include "state/model/scope.h"
 
 /* A name that outranks the scope's. */
 struct binding {
@@ -10,22 +13,16 @@ struct binding {
   struct quantity *quantity;
 };
 
-/* `*found` becomes NULL, with no failure, if the files lack a name. A lone name gives its own quantity. */
+/* A formula that is a lone name gives the quantity of that name itself. */
 bool parse_formula(struct context *ctx, struct scope *scope, const char *text, const struct binding *bindings,
                    int count, struct quantity **found);
 
-/* For a formula of x alone. */
+/* The same, for a formula in which the name x stands for a quantity. */
 bool apply_formula(struct context *ctx, struct scope *scope, const char *text, struct quantity *x,
                    struct quantity **found);
 
-/* A formula that is ready to be evaluated. Each thread needs its own. */
-struct evaluator {
-  void *parser;
-  double *arguments; /* the caller sets one for each of the formula's operands */
-};
-
-struct evaluator *new_evaluator(struct context *ctx, const struct quantity *formula);
-void release_evaluator(struct evaluator *evaluator);
-double evaluate_formula(const struct evaluator *evaluator);
+/* Gives a quantity in other units. It stays as it is if either side's units are not stated. */
+bool convert_quantity(struct context *ctx, struct scope *scope, struct quantity *given, const char *units,
+                      struct quantity **found);
 
 #endif

@@ -5,10 +5,13 @@
 #include <math.h>
 #include <string.h>
 
+#include "support/name_map.h"
+
+/* A sign that begins so is a pattern for units. Any other is a pattern for a name. */
 #define UNITS_SIGN "units="
 
 struct entry {
-  struct physics physics; /* in the preset's units */
+  struct physics physics; /* In the preset's units. */
   const char *units;
   struct names signs;
 };
@@ -16,8 +19,8 @@ struct entry {
 struct physics_catalog {
   int64_t count;
   struct entry *entries;
-  /* A formula under `Derived` that is just a variable's name says what that variable means. */
-  struct names formulas, meanings;
+  /* A formula under `Derived` that is just a variable's name says what that variable means. This gives the entry. */
+  struct name_map formulas;
 };
 
 struct physics unknown_physics(void) {
@@ -38,43 +41,49 @@ static struct entry entry_of(const struct quantity_config *quantity) {
   return (struct entry){physics, quantity->units, quantity->recognized_by};
 }
 
-const struct physics_catalog *read_physics_catalog(struct context *ctx, const struct config *config) {
-  struct physics_catalog *catalog = allocate(ctx, 1, sizeof *catalog);
-  struct names quantities = config->quantity_names.names;
-  catalog->count = quantities.count;
-  catalog->entries = allocate(ctx, quantities.count, sizeof *catalog->entries);
-  for (int64_t q = 0; q < quantities.count; q++) catalog->entries[q] = entry_of(&config->quantities[q]);
-
-  struct names derived = config->derived_names.names;
-  for (int64_t d = 0; d < derived.count; d++) {
-    struct names formulas = config->derived[d].formulas.texts;
-    for (int64_t f = 0; f < formulas.count; f++) {
-      add_name(ctx, &catalog->formulas, formulas.items[f]);
-      add_name(ctx, &catalog->meanings, derived.items[d]);
-    }
-  }
-  return catalog;
-}
-
 /* ---- Recognising ---- */
 
-static const struct entry *match_signs(const struct physics_catalog *catalog, const char *text, bool is_units) {
+enum sign_kind { OF_NAME, OF_UNITS };
+
+static bool matches(const char *sign, enum sign_kind kind, const char *text) {
+  size_t prefix = strlen(UNITS_SIGN);
+  bool is_of_units = strncmp(sign, UNITS_SIGN, prefix) == 0;
+  if (is_of_units != (kind == OF_UNITS)) return false;
+  return fnmatch(is_of_units ? sign + prefix : sign, text, FNM_CASEFOLD) == 0;
+}
+
+static struct entry *match_signs(const struct physics_catalog *catalog, enum sign_kind kind, const char *text) {
   /* A standard name with a modifier, such as "air_temperature standard_error", means something else. */
-  if (!text || (!is_units && strchr(text, ' '))) return NULL;
-  for (const struct entry *entry = catalog->entries; entry < catalog->entries + catalog->count; entry++)
-    for (int64_t s = 0; s < entry->signs.count; s++) {
-      const char *sign = entry->signs.items[s];
-      if (is_units != (strncmp(sign, UNITS_SIGN, strlen(UNITS_SIGN)) == 0)) continue;
-      if (fnmatch(is_units ? sign + strlen(UNITS_SIGN) : sign, text, FNM_CASEFOLD) == 0) return entry;
-    }
+  if (!text || (kind == OF_NAME && strchr(text, ' '))) return NULL;
+
+  for (int64_t e = 0; e < catalog->count; e++) {
+    struct entry *entry = &catalog->entries[e];
+    for (int64_t s = 0; s < entry->signs.count; s++)
+      if (matches(entry->signs.items[s], kind, text)) return entry;
+  }
   return NULL;
 }
 
 static const struct entry *match_name(const struct physics_catalog *catalog, const char *name) {
-  const struct entry *entry = match_signs(catalog, name, false);
-  for (int64_t f = 0; f < catalog->formulas.count && !entry; f++)
-    if (same_text(catalog->formulas.items[f], name)) entry = match_signs(catalog, catalog->meanings.items[f], false);
-  return entry;
+  if (!name) return NULL;
+  const struct entry *entry = match_signs(catalog, OF_NAME, name);
+  return entry ? entry : mapped_value(&catalog->formulas, name);
+}
+
+const struct physics_catalog *read_physics_catalog(struct context *ctx, const struct config *config) {
+  struct physics_catalog *catalog = allocate(ctx, 1, sizeof *catalog);
+  catalog->count = config->quantity_names.names.count;
+  catalog->entries = allocate(ctx, catalog->count, sizeof *catalog->entries);
+  for (int64_t q = 0; q < catalog->count; q++) catalog->entries[q] = entry_of(&config->quantities[q]);
+
+  for (int64_t d = 0; d < config->derived_names.names.count; d++) {
+    struct entry *entry = match_signs(catalog, OF_NAME, config->derived[d].name);
+    struct names formulas = config->derived[d].formulas.texts;
+    for (int64_t f = 0; entry && f < formulas.count; f++)
+      if (!mapped_value(&catalog->formulas, formulas.items[f]))
+        map_name(ctx, &catalog->formulas, formulas.items[f], entry);
+  }
+  return catalog;
 }
 
 /* Where a name only says that something is an amount, its units may say of what. */
@@ -106,10 +115,10 @@ static struct physics in_units(struct context *ctx, const struct entry *entry, c
 
 struct physics find_physics(struct context *ctx, const struct physics_catalog *catalog, struct names names,
                             const char *units) {
+  const struct entry *by_units = match_signs(catalog, OF_UNITS, units);
   const struct entry *entry = NULL;
-  for (int64_t n = 0; n < names.count && !entry; n++)
-    entry = refined(match_name(catalog, names.items[n]), match_signs(catalog, units, true));
-  if (!entry) entry = match_signs(catalog, units, true);
-  if (!entry) entry = match_signs(catalog, standard_spelling(units), true);
+  for (int64_t n = 0; n < names.count && !entry; n++) entry = refined(match_name(catalog, names.items[n]), by_units);
+  if (!entry) entry = by_units;
+  if (!entry) entry = match_signs(catalog, OF_UNITS, standard_spelling(units));
   return entry ? in_units(ctx, entry, stated_units(units)) : unknown_physics();
 }

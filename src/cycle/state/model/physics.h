@@ -7,16 +7,16 @@
 #include "support/units.h"
 
 struct physics {
-  const char *name;                   /* under `Quantities`; NULL for a quantity that is not recognised */
-  double lower_bound, upper_bound;    /* infinite where there is none */
-  double largest_event;               /* NaN where it is unknown */
-  double sensor_error, minimum_error; /* 0 where they are unknown */
-  bool has_mean_bias;                 /* its observations have another zero than a model's */
-  struct names freezing_point;        /* alternative formulas, in degrees Celsius */
-  struct conversion from_preset;      /* takes the preset's units to those of the numbers above */
+  const char *name;                   /* Its key under `Quantities`; NULL if the quantity is not recognised. */
+  double lower_bound, upper_bound;    /* Infinite where there is none. */
+  double largest_event;               /* NaN where it is unknown. */
+  double sensor_error, minimum_error; /* 0 where they are unknown. */
+  bool has_mean_bias;                 /* Its observations have another zero than a model's. */
+  struct names freezing_point;        /* Alternative formulas, in degrees Celsius. */
+  struct conversion from_preset;      /* From the preset's units to those of the numbers above. */
 };
 
-/* The settings' `Quantities`, read once. */
+/* The settings' `Quantities`, arranged for recognising. */
 struct physics_catalog;
 const struct physics_catalog *read_physics_catalog(struct context *ctx, const struct config *config);
 
@@ -25,7 +25,7 @@ const struct physics_catalog *read_physics_catalog(struct context *ctx, const st
 struct physics find_physics(struct context *ctx, const struct physics_catalog *catalog, struct names names,
                             const char *units);
 
-/* Of a quantity about which nothing is known. */
+/* The physics of a quantity about which nothing is known. */
 struct physics unknown_physics(void);
 
 #endif

@@ -11,14 +11,15 @@ struct preset {
 /* The preset that is always in effect. It holds the defaults for data sets. */
 #define GENERAL_PRESET "CF"
 
-/* Ends with a NULL name. */
+/* The list ends with a NULL name. */
 extern const struct preset presets[];
 
 /* Gives `settings` what they lack from their `Ensemble/Model`, and from the presets that it builds on, and from the
  * general one. `*preset` becomes those presets' own settings. */
 bool apply_preset(struct context *ctx, kairos_parameters *settings, const kairos_parameters **preset);
 
-/* Whether the files have a variable or a dimension of this name; or, with a `pattern`, such an attribute. */
+/* Tells whether the files have a variable or a dimension of this name. With a `pattern`, it tells whether they have an
+ * attribute of this name whose text matches. */
 typedef bool (*sign_test)(struct context *ctx, const void *files, const char *name, const char *pattern);
 
 /* The preset whose `Proposal/Recognized By` fits best, or else the general one. */

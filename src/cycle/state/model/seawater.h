@@ -6,7 +6,7 @@
 double pressure_at_depth(double depth, double latitude);
 double depth_at_pressure(double pressure, double latitude);
 
-/* Of water whose potential temperature refers to the surface. */
+/* The potential temperature refers to the surface. */
 double in_situ_temperature(double potential_temperature, double salinity, double pressure);
 
 #endif

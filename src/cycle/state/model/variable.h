@@ -1,45 +1,58 @@
-/* A variable of the model's, wherever it is stored. */
+/* A variable of the model, wherever it is stored. */
 #ifndef KAIROS_VARIABLE_H
 #define KAIROS_VARIABLE_H
 
 #include "grid/field.h"
 #include "state/model/physics.h"
 
-/* What places something in a column. Pressures are in Pa; heights, above sea level, and depths, below the surface, in
- * m. */
+/* The kinds of vertical coordinate. Pressures are in Pa. Heights are in m above sea level, and depths in m below the
+ * surface. */
 enum vertical { ON_LEVELS, PRESSURE, HEIGHT, DEPTH, VERTICALS };
 
 /* A coordinate along the levels that is the same in every column. */
 struct level_axis {
   const char *name, *units;
-  double *values;                            /* NULL if there is none */
-  enum vertical measures;                    /* ON_LEVELS if it only numbers them, or does not say */
-  const char *standard_name, *formula_terms; /* of CF's parametric coordinate along them, or NULL */
+  double *values;         /* NULL if the levels have no such coordinate. */
+  enum vertical measures; /* ON_LEVELS if the coordinate only numbers the levels, or does not say what it is. */
+
+  /* The attributes of CF's parametric coordinate along the levels, or NULL. */
+  const char *standard_name, *formula_terms;
 };
 
 enum use {
   UNUSED,
-  READ,     /* for a formula or a mask */
-  CARRIED,  /* analysed for its departures' sake, and not written */
-  FOLLOWER, /* gets the increments of others */
+  READ,     /* A formula or a mask needs it. */
+  CARRIED,  /* It is analysed for the sake of the analysis departures, and is not written. */
+  FOLLOWER, /* It gets the increments of other variables. */
   ANALYSED
 };
 
 struct variable {
   const char *name, *units, *standard_name;
   enum use use;
-  struct grid *grid;           /* NULL for a number, or for a column that serves everywhere */
-  int64_t members;             /* 1 if it is the same for all */
-  bool by_member;              /* it is not; or there is only one member, and it is a field of that one's files */
-  int64_t level_count, copies; /* the state's levels are these levels, once for each index of any further dimensions */
-  bool copies_are_steps;       /* they are a restart's time levels, of which formulas read the first */
+  struct grid *grid; /* NULL for a single number, or for a column that serves everywhere. */
+  int64_t members;   /* 1 if all members share the values. */
+  bool by_member;    /* The members have values of their own, even if there is only one member. */
+
+  /* The state holds the levels once for each index of any further dimensions, such as the categories of sea ice. */
+  int64_t level_count, copies;
+  bool copies_are_steps; /* The copies are a restart's time levels, of which formulas read the first. */
+
   kairos_element element;
   struct level_axis axis;
   struct physics physics;
-  int64_t index;     /* among its ensemble's variables */
-  double *constants; /* its levels' values, if it is no array but an attribute or an axis; it then has no index */
+
+  /* An array in the files has a storage, and an index among its ensemble's variables. An attribute or an axis has
+   * constants instead, one for each level. */
+  int64_t index;
+  double *constants;
   struct storage *storage;
 };
+
+/* A global parameter is an analysed variable that is a single number in each member. */
+static inline bool is_global_parameter(const struct variable *variable) {
+  return variable->use == ANALYSED && !variable->grid;
+}
 
 static inline int64_t state_levels(const struct variable *variable) { return variable->level_count * variable->copies; }
 

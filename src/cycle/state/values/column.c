@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "grid/stagger.h"
-#include "state/model/formula.h"
+#include "state/model/evaluator.h"
 #include "support/random.h"
 
 enum { EVERY_COLUMN = -1 }; /* the serial of values that do not depend on the column */
@@ -248,6 +248,10 @@ static double latitude_of(const struct column *column) {
   return column->grid->sphere ? position[1] : LATITUDE_OF_A_PLANE;
 }
 
+static double metadata_at_site(const struct quantity *quantity, const struct column *column) {
+  return column->site_metadata ? column->site_metadata[quantity->metadata_column] : NAN;
+}
+
 static void copy_level(struct node *from, struct column *column, int64_t level, double *values) {
   memcpy(values, values_at(from, column, level), column->width * sizeof *values);
 }
@@ -261,6 +265,7 @@ static bool evaluate(const struct node *node, struct column *column, int64_t lev
     case NORTHWARD: turn_vector(node, column, level, values); break;
     case LEVEL_NUMBER: fill(values, column->width, (double)level + 1); break;
     case SITE_HEIGHT: fill(values, column->width, column->site_height); break;
+    case SITE_METADATA: fill(values, column->width, metadata_at_site(node->quantity, column)); break;
     case CELL_LATITUDE: fill(values, column->width, latitude_of(column)); break;
     case FIRST: copy_level(node->operands[0], column, 0, values); break;
     case LAST: copy_level(node->operands[0], column, node->operands[0]->quantity->levels - 1, values); break;

@@ -10,6 +10,7 @@
 struct column {
   int64_t width;      /* values per level: the members, or 1 for the state of their mean */
   double site_height; /* of the observation in hand, or NaN */
+  const double *site_metadata; /* its own columns, in the order of the scope's `site_columns`; or NULL */
 
   const struct window *window;
   const struct grid *grid;

@@ -8,12 +8,12 @@
 #include "state/values/read.h"
 
 enum {
-  MOST_VALUES = 1 << 22,  /* that a sample holds: 16 MB */
-  MOST_DECODED = 1 << 28, /* values in the chunks that it touches: a few seconds of decompression */
-  MOST_CELLS = 1 << 16,   /* more would not make a mean correlation noticeably surer */
-  MOST_STRETCHES = 8,     /* enough to meet several climates, or some sea between the continents */
-  MOST_MEMBERS = 100,     /* leaves room for hundreds of columns of a hundred levels */
-  FEWEST_MEMBERS = 10     /* are read whatever they cost, since fewer say little about correlations */
+  MOST_VALUES = 1 << 22,  /* A sample holds so many, which take 16 MB. */
+  MOST_DECODED = 1 << 28, /* The chunks that it touches hold so many values: a few seconds of decompression. */
+  MOST_CELLS = 1 << 16,   /* More would not make a mean correlation noticeably surer. */
+  MOST_STRETCHES = 8,     /* They are enough to meet several climates, or some sea between the continents. */
+  MOST_MEMBERS = 100,     /* This leaves room for hundreds of columns of a hundred levels. */
+  FEWEST_MEMBERS = 10     /* So many are read whatever they cost, since fewer say little about correlations. */
 };
 
 /* ---- Reading a part of a variable ---- */
@@ -34,7 +34,9 @@ static bool read_part(struct context *ctx, const struct ensemble *ensemble, cons
   if (level != ALL_LEVELS && level_dimension >= 0) {
     slabs->layout.place[LEVEL] = -1;
     slabs->layout.fixed[level_dimension] = (size_t)level;
-    slabs->extent[LEVEL] = slabs->shape[LEVEL] = part.level_count = 1;
+    slabs->extent[LEVEL] = 1;
+    slabs->shape[LEVEL] = 1;
+    part.level_count = 1;
   }
 
   struct cell_range cells = {first, count};
@@ -58,9 +60,10 @@ static int64_t decoded_values(struct context *ctx, const struct variable *variab
   return (int64_t)fmax(1, fmin(values * (double)levels, MOST_DECODED));
 }
 
-/* All cells if they fit, or else stretches that are spread evenly over the grid. */
+/* Takes all cells if they fit, or else stretches that are spread evenly over the grid. */
 static struct sample plan_sample(struct context *ctx, const struct variable *variable, int64_t levels) {
-  int64_t affordable = MOST_DECODED / decoded_values(ctx, variable, levels); /* members × stretches */
+  /* This many members times stretches can be decoded. */
+  int64_t affordable = MOST_DECODED / decoded_values(ctx, variable, levels);
   int64_t members = smaller(variable->members, smaller(MOST_MEMBERS, larger(FEWEST_MEMBERS, affordable)));
   int64_t in_each_file = smaller(variable->storage->slabs.extent[MEMBER], members);
   members -= members % in_each_file;
@@ -70,7 +73,11 @@ static struct sample plan_sample(struct context *ctx, const struct variable *var
   int64_t stretches = cells <= room ? 1 : larger(1, smaller(smaller(MOST_STRETCHES, room), affordable / members));
   int64_t length = smaller(cells, room) / stretches;
 
-  struct sample sample = {variable->grid, members, levels, stretches * length, length};
+  struct sample sample = {.grid = variable->grid,
+                          .members = members,
+                          .levels = levels,
+                          .count = stretches * length,
+                          .stretch_length = length};
   sample.cells = allocate(ctx, sample.count, sizeof *sample.cells);
   sample.anomalies = allocate(ctx, sample.count * levels * members, sizeof *sample.anomalies);
   for (int64_t s = 0; s < stretches; s++) {
@@ -100,9 +107,11 @@ bool read_sample(struct context *ctx, const struct ensemble *ensemble, const str
   double values[MOST_MEMBERS] = {0};
   for (int64_t start = 0; start < sample->count; start += sample->stretch_length) {
     const struct store *store;
- if (!read_part(ctx, ensemble, &first_copy, sample->members, level, sample->cells[start], sample->stretch_length,
-                   &store)) return false;
- struct field field = open_piece(ctx, store, 0);
+    int64_t first = sample->cells[start];
+    if (!read_part(ctx, ensemble, &first_copy, sample->members, level, first, sample->stretch_length, &store))
+      return false;
+
+    struct field field = open_piece(ctx, store, 0);
     for (int64_t i = start; i < start + sample->stretch_length; i++)
       for (int64_t k = 0; k < sample->levels; k++) {
         get_members(&field, k, sample->cells[i], values);
@@ -149,7 +158,7 @@ static bool read_operand(struct context *ctx, const struct ensemble *ensemble, c
       highest = larger(highest, around.indices[c]);
     }
   }
-  
+
   return read_part(ctx, ensemble, variable, 1, ALL_LEVELS, lowest, larger(1, highest - lowest + 1), store);
 }
 
@@ -169,7 +178,7 @@ static void evaluate_stretch(struct context *ctx, const struct store *const *sto
   release_window(window);
 }
 
-bool read_sample_levels(struct context *ctx, struct ensemble *ensemble, const struct sample *sample,
+bool read_sample_levels(struct context *ctx, const struct ensemble *ensemble, const struct sample *sample,
                         const struct quantity *coordinate, double *values) {
   const struct store **stores = allocate(ctx, ensemble->variable_count, sizeof(struct store *));
   for (int64_t start = 0; start < sample->count; start += sample->stretch_length) {
@@ -181,6 +190,7 @@ bool read_sample_levels(struct context *ctx, struct ensemble *ensemble, const st
     }
     evaluate_stretch(ctx, stores, sample, start, coordinate, values);
   }
+
   for (int64_t v = 0; v < ensemble->variable_count; v++) release_store(stores[v]);
   release((void *)stores);
   return true;

@@ -3,17 +3,17 @@
 #ifndef KAIROS_SAMPLE_H
 #define KAIROS_SAMPLE_H
 
-#include "state/files/ensemble.h"
+#include "state/files/description.h"
 
 enum { ALL_LEVELS = -1 };
 
-/* Whole columns, or single points of one level, in a few stretches of consecutive cells. */
+/* It holds whole columns, or single points of one level, in a few stretches of consecutive cells. */
 struct sample {
   const struct grid *grid;
   int64_t members, levels;
-  int64_t count, stretch_length; /* of the cells */
+  int64_t count, stretch_length; /* How many cells there are in all, and in each stretch. */
   int64_t *cells;
-  float *anomalies; /* [cell][level][member], scaled to a length of 1; NaN where masked or without spread */
+  float *anomalies; /* [cell][level][member], scaled to a length of 1; NaN where masked or without spread. */
 };
 
 /* `level` is an index, or ALL_LEVELS. Of any further dimension the first index is taken. */
@@ -22,7 +22,7 @@ bool read_sample(struct context *ctx, const struct ensemble *ensemble, const str
 void release_sample(struct sample *sample);
 
 /* Evaluates a vertical coordinate of the first member at the sample's points, into values[cell][level]. */
-bool read_sample_levels(struct context *ctx, struct ensemble *ensemble, const struct sample *sample,
+bool read_sample_levels(struct context *ctx, const struct ensemble *ensemble, const struct sample *sample,
                         const struct quantity *coordinate, double *values);
 
 /* A point is cell × levels + level, where the cell is an index into the sample. */
