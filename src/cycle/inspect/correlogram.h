@@ -4,8 +4,8 @@
  *     L = (m - 1 - 1 / E[r²]) / (m - 2),
  * where E[r²] is the mean squared sample correlation at that distance. It is 1 where the correlation is perfect, and 0
  * where it is sampling noise alone, for which E[r²] = 1 / (m - 1). */
-#ifndef KAIROS_CORRELOGRAM_H
-#define KAIROS_CORRELOGRAM_H
+#ifndef KAIROS_INSPECT_CORRELOGRAM_H
+#define KAIROS_INSPECT_CORRELOGRAM_H
 
 #include <stdint.h>
 

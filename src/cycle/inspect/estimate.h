@@ -1,7 +1,7 @@
 /* The localization cutoffs that suit an ensemble, estimated from samples of its first few variables. Neither call is
  * collective, and neither depends on the ranks. */
-#ifndef KAIROS_ESTIMATE_H
-#define KAIROS_ESTIMATE_H
+#ifndef KAIROS_INSPECT_ESTIMATE_H
+#define KAIROS_INSPECT_ESTIMATE_H
 
 #include "inspect/proposal.h"
 #include "state/files/description.h"

@@ -1,6 +1,6 @@
 /* Describes the members' variables for `kairos inspect`, and chooses those to analyse. */
-#ifndef KAIROS_FIELDS_H
-#define KAIROS_FIELDS_H
+#ifndef KAIROS_INSPECT_FIELDS_H
+#define KAIROS_INSPECT_FIELDS_H
 
 #include "inspect/proposal.h"
 #include "state/files/description.h"

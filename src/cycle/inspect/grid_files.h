@@ -1,6 +1,6 @@
 /* Tells whether a file describes the members' grid. */
-#ifndef KAIROS_GRID_FILES_H
-#define KAIROS_GRID_FILES_H
+#ifndef KAIROS_INSPECT_GRID_FILES_H
+#define KAIROS_INSPECT_GRID_FILES_H
 
 #include "state/files/description.h"
 

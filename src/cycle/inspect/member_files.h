@@ -1,6 +1,6 @@
 /* Tells which of the files that `kairos inspect` is given are members. */
-#ifndef KAIROS_MEMBER_FILES_H
-#define KAIROS_MEMBER_FILES_H
+#ifndef KAIROS_INSPECT_MEMBER_FILES_H
+#define KAIROS_INSPECT_MEMBER_FILES_H
 
 #include "state/files/description.h"
 

@@ -1,6 +1,6 @@
 /* Describes the files of observations that `kairos inspect` is given. */
-#ifndef KAIROS_OBSERVATION_FILES_H
-#define KAIROS_OBSERVATION_FILES_H
+#ifndef KAIROS_INSPECT_OBSERVATION_FILES_H
+#define KAIROS_INSPECT_OBSERVATION_FILES_H
 
 #include "inspect/proposal.h"
 

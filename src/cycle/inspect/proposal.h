@@ -1,6 +1,6 @@
 /* What `kairos inspect` has found in some files, and the settings that it proposes for them. */
-#ifndef KAIROS_PROPOSAL_H
-#define KAIROS_PROPOSAL_H
+#ifndef KAIROS_INSPECT_PROPOSAL_H
+#define KAIROS_INSPECT_PROPOSAL_H
 
 #include "config/config.h"
 

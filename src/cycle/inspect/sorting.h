@@ -1,6 +1,6 @@
 /* Tells members, grid files and observations apart. */
-#ifndef KAIROS_SORTING_H
-#define KAIROS_SORTING_H
+#ifndef KAIROS_INSPECT_SORTING_H
+#define KAIROS_INSPECT_SORTING_H
 
 #include "inspect/proposal.h"
 #include "state/files/description.h"

@@ -1,6 +1,6 @@
 /* Surveys some files: what they hold, and which settings to start from with them. */
-#ifndef KAIROS_SURVEY_H
-#define KAIROS_SURVEY_H
+#ifndef KAIROS_INSPECT_SURVEY_H
+#define KAIROS_INSPECT_SURVEY_H
 
 #include "inspect/proposal.h"
 

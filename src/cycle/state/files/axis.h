@@ -1,6 +1,6 @@
 /* Reads the values of a coordinate, and compares them between files. */
-#ifndef KAIROS_AXIS_H
-#define KAIROS_AXIS_H
+#ifndef KAIROS_STATE_AXIS_H
+#define KAIROS_STATE_AXIS_H
 
 #include "state/files/storage.h"
 

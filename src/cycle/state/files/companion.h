@@ -1,7 +1,7 @@
 /* Finds the arrays that go with a variable, such as its coordinates and its mask, and matches their dimensions to its
  * own. */
-#ifndef KAIROS_COMPANION_H
-#define KAIROS_COMPANION_H
+#ifndef KAIROS_STATE_COMPANION_H
+#define KAIROS_STATE_COMPANION_H
 
 #include "state/files/file_list.h"
 #include "state/files/storage.h"

@@ -1,7 +1,7 @@
 /* What an array or a dimension is, as far as its name and its attributes say: by the CF conventions, and by the names
  * that models commonly use. */
-#ifndef KAIROS_CONVENTIONS_H
-#define KAIROS_CONVENTIONS_H
+#ifndef KAIROS_STATE_CONVENTIONS_H
+#define KAIROS_STATE_CONVENTIONS_H
 
 #include "state/files/description.h"
 

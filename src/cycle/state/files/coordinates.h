@@ -1,6 +1,6 @@
 /* Finds the coordinates of a variable: those that the settings name, or else those that the conventions show. */
-#ifndef KAIROS_COORDINATES_H
-#define KAIROS_COORDINATES_H
+#ifndef KAIROS_STATE_COORDINATES_H
+#define KAIROS_STATE_COORDINATES_H
 
 #include "state/files/description.h"
 

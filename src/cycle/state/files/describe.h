@@ -1,6 +1,6 @@
 /* Works out what an array's dimensions mean and where it lies, and so makes a variable of it. */
-#ifndef KAIROS_DESCRIBE_H
-#define KAIROS_DESCRIBE_H
+#ifndef KAIROS_STATE_DESCRIBE_H
+#define KAIROS_STATE_DESCRIBE_H
 
 #include "state/files/conventions.h"
 

@@ -1,8 +1,8 @@
 /* Opens an ensemble: finds its files, and describes the variables to analyse without reading their fields.
  *
  * No call in this folder is collective, but all ranks come to the same end. */
-#ifndef KAIROS_ENSEMBLE_H
-#define KAIROS_ENSEMBLE_H
+#ifndef KAIROS_STATE_ENSEMBLE_H
+#define KAIROS_STATE_ENSEMBLE_H
 
 #include "state/files/conventions.h"
 #include "state/files/variables.h"

@@ -1,6 +1,6 @@
 /* Lists of an ensemble's files, and the ways in which two files can resemble each other. */
-#ifndef KAIROS_FILE_LIST_H
-#define KAIROS_FILE_LIST_H
+#ifndef KAIROS_STATE_FILE_LIST_H
+#define KAIROS_STATE_FILE_LIST_H
 
 #include "dataset/dataset.h"
 

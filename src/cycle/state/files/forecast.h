@@ -1,6 +1,6 @@
 /* The members at their other times: along their own files' time dimension, and in `Ensemble/Other Times`. */
-#ifndef KAIROS_FORECAST_H
-#define KAIROS_FORECAST_H
+#ifndef KAIROS_STATE_FORECAST_H
+#define KAIROS_STATE_FORECAST_H
 
 #include "state/files/description.h"
 

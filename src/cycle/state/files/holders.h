@@ -1,6 +1,6 @@
 /* Finds the files that hold a variable, and checks that each is the member that it is taken for. */
-#ifndef KAIROS_HOLDERS_H
-#define KAIROS_HOLDERS_H
+#ifndef KAIROS_STATE_HOLDERS_H
+#define KAIROS_STATE_HOLDERS_H
 
 #include "state/files/description.h"
 

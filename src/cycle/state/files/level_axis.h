@@ -1,6 +1,6 @@
 /* Reads the coordinate along a variable's levels, and works out what it measures. */
-#ifndef KAIROS_LEVEL_AXIS_H
-#define KAIROS_LEVEL_AXIS_H
+#ifndef KAIROS_STATE_LEVEL_AXIS_H
+#define KAIROS_STATE_LEVEL_AXIS_H
 
 #include "state/files/description.h"
 

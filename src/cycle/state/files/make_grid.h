@@ -1,6 +1,6 @@
 /* Gives variables their horizontal grids. */
-#ifndef KAIROS_MAKE_GRID_H
-#define KAIROS_MAKE_GRID_H
+#ifndef KAIROS_STATE_MAKE_GRID_H
+#define KAIROS_STATE_MAKE_GRID_H
 
 #include "state/files/description.h"
 

@@ -1,6 +1,6 @@
 /* Lists and opens the files that make up an ensemble. */
-#ifndef KAIROS_MEMBERS_H
-#define KAIROS_MEMBERS_H
+#ifndef KAIROS_STATE_MEMBERS_H
+#define KAIROS_STATE_MEMBERS_H
 
 #include "state/files/description.h"
 

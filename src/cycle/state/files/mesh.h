@@ -1,6 +1,6 @@
 /* The polygons of an unstructured grid, from `Ensemble/Connectivity` or from UGRID's attributes. */
-#ifndef KAIROS_MESH_H
-#define KAIROS_MESH_H
+#ifndef KAIROS_STATE_MESH_H
+#define KAIROS_STATE_MESH_H
 
 #include "state/files/description.h"
 

@@ -1,6 +1,6 @@
 /* Reads the positions of a grid's cells from a variable's horizontal coordinates. */
-#ifndef KAIROS_POSITIONS_H
-#define KAIROS_POSITIONS_H
+#ifndef KAIROS_STATE_POSITIONS_H
+#define KAIROS_STATE_POSITIONS_H
 
 #include "state/files/description.h"
 

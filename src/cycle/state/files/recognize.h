@@ -1,6 +1,6 @@
 /* Recognises the model from its files, and applies its preset. */
-#ifndef KAIROS_RECOGNIZE_H
-#define KAIROS_RECOGNIZE_H
+#ifndef KAIROS_STATE_RECOGNIZE_H
+#define KAIROS_STATE_RECOGNIZE_H
 
 #include "state/files/description.h"
 

@@ -1,6 +1,6 @@
 /* Searches the files for a variable's coordinates, where the settings do not name them. */
-#ifndef KAIROS_SEARCH_H
-#define KAIROS_SEARCH_H
+#ifndef KAIROS_STATE_SEARCH_H
+#define KAIROS_STATE_SEARCH_H
 
 #include "state/files/conventions.h"
 

@@ -1,6 +1,6 @@
 /* Where a variable's values are stored, and what the dimensions of its arrays mean. */
-#ifndef KAIROS_STORAGE_H
-#define KAIROS_STORAGE_H
+#ifndef KAIROS_STATE_STORAGE_H
+#define KAIROS_STATE_STORAGE_H
 
 #include "dataset/slabs.h"
 #include "state/model/variable.h"

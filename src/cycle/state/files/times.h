@@ -1,6 +1,6 @@
 /* The time at which each member is valid. */
-#ifndef KAIROS_TIMES_H
-#define KAIROS_TIMES_H
+#ifndef KAIROS_STATE_TIMES_H
+#define KAIROS_STATE_TIMES_H
 
 #include "state/files/description.h"
 

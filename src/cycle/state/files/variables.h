@@ -1,8 +1,8 @@
 /* Finds the variables of an ensemble by their names, and describes each when it is first asked for.
  *
  * `*found` becomes NULL, with no failure, if the files have none of that name. */
-#ifndef KAIROS_VARIABLES_H
-#define KAIROS_VARIABLES_H
+#ifndef KAIROS_STATE_VARIABLES_H
+#define KAIROS_STATE_VARIABLES_H
 
 #include "state/files/description.h"
 #include "state/model/quantity.h"

@@ -1,8 +1,8 @@
 /* The quantities that the settings define, under `Derived` and `Vectors`.
  *
  * `*found` becomes NULL, with no failure, if there is no such definition or the files lack what it needs. */
-#ifndef KAIROS_DERIVED_H
-#define KAIROS_DERIVED_H
+#ifndef KAIROS_STATE_DERIVED_H
+#define KAIROS_STATE_DERIVED_H
 
 #include "state/model/scope.h"
 

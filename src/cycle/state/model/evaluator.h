@@ -1,6 +1,6 @@
 /* The arithmetic of formulas, which muParser does. No other file calls that library. */
-#ifndef KAIROS_EVALUATOR_H
-#define KAIROS_EVALUATOR_H
+#ifndef KAIROS_STATE_EVALUATOR_H
+#define KAIROS_STATE_EVALUATOR_H
 
 #include "state/model/expression.h"
 

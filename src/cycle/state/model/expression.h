@@ -1,7 +1,7 @@
 /* A quantity is anything that can be observed or serves as a coordinate. It is an expression: a variable, or an
  * operation on other quantities. This file builds expressions, and state/values/column.h evaluates them. */
-#ifndef KAIROS_EXPRESSION_H
-#define KAIROS_EXPRESSION_H
+#ifndef KAIROS_STATE_EXPRESSION_H
+#define KAIROS_STATE_EXPRESSION_H
 
 #include "state/model/variable.h"
 

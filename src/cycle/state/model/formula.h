@@ -1,8 +1,8 @@
 /* Turns the text of a formula into a quantity. doc/presets.md describes the language.
  *
  * `*found` becomes NULL, with no failure, if the files lack a name. The scope's `missing` then says which. */
-#ifndef KAIROS_FORMULA_H
-#define KAIROS_FORMULA_H
+#ifndef KAIROS_STATE_FORMULA_H
+#define KAIROS_STATE_FORMULA_H
 
 #include "state/model/evaluator.h"
 #include "state/model/scope.h"

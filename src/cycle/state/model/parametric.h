@@ -1,6 +1,6 @@
 /* The parametric vertical coordinates of the CF conventions, such as sigma and hybrid levels. */
-#ifndef KAIROS_PARAMETRIC_H
-#define KAIROS_PARAMETRIC_H
+#ifndef KAIROS_STATE_PARAMETRIC_H
+#define KAIROS_STATE_PARAMETRIC_H
 
 #include "state/model/scope.h"
 #include "state/model/vertical_kinds.h"

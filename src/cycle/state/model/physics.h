@@ -1,7 +1,7 @@
 /* What the presets' `Quantities` know of a physical quantity in any model: its limits, the size of its largest real
  * events, and how its observations err. */
-#ifndef KAIROS_PHYSICS_H
-#define KAIROS_PHYSICS_H
+#ifndef KAIROS_STATE_PHYSICS_H
+#define KAIROS_STATE_PHYSICS_H
 
 #include "config/config.h"
 #include "support/units.h"

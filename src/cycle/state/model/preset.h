@@ -1,6 +1,6 @@
 /* Presets: settings that describe a model. They are the files in presets/, which the build puts into the program. */
-#ifndef KAIROS_PRESET_H
-#define KAIROS_PRESET_H
+#ifndef KAIROS_STATE_PRESET_H
+#define KAIROS_STATE_PRESET_H
 
 #include "config/settings.h"
 

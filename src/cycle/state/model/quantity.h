@@ -1,6 +1,6 @@
 /* Finds any quantity by its name. This is the top of state/model, and ties its parts together in a scope. */
-#ifndef KAIROS_QUANTITY_H
-#define KAIROS_QUANTITY_H
+#ifndef KAIROS_STATE_QUANTITY_H
+#define KAIROS_STATE_QUANTITY_H
 
 #include "state/model/derived.h"
 #include "state/model/formula.h"

@@ -2,8 +2,8 @@
  *
  * A formula names quantities, and a quantity may be defined by a formula. So the parser reaches the code above it
  * through the scope's functions, which `new_scope` in quantity.h fills in. */
-#ifndef KAIROS_SCOPE_H
-#define KAIROS_SCOPE_H
+#ifndef KAIROS_STATE_SCOPE_H
+#define KAIROS_STATE_SCOPE_H
 
 #include "config/config.h"
 #include "state/model/expression.h"

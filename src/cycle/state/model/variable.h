@@ -1,6 +1,6 @@
 /* A variable of the model, wherever it is stored. */
-#ifndef KAIROS_VARIABLE_H
-#define KAIROS_VARIABLE_H
+#ifndef KAIROS_STATE_VARIABLE_H
+#define KAIROS_STATE_VARIABLE_H
 
 #include "grid/field.h"
 #include "state/model/physics.h"

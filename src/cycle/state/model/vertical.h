@@ -1,7 +1,7 @@
 /* Finds the vertical coordinates of a quantity: under `Derived`, from CF's `formula_terms`, or on the axis of its
  * levels, in that order. */
-#ifndef KAIROS_VERTICAL_H
-#define KAIROS_VERTICAL_H
+#ifndef KAIROS_STATE_VERTICAL_H
+#define KAIROS_STATE_VERTICAL_H
 
 #include "state/model/parametric.h"
 

@@ -1,6 +1,6 @@
 /* The names and the units of the kinds of vertical coordinate, and a coordinate once it has been found. */
-#ifndef KAIROS_VERTICAL_KINDS_H
-#define KAIROS_VERTICAL_KINDS_H
+#ifndef KAIROS_STATE_VERTICAL_KINDS_H
+#define KAIROS_STATE_VERTICAL_KINDS_H
 
 #include "state/model/expression.h"
 
