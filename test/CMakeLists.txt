@@ -1,3 +1,5 @@
+# The test programs, and their registration with CTest.
+
 function(kairos_add_program name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
   add_executable(${name} ${arg_SOURCES})
@@ -90,6 +92,21 @@ if(KAIROS_BUILD_COMMAND)
   set_target_properties(cycle_test PROPERTIES ENABLE_EXPORTS ON C_VISIBILITY_PRESET default)  # for heap.c
   kairos_add_test(NAME cycle RANKS 1 COMMAND cycle_test $<$<BOOL:${KAIROS_SERIAL}>:threads>)
 
+  # Each other cycle/LAYER_test.c holds the unit tests of a layer; see support/unit.h.
+  add_library(test_unit STATIC support/unit.c)
+  kairos_configure_target(test_unit)
+  target_link_libraries(test_unit PUBLIC kairos_cycle test_support)
+  file(GLOB layers CONFIGURE_DEPENDS cycle/*_test.c)
+  list(TRANSFORM layers REPLACE ".*/(.*)_test\\.c" "\\1")
+  list(REMOVE_ITEM layers cycle)
+  foreach(layer IN LISTS layers)
+    kairos_add_program(${layer}_test SOURCES cycle/${layer}_test.c LIBRARIES test_unit)
+    kairos_add_test(NAME cycle.${layer} RANKS 1 COMMAND ${layer}_test)
+  endforeach()
+  kairos_add_test(NAME cycle.support RANKS 3 COMMAND support_test)
+  kairos_add_test(NAME cycle.values RANKS 3 COMMAND values_test)
+  kairos_add_test(NAME cycle.observations RANKS 3 COMMAND observations_test)
+
   # Only fuzz/run links the fuzzer; compiling it here keeps it in step with the readers.
   add_library(fuzz_driver OBJECT command/fuzz/fuzz.c)
   kairos_configure_target(fuzz_driver)
@@ -98,7 +115,8 @@ if(KAIROS_BUILD_COMMAND)
   # Debian's own Python has the packages that test/run installs, whatever else is on the PATH.
   # The examples build without it; these tests then fail.
   find_program(KAIROS_PYTHON python3 HINTS /usr/bin)
-  file(GLOB modules CONFIGURE_DEPENDS command/test_*.py manual/test_*.py package/test_*.py python/test_*.py)
+  file(GLOB modules CONFIGURE_DEPENDS command/test_*.py manual/test_*.py package/test_*.py python/test_*.py
+       source/test_*.py)
   if(COMMAND tribits_package)  # these need the standalone build
     list(FILTER modules EXCLUDE REGEX "/(manual|package|python)/test_[^/]*$")
   endif()

@@ -173,6 +173,33 @@ def test_the_limits_of_the_vertical_cutoff(tmp_path):
 # ---- The rest of the proposal ----
 
 
+@pytest.mark.parametrize(
+    ("shape", "length", "spacing"),
+    [((320, 320), 5, 0.25), ((8, 120, 120), 5, 0.25), ((320, 320), 2, None), ((120, 120), 5, None)],
+    ids=["fine", "fine-with-levels", "coarse", "tiny"],
+)
+def test_a_weight_spacing_is_proposed_where_it_pays(tmp_path, shape, length, spacing):
+    text = inspect_arrays(tmp_path, on_a_plane(smooth_members(12, shape, (0, length, length)[-len(shape) :])))
+    assert (proposed(text, "Cutoff") >= 8) == (length == 5)
+    assert proposed(text, "Weight Spacing") == spacing
+
+
+def test_no_weight_spacing_is_proposed_for_weights_that_jump(tmp_path):
+    (tmp_path / "own.yaml").write_text("Localization: {Taper: Boxcar}")
+    arrays = on_a_plane(smooth_members(12, (320, 320), (5, 5)))
+    text = inspect_arrays(tmp_path, arrays, "--set", "Ensemble/Model=own.yaml")
+    assert proposed(text, "Cutoff") >= 8 and proposed(text, "Weight Spacing") is None
+
+
+def test_a_global_parameter_is_listed_only_if_the_user_names_it(tmp_path):
+    arrays = {"forcing": Array(("member",), np.arange(10.0))} | on_a_plane(smooth_members(10, (20, 30), (2, 2)))
+    text = inspect_arrays(tmp_path, arrays)
+    assert 'Variables:\n      - "t"\n  Observations' in text and "forcing: a single number" in text
+
+    text = inspect_arrays(tmp_path, arrays, "--set", "Ensemble/Variables=[forcing, t]")
+    assert 'Variables:\n      - "t"\n      - "forcing"\n' in text and "the correlations of t in" in text
+
+
 def test_inflation_is_the_presets(case):
     case.write()
     text = inspect(case.folder, "forecast.nc")

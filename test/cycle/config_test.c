@@ -101,9 +101,9 @@ static void sections_that_the_user_names_are_found_by_name(struct context *ctx) 
 
 static void a_preset_s_settings_are_told_from_the_user_s(struct context *ctx) {
   const struct config *config;
-  REQUIRE(ctx, configure_over(ctx, "{Ensemble: {Mask: land}, Variables: {q: {Upper Bound: 1}, t: {Units: K}}}",
-                              "{Ensemble: {Mask: wet, Coordinates: [x, y]}, Variables: {q: {Lower Bound: 0}}}",
-                              &config));
+  REQUIRE(ctx,
+          configure_over(ctx, "{Ensemble: {Mask: land}, Variables: {q: {Upper Bound: 1}, t: {Units: K}}}",
+                         "{Ensemble: {Mask: wet, Coordinates: [x, y]}, Variables: {q: {Lower Bound: 0}}}", &config));
   const struct ensemble_config *ensemble = &config->ensemble;
   CHECK(same_text(first_text(&ensemble->mask), "land") && !ensemble->mask.is_preset, "the user's mask wins");
   CHECK(ensemble->coordinates.is_preset && ensemble->preset_names_coordinates, "the coordinates are the preset's");

@@ -1,8 +1,10 @@
-/* The unit tests of src/cycle/state/model and src/cycle/state/files. The ensembles are data sets in memory, on a grid of
- * 3 by 2 cells, and the expected values are worked out by hand. */
+/* The unit tests of src/cycle/state/model and src/cycle/state/files. The ensembles are data sets in memory, on a grid
+ * of 3 by 2 cells, and the expected values are worked out by hand. */
 #include <math.h>
 
 #include "dataset/given.h"
+#include "observations/files.h"
+#include "observations/metadata.h"
 #include "state/files/ensemble.h"
 #include "state/files/members.h"
 #include "state/files/recognize.h"
@@ -91,8 +93,8 @@ static void add_array(struct context *ctx, const struct recipe *recipe, struct m
   }
 
   int64_t index = made->given.array_count++;
-  made->arrays[index] = (struct given_array){recipe->name, NC_DOUBLE, (int)dimensions.count, dimensions.items,
-                                             lengths,      texts.count, attributes};
+  made->arrays[index] = (struct given_array){recipe->name, NC_DOUBLE, (int)dimensions.count, dimensions.items, lengths,
+                                             texts.count,  attributes};
   made->values[index] = values_of(ctx, recipe, &made->arrays[index]);
 }
 
@@ -104,8 +106,12 @@ static bool give(struct context *ctx, const char *path, const struct recipe *rec
   static const struct attribute global = {.name = "gravity", .type = NC_DOUBLE, .count = 1, .numbers = &gravity};
 
   struct made_dataset *made = allocate(ctx, 1, sizeof *made);
-  made->given = (struct given_dataset){
-      .name = path, .arrays = made->arrays, .attribute_count = 1, .attributes = &global, .fetch = fetch, .context = made};
+  made->given = (struct given_dataset){.name = path,
+                                       .arrays = made->arrays,
+                                       .attribute_count = 1,
+                                       .attributes = &global,
+                                       .fetch = fetch,
+                                       .context = made};
   for (int a = 0; a < LENGTH(axes); a++) add_array(ctx, &axes[a], made);
   for (const struct recipe *recipe = recipes; recipe->name; recipe++) add_array(ctx, recipe, made);
   return give_dataset(ctx, &made->given);
@@ -268,9 +274,8 @@ static void definitions_take_the_first_formula_that_the_files_allow(struct conte
 }
 
 static void formulas_may_name_the_observations_columns(struct context *ctx) {
-  static const struct site_column columns[] = {{.name = "station"},
-                                               {.name = "s", .has_numbers = true},
-                                               {.name = "range", .units = "km", .has_numbers = true}};
+  static const struct site_column columns[] = {
+      {.name = "station"}, {.name = "s", .has_numbers = true}, {.name = "range", .units = "km", .has_numbers = true}};
   struct ensemble *ensemble;
   REQUIRE(ctx, give(ctx, "m", plain) &&
                    open_with(ctx, "{Ensemble: {Files: m, Variables: a}, Derived: {metres: {Formula: range, Units: m}}}",
@@ -317,7 +322,9 @@ static void formula_terms_give_each_member_its_own_coordinate(struct context *ct
       {"p", SURFACE, "units=hPa", {990}, 10},
       {0}};
   static const struct recipe sea[] = {
-      {"level", "level", "standard_name=ocean_sigma_coordinate; formula_terms=sigma: level eta: e depth: h",
+      {"level",
+       "level",
+       "standard_name=ocean_sigma_coordinate; formula_terms=sigma: level eta: e depth: h",
        {-0.1, -0.5, -1}},
       {"a", FIELD},
       {"e", SURFACE, "units=m", {0}, 2},
@@ -439,11 +446,12 @@ static void a_model_is_recognised_by_its_signs(struct context *ctx) {
   static const struct {
     struct recipe recipes[4];
     const char *model;
-  } cases[] = {{{{"a", FIELD}}, "CF"},
-               {{{"a", FIELD, "standard_name=air_temperature"}}, "Atmosphere"},
-               {{{"a", FIELD, "standard_name=sea_water_salinity"}}, "Ocean"},
-               {{{"a", FIELD, "standard_name=air_temperature"}, {"b", FIELD, "standard_name=sea_water_salinity"}}, "CF"},
-               {{{"a", FIELD, "standard_name=air_temperature"}, {"PB", FIELD}, {"PHB", FIELD}}, "WRF"}};
+  } cases[] = {
+      {{{"a", FIELD}}, "CF"},
+      {{{"a", FIELD, "standard_name=air_temperature"}}, "Atmosphere"},
+      {{{"a", FIELD, "standard_name=sea_water_salinity"}}, "Ocean"},
+      {{{"a", FIELD, "standard_name=air_temperature"}, {"b", FIELD, "standard_name=sea_water_salinity"}}, "CF"},
+      {{{"a", FIELD, "standard_name=air_temperature"}, {"PB", FIELD}, {"PHB", FIELD}}, "WRF"}};
   for (int c = 0; c < LENGTH(cases); c++) {
     const char *path = format(ctx, "m%d", c);
     struct ensemble *ensemble;
@@ -452,6 +460,67 @@ static void a_model_is_recognised_by_its_signs(struct context *ctx) {
     const struct ensemble_config *chosen = &ensemble->config->ensemble;
     CHECK(same_text(chosen->model, cases[c].model) && !chosen->names_model, "case %d is %s", c, chosen->model);
   }
+}
+
+/* Reads one observation with further columns, lets the formulas name them, and gives its numbers in those. */
+static const double *read_site(struct context *ctx, struct ensemble *ensemble, const char *titles, const char *cells) {
+  const char *path = "observations.csv";
+  write_text_file(path, format(ctx, "variable,longitude,latitude,value,error,%s\nq,10,30,1,1,%s\n", titles, cells));
+  struct table table = new_table(ctx, ensemble->config, true, MEMBERS);
+  if (!CHECK(read_observation_files(ctx, (struct names){1, &path}, &table), "%s", ctx->message)) return NULL;
+  add_metadata_to_scope(ctx, &table, &ensemble->scope);
+
+  double *numbers = allocate(ctx, ensemble->scope.site_column_count, sizeof *numbers);
+  for (int64_t c = 0; c < ensemble->scope.site_column_count; c++) numbers[c] = metadata_entry_at(&table, 0, c)->number;
+  return numbers;
+}
+
+static void an_atmosphere_has_radial_winds_and_refractivity(struct context *ctx) {
+  static const struct recipe air[] = {{"level", "level", "units=hPa", {1000, 500, 100}},
+                                      {"u", FIELD, "standard_name=eastward_wind", {2, 4, 6}},
+                                      {"v", FIELD, "standard_name=northward_wind", {10, 10, 10}},
+                                      {"w", FIELD, "standard_name=upward_air_velocity; units=cm/s", {0, 200, 0}},
+                                      {"t", FIELD, "standard_name=air_temperature", {300, 250, 200}},
+                                      {"q", FIELD, "standard_name=specific_humidity", {0.622 / 99.622, 0, 0}},
+                                      {0}};
+  /* The beam points to the east and 60 degrees up, or to the south and level. */
+  static const char *const beams[][3] = {
+      {"beamAzimuthAngle,beamTiltAngle", "90,60", "1 3.732050807568877 3"},
+      {"Azimuth (rad),station,tilt (deg),eastward_wind", "3.141592653589793,KTLX,0,7", "-10 -10 -10"}};
+  REQUIRE(ctx, give(ctx, "m", air));
+  for (int b = 0; b < LENGTH(beams); b++) {
+    const char *own = b == 0 ? "" : "Metadata: [station, eastward_wind]";
+    struct ensemble *ensemble;
+    REQUIRE(ctx, open_with(ctx, format(ctx, "{Ensemble: {Files: m}, Observations: {%s}}", own), &ensemble));
+    check_missing(ctx, ensemble, "radial_wind", "beamAzimuthAngle");
+    const double *site = read_site(ctx, ensemble, beams[b][0], beams[b][1]);
+    check_at_site(ctx, ensemble, site, observed_as(ensemble->config, "radialVelocity"), beams[b][2]);
+    CHECK(ensemble->scope.site_column_count == 2 + 2 * b, "columns that no file has are kept");
+
+    /* The vapour pressure on the first level is 10 hPa. */
+    check_formula(ctx, ensemble, observed_as(ensemble->config, "GPSRO_REFRACTIVITY"), "300.1111111111111 155.2 38.8");
+  }
+}
+
+static void an_ocean_has_radial_currents(struct context *ctx) {
+  static const struct recipe sea[] = {{"level", "level", "units=m; positive=down", {100, 10, 1}},
+                                      {"u", FIELD, "standard_name=eastward_sea_water_velocity", {0, 0, 2}},
+                                      {"v", FIELD, "standard_name=northward_sea_water_velocity", {0, 0, 3}},
+                                      {0}};
+  static const char *const beams[][3] = {{"bearing", "090", "2"}, {"azimuth", "180", "-3"}, {"beam_angle", "90", "3"}};
+  struct ensemble *ensemble;
+  REQUIRE(ctx, give(ctx, "m", sea));
+  for (int b = 0; b < LENGTH(beams); b++) {
+    REQUIRE(ctx, open_with(ctx, "Ensemble: {Files: m}", &ensemble));
+    const double *site = read_site(ctx, ensemble, beams[b][0], beams[b][1]);
+    check_at_site(ctx, ensemble, site, observed_as(ensemble->config, "HFRADAR_RADIAL_VELOCITY"), beams[b][2]);
+  }
+
+  /* A column that only the user lists does not stand in for what the preset's formulas lack. */
+  REQUIRE(ctx, open_with(ctx, "{Ensemble: {Files: m}, Observations: {Metadata: sea_water_salinity}}", &ensemble));
+  const double *site = read_site(ctx, ensemble, "sea_water_salinity", "35");
+  check_at_site(ctx, ensemble, site, "sea_water_salinity", "35");
+  check_missing(ctx, ensemble, "sea_water_practical_salinity", "sea_water_practical_salinity");
 }
 
 /* ---- The members' files ---- */
@@ -515,6 +584,8 @@ const struct unit_case unit_cases[] = {UNIT_CASE(formulas_do_arithmetic_and_take
                                        UNIT_CASE(every_preset_is_valid_and_builds_on_the_general_one),
                                        UNIT_CASE(the_user_outranks_a_preset_and_that_its_base),
                                        UNIT_CASE(a_model_is_recognised_by_its_signs),
+                                       UNIT_CASE(an_atmosphere_has_radial_winds_and_refractivity),
+                                       UNIT_CASE(an_ocean_has_radial_currents),
                                        UNIT_CASE(a_listed_number_is_a_global_parameter),
                                        UNIT_CASE(members_are_told_by_the_numbers_in_their_paths),
                                        {0}};

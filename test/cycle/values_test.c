@@ -1,5 +1,5 @@
-/* The unit tests of src/cycle/state/values: stores, windows and columns. Each case runs in memory and in a scratch file,
- * in one piece and in several, on any number of ranks. */
+/* The unit tests of src/cycle/state/values: stores, windows and columns. Each case runs in memory and in a scratch
+ * file, in one piece and in several, on any number of ranks. */
 #include "state/model/quantity.h"
 #include "state/values/evaluation.h"
 #include "support/unit.h"
@@ -12,8 +12,11 @@ static const struct keeping {
   bool in_file;
   int64_t pieces;
   kairos_element element;
-} keepings[] = {{false, 1, KAIROS_DOUBLE}, {false, 1, KAIROS_FLOAT}, {true, 1, KAIROS_DOUBLE},
-                {true, 3, KAIROS_FLOAT},   {true, 13, KAIROS_DOUBLE}};
+} keepings[] = {{false, 1, KAIROS_DOUBLE},
+                {false, 1, KAIROS_FLOAT},
+                {true, 1, KAIROS_DOUBLE},
+                {true, 3, KAIROS_FLOAT},
+                {true, 13, KAIROS_DOUBLE}};
 
 /* There is one variable on each grid. */
 struct world {

@@ -94,6 +94,8 @@ struct observations_config {
   char decimal_mark;               /* 0 to let the file decide */
   enum day_order date_order;
   struct reference titles[TITLES];
+  struct reference metadata;
+  struct names preset_metadata; /* what the preset's formulas need, even if the user lists other columns */
 };
 
 /* A cell for thinning or for superobservations. A size is 0 where the setting gives none. */

@@ -1,6 +1,7 @@
 /* Builds a grid from a variable's coordinates, unless the ensemble already has that grid. */
 #include "state/files/make_grid.h"
 
+#include "grid/completion.h"
 #include "grid/stagger.h"
 #include "state/files/companion.h"
 #include "state/files/mesh.h"

@@ -39,7 +39,7 @@ static bool locate_moment(const struct moment *moment, const struct array *array
 
 static bool read_written_time(struct context *ctx, const struct array *array, const size_t *start,
                               struct valid_time *time) {
-  const char *written = array->dataset->medium->read_text(ctx, array, start);
+  const char *written = read_array_text(ctx, array, start);
   if (!written) return false;
   char *text = format(ctx, "%s", written);
   double date = parse_time(trim(text));

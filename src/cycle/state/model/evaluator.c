@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "state/model/seawater.h"
+#include "support/locks.h"
 
 /* A name may have a dot, as ICON's qv.TL1 does. */
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_."
@@ -17,7 +18,8 @@ size_t word_length(const char *text) {
 
 static double known(double value, double otherwise) { return isnan(value) ? otherwise : value; }
 
-/* Nothing may be allocated while a parser has no closer, since a lack of memory would leak it. */
+/* The caller holds muParser's lock. It must allocate nothing while the parser has no closer, since a lack of memory
+ * would leak the parser. */
 static muParserHandle_t new_parser(const char *text) {
   enum { MAY_BE_FOLDED = 1 }; /* A function of constants may be evaluated once and for all. */
   muParserHandle_t parser = mupCreate(muBASETYPE_FLOAT);
@@ -63,6 +65,7 @@ static int64_t find_word(const char *text, const char *name) {
 
 /* Sets `is_start` at each offset where an argument first stands. muParser itself lists them by the alphabet. */
 static bool mark_arguments(struct context *ctx, const char *text, bool *is_start) {
+  take_lock(MUPARSER_LOCK);
   muParserHandle_t parser = new_parser(text);
   int count = mupGetExprVarNum(parser);
   for (int i = 0; i < count; i++) {
@@ -74,6 +77,7 @@ static bool mark_arguments(struct context *ctx, const char *text, bool *is_start
   }
   bool ok = parser_ok(ctx, parser);
   mupRelease(parser);
+  drop_lock(MUPARSER_LOCK);
   return ok;
 }
 
@@ -91,10 +95,13 @@ bool list_arguments(struct context *ctx, const char *text, struct names *names) 
 
 bool check_arithmetic(struct context *ctx, const char *text, struct names names) {
   double *arguments = allocate(ctx, names.count, sizeof *arguments);
+  take_lock(MUPARSER_LOCK);
   muParserHandle_t parser = new_parser(text);
   int results = compile(parser, names, arguments);
   bool ok = parser_ok(ctx, parser);
   mupRelease(parser);
+  drop_lock(MUPARSER_LOCK);
+
   release(arguments);
   return ok && (results == 1 || fail(ctx, "it has a comma outside a function; numbers take a decimal point"));
 }
@@ -103,7 +110,10 @@ bool check_arithmetic(struct context *ctx, const char *text, struct names names)
 
 static void close_parser(void *what) {
   struct evaluator *evaluator = what;
-  if (evaluator->parser) mupRelease(evaluator->parser);
+  if (!evaluator->parser) return;
+  take_lock(MUPARSER_LOCK);
+  mupRelease(evaluator->parser);
+  drop_lock(MUPARSER_LOCK);
   evaluator->parser = NULL;
 }
 
@@ -112,8 +122,10 @@ struct evaluator *new_evaluator(struct context *ctx, const struct quantity *form
   evaluator->arguments = allocate(ctx, formula->argument_names.count, sizeof *evaluator->arguments);
   close_later(ctx, close_parser, evaluator);
 
+  take_lock(MUPARSER_LOCK);
   evaluator->parser = new_parser(formula->text);
   compile(evaluator->parser, formula->argument_names, evaluator->arguments);
+  drop_lock(MUPARSER_LOCK);
   return evaluator;
 }
 

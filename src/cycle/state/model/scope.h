@@ -16,7 +16,7 @@ typedef bool (*variable_finder)(struct context *ctx, void *owner, const char *na
 /* One of the observations' own columns. */
 struct site_column {
   const char *name, *units;
-  bool has_numbers;     /* Some file has the column, and it is not text. */
+  bool has_numbers;     /* All its entries are numbers, or missing. */
   bool is_preset_input; /* The preset asks for it. Its formulas see no other columns, whatever their names. */
 };
 

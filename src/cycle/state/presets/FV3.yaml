@@ -21,6 +21,7 @@ Derived:
   specific_humidity_at_2m: {Formula: [q2m, bottom(specific_humidity)]}
   eastward_wind: {Formula: [ua, wind_east]}
   northward_wind: {Formula: [va, wind_north]}
+  upward_air_velocity: {Formula: W}
 Variables:
   # The model computes the pressure from DZ, so a layer must expand as it warms.
   DZ: {In Proportion To: [virtual_temperature * delp / pressure, T * delp / pressure]}

@@ -26,6 +26,7 @@ Derived:
   air_temperature: {Formula: [temp, ta, virtual_theta * exner_function / moist_factor]}
   eastward_wind: {Formula: [u, ua]}
   northward_wind: {Formula: [v, va]}
+  upward_air_velocity: {Formula: [w, w.TL1, w.TL2]}
   air_temperature_at_2m: {Formula: [t_2m, tas, bottom(air_temperature)]}
   specific_humidity_at_2m: {Formula: [qv_2m, bottom(specific_humidity)]}
   eastward_wind_at_10m: {Formula: [u_10m, uas, bottom(eastward_wind)]}

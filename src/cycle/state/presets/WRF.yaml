@@ -14,6 +14,7 @@ Derived:
   height: {Formula: [(PH + PHB) / 9.81, (PH_2 + PHB) / 9.81], Units: m}
   surface_pressure: {Formula: PSFC}
   surface_height: {Formula: [HGT, first(height)]}
+  upward_air_velocity: {Formula: [W, W_2]}
   humidity_mixing_ratio: {Formula: QVAPOR}
   moist_factor: {Formula: [1 + USE_THETA_M * QVAPOR * 461.6 / 287, "1"]}
   air_potential_temperature:
