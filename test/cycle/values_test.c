@@ -1,5 +1,6 @@
 /* The unit tests of src/cycle/state/values: stores, windows and columns. Each case runs in memory and in a scratch
  * file, in one piece and in several, on any number of ranks. */
+#include "grid/completion.h"
 #include "state/model/quantity.h"
 #include "state/values/evaluation.h"
 #include "support/unit.h"

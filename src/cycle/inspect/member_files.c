@@ -44,7 +44,7 @@ static int64_t *find_partners(struct context *ctx, const struct file_list *files
       partners[f] = of_first - partners;
       *of_first = smaller(*of_first, f);
     } else {
-      map_name(ctx, &firsts, key, &partners[f]);
+      map_to_value(ctx, &firsts, key, &partners[f]);
     }
   }
   return partners;

@@ -14,6 +14,6 @@ struct name_map {
 void *mapped_value(const struct name_map *map, const char *name);
 
 /* Replaces any value that the name has. The name must last as long as the map. */
-void map_name(struct context *ctx, struct name_map *map, const char *name, void *value);
+void map_to_value(struct context *ctx, struct name_map *map, const char *name, void *value);
 
 #endif

@@ -17,7 +17,7 @@ void add_variable(struct context *ctx, struct ensemble *ensemble, struct variabl
   variable->index = ensemble->variable_count++;
   ensemble->variables[variable->index] = variable;
   if (!variable->storage->is_companion && !known_variable(ensemble, variable->name))
-    map_name(ctx, &ensemble->indexes.variables, variable->name, variable);
+    map_to_value(ctx, &ensemble->indexes.variables, variable->name, variable);
 }
 
 void mark_analysed(struct context *ctx, struct ensemble *ensemble, struct variable *variable) {
@@ -32,7 +32,7 @@ void add_name_under(struct context *ctx, struct name_map *map, const char *key, 
   struct names *names = mapped_value(map, key);
   if (!names) {
     names = allocate(ctx, 1, sizeof *names);
-    map_name(ctx, map, key, names);
+    map_to_value(ctx, map, key, names);
   }
   add_name(ctx, names, name);
 }

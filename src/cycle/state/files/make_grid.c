@@ -139,6 +139,6 @@ bool make_grid(struct context *ctx, struct ensemble *ensemble, struct variable *
   struct grid *grid = allocate(ctx, 1, sizeof *grid);
   if (!build_grid(ctx, ensemble, variable->storage, grid) || !check_kind(ctx, ensemble, variable, grid)) return false;
   variable->grid = share_grid(ctx, ensemble, grid);
-  map_name(ctx, &ensemble->indexes.grids, key, variable->grid);
+  map_to_value(ctx, &ensemble->indexes.grids, key, variable->grid);
   return true;
 }

@@ -27,7 +27,7 @@ static const struct array *find_by_role(struct context *ctx, struct ensemble *en
     struct array *array = dataset->arrays[a];
     if (array->rank == 2 && is_one_of(text_attribute(ctx, array, "cf_role"), "face_node_connectivity")) found = array;
   }
-  map_name(ctx, known, dataset->path, found);
+  map_to_value(ctx, known, dataset->path, found);
   return found;
 }
 

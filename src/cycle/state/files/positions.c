@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "grid/completion.h"
 #include "state/files/axis.h"
 #include "state/files/companion.h"
 #include "state/files/conventions.h"

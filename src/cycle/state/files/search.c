@@ -109,7 +109,7 @@ static const struct candidates *recall_candidates(struct context *ctx, struct en
   }
   candidates = allocate(ctx, 1, sizeof *candidates);
   *candidates = list_candidates(ctx, ensemble, storage, meaning, place);
-  map_name(ctx, &ensemble->indexes.candidates, key, candidates);
+  map_to_value(ctx, &ensemble->indexes.candidates, key, candidates);
   return candidates;
 }
 

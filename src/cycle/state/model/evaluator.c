@@ -25,6 +25,7 @@ static muParserHandle_t new_parser(const char *text) {
   muParserHandle_t parser = mupCreate(muBASETYPE_FLOAT);
   mupDefineNameChars(parser, NAME_CHARACTERS);
   mupDefineConst(parser, "nan", NAN);
+  mupDefineConst(parser, "_pi", M_PI); /* muParser's own has only 13 digits. */
   mupDefineFun2(parser, "known", known, MAY_BE_FOLDED);
   mupDefineFun2(parser, "pressure_at_depth", pressure_at_depth, MAY_BE_FOLDED);
   mupDefineFun3(parser, "in_situ_temperature", in_situ_temperature, MAY_BE_FOLDED);

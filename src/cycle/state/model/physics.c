@@ -81,7 +81,7 @@ const struct physics_catalog *read_physics_catalog(struct context *ctx, const st
     struct names formulas = config->derived[d].formulas.texts;
     for (int64_t f = 0; entry && f < formulas.count; f++)
       if (!mapped_value(&catalog->formulas, formulas.items[f]))
-        map_name(ctx, &catalog->formulas, formulas.items[f], entry);
+        map_to_value(ctx, &catalog->formulas, formulas.items[f], entry);
   }
   return catalog;
 }

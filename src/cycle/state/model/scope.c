@@ -6,7 +6,7 @@ struct quantity *recall(const struct scope *scope, const char *name) {
 }
 
 void remember(struct context *ctx, struct scope *scope, const char *name, struct quantity *quantity) {
-  map_name(ctx, &scope->known, name, quantity);
+  map_to_value(ctx, &scope->known, name, quantity);
 }
 
 struct quantity *find_site_column(struct context *ctx, const struct scope *scope, const char *name) {
