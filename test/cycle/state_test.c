@@ -162,9 +162,10 @@ static const double *evaluate(struct context *ctx, const struct ensemble *ensemb
 static void check_values(struct context *ctx, const struct ensemble *ensemble, const struct quantity *quantity,
                          const double *site_metadata, const char *label, const char *expected) {
   struct names numbers = split(ctx, expected, " ");
-  if (!CHECK(quantity && quantity->levels == numbers.count, "%s lacks %s", label, ensemble->scope.missing)) return;
+  REQUIRE(ctx, quantity || fail(ctx, "%s lacks %s", label, ensemble->scope.missing));
+  REQUIRE(ctx, quantity->levels == numbers.count || fail(ctx, "%s has %d levels", label, (int)quantity->levels));
   const double *values = evaluate(ctx, ensemble, quantity, site_metadata);
-  if (!CHECK(values != NULL, "%s: %s", label, ctx->message)) return;
+  REQUIRE(ctx, values != NULL);
 
   for (int64_t k = 0; k < numbers.count; k++) {
     double number = NAN;

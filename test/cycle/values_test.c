@@ -10,14 +10,14 @@ enum { CENTERS, EDGES, GRIDS }; /* The edges lie between the centres along x, an
 
 /* How the values are kept. With 13 pieces on three ranks, some pieces are empty. */
 static const struct keeping {
-  bool in_file;
   int64_t pieces;
   kairos_element element;
-} keepings[] = {{false, 1, KAIROS_DOUBLE},
-                {false, 1, KAIROS_FLOAT},
-                {true, 1, KAIROS_DOUBLE},
-                {true, 3, KAIROS_FLOAT},
-                {true, 13, KAIROS_DOUBLE}};
+  bool in_file;
+} keepings[] = {{1, KAIROS_DOUBLE, false},
+                {1, KAIROS_FLOAT, false},
+                {1, KAIROS_DOUBLE, true},
+                {3, KAIROS_FLOAT, true},
+                {13, KAIROS_DOUBLE, true}};
 
 /* There is one variable on each grid. */
 struct world {

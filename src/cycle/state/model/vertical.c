@@ -47,7 +47,8 @@ static double sign_as(const struct variable *source, enum vertical kind) {
 
 static bool find_on_axis(struct context *ctx, struct scope *scope, const struct variable *source,
                          struct vertical_coordinate *found) {
-  double sign = source->axis.values ? sign_as(source, found->kind) : 0;
+  if (!source->axis.values) return true;
+  double sign = sign_as(source, found->kind);
   if (sign == 0) return true;
 
   struct conversion conversion;
