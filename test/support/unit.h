@@ -21,11 +21,11 @@ struct unit_case {
 extern const struct unit_case unit_cases[];
 
 /* The call must succeed, or else the case ends. */
-#define REQUIRE(ctx, call)                                          \
-  do {                                                              \
-    if (call) break;                                                \
-    test_check(0, #call, __FILE__, __LINE__, "%s", (ctx)->message); \
-    return;                                                         \
+#define REQUIRE(ctx, call)                                              \
+  do {                                                                  \
+    if (call) break;                                                    \
+    test_check(false, #call, __FILE__, __LINE__, "%s", (ctx)->message); \
+    return;                                                             \
   } while (0)
 
 /* The call must fail, with a message that has these words. */
