@@ -4,7 +4,7 @@
 #define KAIROS_INSPECT_ESTIMATE_H
 
 #include "inspect/proposal.h"
-#include "state/files/description.h"
+#include "state/files/inventory.h"
 
 /* `variables` are known to the ensemble, and there is at least one. This always gives a cutoff, if only a guess. */
 struct estimate estimate_cutoff(struct context *ctx, struct ensemble *ensemble, struct names variables);

@@ -2,7 +2,7 @@
 #ifndef KAIROS_INSPECT_GRID_FILES_H
 #define KAIROS_INSPECT_GRID_FILES_H
 
-#include "state/files/description.h"
+#include "state/files/inventory.h"
 
 /* What the ensemble's files have, and what they and the settings ask for. */
 struct grid_needs;

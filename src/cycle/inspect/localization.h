@@ -3,7 +3,7 @@
 #define KAIROS_INSPECT_LOCALIZATION_H
 
 #include "inspect/proposal.h"
-#include "state/files/description.h"
+#include "state/files/inventory.h"
 
 /* The proposal has at least one variable, and the ensemble knows them all. This is not collective. */
 void propose_localization(struct context *ctx, struct ensemble *ensemble, struct proposal *proposal);

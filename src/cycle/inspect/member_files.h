@@ -2,7 +2,7 @@
 #ifndef KAIROS_INSPECT_MEMBER_FILES_H
 #define KAIROS_INSPECT_MEMBER_FILES_H
 
-#include "state/files/description.h"
+#include "state/files/inventory.h"
 
 /* Whether a data set has a field with a dimension that counts members. */
 bool has_members(struct context *ctx, const struct ensemble *ensemble, const struct dataset *dataset);

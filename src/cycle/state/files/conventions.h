@@ -3,7 +3,7 @@
 #ifndef KAIROS_STATE_CONVENTIONS_H
 #define KAIROS_STATE_CONVENTIONS_H
 
-#include "state/files/description.h"
+#include "state/files/inventory.h"
 
 /* `Variables/NAME/Units`, or else the attribute. */
 const char *units_of(struct context *ctx, const struct ensemble *ensemble, const struct array *array);

@@ -2,7 +2,7 @@
 #ifndef KAIROS_STATE_COORDINATES_H
 #define KAIROS_STATE_COORDINATES_H
 
-#include "state/files/description.h"
+#include "state/files/inventory.h"
 
 /* Each fills in some of the storage's coordinates, and the roles of the dimensions that they lie along. The members and
  * the times must have been found before the first, and the first must come before the second. */

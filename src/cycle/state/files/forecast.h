@@ -2,7 +2,7 @@
 #ifndef KAIROS_STATE_FORECAST_H
 #define KAIROS_STATE_FORECAST_H
 
-#include "state/files/description.h"
+#include "state/files/inventory.h"
 
 struct forecast_time {
   double time;

@@ -2,7 +2,7 @@
 #ifndef KAIROS_STATE_HOLDERS_H
 #define KAIROS_STATE_HOLDERS_H
 
-#include "state/files/description.h"
+#include "state/files/inventory.h"
 
 /* Finds the arrays of this name in the members' files, and checks that there is one for each member and tile. `*found`
  * becomes NULL if there is none. Unless `is_state`, a member may have it in several files, of which the first counts.

@@ -2,7 +2,7 @@
 #ifndef KAIROS_STATE_MEMBERS_H
 #define KAIROS_STATE_MEMBERS_H
 
-#include "state/files/description.h"
+#include "state/files/inventory.h"
 
 /* Fills in the ensemble's `files` from the patterns of its `source`. */
 bool find_ensemble_files(struct context *ctx, struct ensemble *ensemble);

@@ -2,7 +2,7 @@
 #ifndef KAIROS_STATE_MESH_H
 #define KAIROS_STATE_MESH_H
 
-#include "state/files/description.h"
+#include "state/files/inventory.h"
 
 /* Gives a grid its polygons, if there are any whose corners are its cells. */
 bool connect_grid(struct context *ctx, struct ensemble *ensemble, const struct storage *storage, struct grid *grid);

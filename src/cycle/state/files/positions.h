@@ -2,7 +2,7 @@
 #ifndef KAIROS_STATE_POSITIONS_H
 #define KAIROS_STATE_POSITIONS_H
 
-#include "state/files/description.h"
+#include "state/files/inventory.h"
 
 /* Gives a grid whose kind and shape are set its geometry and its coordinates. On a sphere they become true longitudes
  * and latitudes in degrees. */

@@ -2,7 +2,7 @@
 #ifndef KAIROS_STATE_RECOGNIZE_H
 #define KAIROS_STATE_RECOGNIZE_H
 
-#include "state/files/description.h"
+#include "state/files/inventory.h"
 
 /* Lays the settings that are `given` over the preset of `Ensemble/Model`. Where that is not set, the model is the one
  * whose signs the ensemble's files and grid files show, so those must be open. */

@@ -2,7 +2,7 @@
 #ifndef KAIROS_STATE_TIMES_H
 #define KAIROS_STATE_TIMES_H
 
-#include "state/files/description.h"
+#include "state/files/inventory.h"
 
 /* Files store times in many units, so two that differ by no more than these seconds are the same. */
 #define TIME_TOLERANCE 1.0

@@ -4,7 +4,7 @@
 #ifndef KAIROS_STATE_VARIABLES_H
 #define KAIROS_STATE_VARIABLES_H
 
-#include "state/files/description.h"
+#include "state/files/inventory.h"
 #include "state/model/quantity.h"
 
 /* Looks in the members' files. Unless `is_state` it looks in the grid files too, and the variable may be the same for

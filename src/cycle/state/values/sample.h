@@ -3,7 +3,7 @@
 #ifndef KAIROS_SAMPLE_H
 #define KAIROS_SAMPLE_H
 
-#include "state/files/description.h"
+#include "state/files/inventory.h"
 
 enum { ALL_LEVELS = -1 };
 

@@ -1,7 +1,7 @@
-/* The description of an ensemble: its files, and the variables and grids that have been found in them. Every rank has
+/* The inventory of an ensemble: its files, and the variables and grids that have been found in them. Every rank has
  * all of it. The other files of this folder fill it in, and ensemble.h is the way to them. */
-#ifndef KAIROS_STATE_DESCRIPTION_H
-#define KAIROS_STATE_DESCRIPTION_H
+#ifndef KAIROS_STATE_INVENTORY_H
+#define KAIROS_STATE_INVENTORY_H
 
 #include "state/files/file_list.h"
 #include "state/files/storage.h"

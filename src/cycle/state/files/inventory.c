@@ -1,5 +1,5 @@
 /* Keeps an ensemble's list of variables, and its indexes to them. */
-#include "state/files/description.h"
+#include "state/files/inventory.h"
 
 struct variable *known_variable(const struct ensemble *ensemble, const char *name) {
   return name ? mapped_value(&ensemble->indexes.variables, name) : NULL;
