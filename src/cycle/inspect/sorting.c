@@ -2,6 +2,7 @@
  * reason, which the proposal states, or else is left out with a warning. */
 #include "inspect/sorting.h"
 
+#include "dataset/joining.h"
 #include "dataset/netcdf_file.h"
 #include "inspect/grid_files.h"
 #include "inspect/member_files.h"
@@ -66,9 +67,9 @@ static void place_file(struct context *ctx, const struct neighbors *neighbors, s
 }
 
 static bool list_files(struct context *ctx, const char *origin, struct names *paths) {
-  if (is_folder(ctx, origin)) return list_folder(ctx, origin, paths);
+  if (is_folder(ctx, origin)) return list_folder(ctx, origin, paths) && join_parts(ctx, paths, 0);
   add_name(ctx, paths, origin);
-  return check_regular_file(ctx, origin);
+  return check_regular_file(ctx, origin) && join_parts(ctx, paths, 0);
 }
 
 static bool open_all(struct context *ctx, struct names origins, struct ensemble *ensemble, struct proposal *proposal) {
@@ -90,7 +91,7 @@ static bool open_all(struct context *ctx, struct names origins, struct ensemble 
 /* ---- Grid files ---- */
 
 static void note_grid_file(struct context *ctx, const char *path, const char *reason, struct proposal *proposal) {
-  add_name(ctx, &proposal->grid_files, path);
+  add_name(ctx, &proposal->grid_files, pattern_of(ctx, path));
   add_name(ctx, &proposal->notes, format(ctx, "%s: a grid file, since %s", path, reason));
 }
 
@@ -156,7 +157,7 @@ static void note_members(struct context *ctx, const struct file_list *files, str
                          struct proposal *proposal) {
   for (int64_t f = 0; f < files->count; f++)
     if (f == 0 || files->items[f].origin != files->items[f - 1].origin)
-      add_name(ctx, &proposal->member_files, files->items[f].origin);
+      add_name(ctx, &proposal->member_files, pattern_of(ctx, files->items[f].origin));
 
   if (proposal->member_files.count)
     add_name(ctx, &proposal->notes, format(ctx, "The members: %s", list_names(ctx, proposal->member_files)));
@@ -171,7 +172,7 @@ bool sort_files(struct context *ctx, const kairos_parameters *settings, struct n
   if (!read_config(ctx, settings, NULL, false, &config)) return false;
   use_config(config, ensemble);
   sort_naturally(&paths, 0);
-  if (!open_all(ctx, paths, ensemble, proposal)) return false;
+  if (!join_parts(ctx, &paths, 0) || !open_all(ctx, paths, ensemble, proposal)) return false;
   if (!open_files(ctx, ensemble, &config->ensemble.grid_files, &ensemble->grid_files)) return false;
 
   if (!adopt_model(ctx, settings, ensemble, &config)) return false;

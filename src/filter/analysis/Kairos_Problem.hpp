@@ -1,3 +1,4 @@
+// What a filter has been told.
 #ifndef KAIROS_PROBLEM_HPP
 #define KAIROS_PROBLEM_HPP
 
@@ -5,10 +6,12 @@
 
 #include "Kairos_ObservationOperator.hpp"
 #include "ensemble/Kairos_Augmentation.hpp"
+#include "ensemble/Kairos_StaticEnsemble.hpp"
 #include "localization/Kairos_GeometricLocalizer.hpp"
 #include "localization/Kairos_Modes.hpp"
 #include "localization/Kairos_References.hpp"
 #include "localization/Kairos_StoredLocalizer.hpp"
+#include "method/Kairos_Weights.hpp"
 #include "observation/Kairos_Whitening.hpp"
 
 namespace Kairos::Details {
@@ -27,7 +30,9 @@ class Problem {
   void setPoints(Places points, int64_t dofs);
   void setPointCutoffs(std::vector<double> cutoffs);
   void setMesh(Teuchos::RCP<const CrsMatrix> mesh, std::vector<int32_t> layers);
-  void setLevels(std::vector<double> levels) { levels_ = std::move(levels), modes_.reset(); }
+  /// The points are one piece of a larger state; see Filter::setPiece.
+  void setPiece(int64_t seed);
+  void setLevels(std::vector<double> levels);
   void setStaticEnsemble(std::optional<StaticEnsemble> statics) { statics_ = std::move(statics); }
   /// In place of `Cutoff`, unless there is none.
   void setLearntCutoff(std::optional<double> cutoff);
@@ -53,6 +58,8 @@ class Problem {
   const Whitening &whitening() const { return whitening_; }
   const Predictor &predictor() const { return predictor_; }
   const Progress &progress() const { return progress_; }
+  /// The seed that came with a piece; none if the points are the whole state.
+  const std::optional<int64_t> &piece() const { return piece_; }
   const std::vector<double> &levels() const { return levels_; }
   const std::optional<StaticEnsemble> &staticEnsemble() const { return statics_; }
   const std::optional<GivenPredictions> &augmentedPredictions() const { return augmented_; }
@@ -60,7 +67,6 @@ class Problem {
   LocalizationSettings localization() const;
   /// 0 without a static ensemble.
   double staticWeight() const;
-  bool isAugmented() const { return settings_.modes || staticWeight() > 0; }
   Members membersOf(int64_t count) const { return {count, settings_.control, staticWeight() > 0}; }
   bool hasMatrix() const { return !matrix_.is_null(); }
   bool hasOperator() const { return !stack_.empty(); }
@@ -71,15 +77,20 @@ class Problem {
   int64_t siteChanges() const { return siteChanges_; }
   int64_t changes() const { return changes_; }
 
+  /// Throws for a combination that has no meaning.
+  void checkChoices(const Members &members) const;
   /// Throws unless there is a localization, or none is needed, and it has as many points as `points`.
   void checkLocalization(const Map &points) const;
-  /// Collective; after checkLocalization. Null for the global ETKF.
-  Localizer *localizer(const Map &observations, int members);
+  /// Collective; after checkLocalization. Null for the global ETKF. Unless it is stored, it has rows only for the
+  /// points of the `runs`, or for their references within the `limits`.
+  Localizer *localizer(const Map &observations, const PointRuns &runs, const LatticeLimits &limits);
   /// Whose rows that localizer gives, where `Weight Spacing` saves work; or else null.
   const References *references() const { return references_ && settings_.isSpaced() ? &*references_ : nullptr; }
-  /// These two throw unless all that the settings ask for is there.
-  Augmentation augmentation(const Members &members);
-  AugmentedState augment(const State &state, const Members &members);
+  /// These two throw unless all that the settings ask for is there. Without the gain form there are no modes.
+  Anomalies anomalies(const Members &members);
+  const std::optional<Modes> &modes();
+  /// Null unless a hybrid or additive inflation needs them.
+  const StaticEnsemble *staticsInUse() const;
   /// Collective.
   const ObservationOperator &observationOperator();
 
@@ -90,7 +101,7 @@ class Problem {
   void invalidate(Stale stale) { stale_ = std::max(stale_, stale); }
   void dropMatrixAndOperator();
   bool asksForAnotherMatrix() const;
-  void search(const Ranks &ranks, int members);
+  void search(const Ranks &ranks);
 
   Settings settings_{Teuchos::ParameterList()};
   PointSet points_;
@@ -100,6 +111,7 @@ class Problem {
   Whitening whitening_;
   Predictor predictor_;
   Progress progress_;
+  std::optional<int64_t> piece_;
   std::vector<double> levels_;
   std::optional<StaticEnsemble> statics_;
   std::optional<GivenPredictions> augmented_;
@@ -110,12 +122,17 @@ class Problem {
   int64_t siteChanges_ = 0, changes_ = 0;
 
   Stale stale_ = Stale::Points;
+  PointRuns runs_;
+  LatticeLimits limits_;
   std::optional<StoredLocalizer> stored_;
   std::unique_ptr<GeometricLocalizer> geometric_;
   std::optional<References> references_;
   std::optional<Modes> modes_;
   Teuchos::RCP<ObservationOperator> operator_;
 };
+
+/// Local. Gives the fields their static members, unless there are none. Throws unless those, and any modes, fit them.
+void augment(State &state, const Anomalies &anomalies, const StaticEnsemble *statics);
 
 }  // namespace Kairos::Details
 

@@ -31,8 +31,8 @@ void addLocalization(Section s) {
   s.integer("Max Observations", nullptr, Interval::from(1),
             "Each point keeps this many of its used observations: the greatest weights, then the lowest IDs.");
   s.real("Weight Spacing", "0", Interval::between(0, 1),
-         "Solves for weights this far apart, as a share of the shortest cutoff, and interpolates them to the points. 0 "
-         "solves at every point.");
+         "Solves for weights this far apart, as a share of the shortest cutoff, and interpolates them cubically to the "
+         "points. 0 solves at every point.");
   s.choice("Storage", "Auto", {"Auto", "Matrix", "None"},
            "Matrix stores all of Q until the sites change. None finds each batch's rows as they are needed. Auto is "
            "None, but keeps a Q that fits one batch. The analysis has the same bits with each.");
@@ -61,6 +61,10 @@ void addInflation(Section s) {
 void addFilterSettings(Section root) {
   root.choice("Solver", "Auto", {"Auto", "Rational", "Eigen"}, "Auto is Rational wherever that exists.");
   root.choice("Device", "Auto", {"Auto", "CPU", "GPU"}, "Where the points are solved.");
+  root.choice("Precision", "Auto", {"Auto", "Double", "Single"},
+              "The arithmetic of Rational on a CPU. Auto is single precision at each point whose fields are all floats "
+              "and whose error would stay below 1e-4 of the spread. Single also takes fields of doubles, and allows "
+              "1e-2. All other points are in double precision. The GPU and Eigen always compute in double precision.");
   root.choice("Instruction Set", "Auto", {"Auto", "AVX-512", "AVX2", "Portable"},
               "The kernels of Rational on a CPU. Auto is the widest that the processor has.");
   root.choice("Eigensolver", "Auto", {"Auto", "Jacobi"},

@@ -19,6 +19,7 @@ namespace Kairos::Details {
 /// In the order of the schema's choices.
 enum class SolverChoice { Auto, Rational, Eigen };
 enum class DeviceChoice { Auto, Cpu, Gpu };
+enum class PrecisionChoice { Auto, Double, Single };
 enum class IsaChoice { Auto, Avx512, Avx2, Portable };
 enum class ControlMember { None, First, Last };
 enum class Geometry { Cartesian, Sphere };
@@ -84,13 +85,15 @@ struct Settings {
 
   SolverChoice solver{};
   DeviceChoice device{};
+  PrecisionChoice precision{};
   IsaChoice isa{};
   ControlMember control{};
   Storage storage{};
   bool jacobi = false, diagnostics = false, adaptiveCutoff = false;
   int threads = 0, batchSize = 0;
   double weightSpacing = 0;
-  double errorFactor = 1;  ///< of the ES-MDA's step
+  double errorFactor = 1;    ///< of the ES-MDA's step
+  bool isLaterStep = false;  ///< of the ES-MDA, and so not inflated
   std::optional<double> missing, outlierThreshold, timeCutoff, huberThreshold, kFactor, staticWeight;
   std::optional<ModeSettings> modes;
   std::optional<int> maxObservations, rotationSeed;
@@ -103,9 +106,6 @@ struct Settings {
 
   Digest shared;  ///< of all that the ranks must agree on
 };
-
-/// Throws unless the settings go together; and with a static ensemble's covariance, if `hybrid`.
-void checkTogether(const Settings &settings, bool hybrid);
 
 }  // namespace Kairos::Details
 

@@ -24,15 +24,22 @@ extern "C" {
 
 enum {
   KAIROS_ROW_ALIGNMENT = 8, /* doubles; see kairos_normalized */
-  KAIROS_MAX_INNOVATIONS = 2,
-  KAIROS_MAX_CORNERS = 16
+  KAIROS_MAX_INNOVATIONS = 2
 };
+
+/* The arithmetic that a batch allows. Only the CPU's Rational solver has single precision, and it gives double
+ * precision to every point that is too ill-conditioned for the error that is stated here. */
+typedef enum {
+  KAIROS_DOUBLE_ONLY,
+  KAIROS_SINGLE_IF_ACCURATE, /* The error stays below 10⁻⁴ of the spread. */
+  KAIROS_SINGLE_IF_USABLE    /* The error stays below 10⁻² of the spread. */
+} kairos_precision;
 
 /* State rows. Strides count elements and are not negative; no two entries share an address. */
 typedef struct {
   void *data;    /* member 0 of dof 0 of the batch's first point */
   void *control; /* the control member, with the same point and dof strides; NULL unless there are two innovations */
-  int is_float;  /* elements are float, not double; the arithmetic is double either way */
+  int is_float;  /* elements are float, not double; that does not decide the arithmetic */
   int64_t dofs, point_stride, dof_stride, member_stride;
   double missing;      /* masks a row, as NaN and infinity do; NaN if there is none */
   double lower, upper; /* infinite if there are none; representable in the element type */
@@ -63,20 +70,9 @@ typedef struct {
   int64_t dofs;    /* at most, summed over a batch's fields */
   int64_t longest_row;
   int64_t observations; /* kairos_normalized's count */
-  int gain; /* T^(−1/2) gives way to √ρ·2/(x^(1/2) + x) of x = ρT, from which the gain form is made */
+  int gain;          /* T^(−1/2) gives way to √ρ·2/(x^(1/2) + x) of x = ρT, from which the gain form is made */
+  int may_be_single; /* some batch may have another precision than KAIROS_DOUBLE_ONLY */
 } kairos_shape;
-
-/* Points whose transforms are weighted means of some references'. Each is m rows of m + 1 numbers, as a
- * Kairos::Details::TransformArray has them. */
-typedef struct {
-  int64_t count;
-  int corners;
-  const int32_t *points;      /* [count]; those that are not among the batch's are passed over */
-  int64_t first;              /* what they call the batch's first */
-  const int32_t *references;  /* [count][corners] */
-  const double *coefficients; /* likewise; not negative, and each point's sum to 1 */
-  const double *transforms;
-} kairos_interpolation;
 
 /* What is on the GPU already: nothing; offsets, columns and weights; or all but the fields. */
 typedef enum { KAIROS_ALL_ON_HOST, KAIROS_ROWS_ON_DEVICE, KAIROS_FIELDS_ON_HOST } kairos_residence;
@@ -95,18 +91,19 @@ typedef struct {
   const double *weights;  /* q ≥ 0 */
   /* If not NULL, this stands for `observations` and Q at every point: the m rows of SᵀS, then Sᵀδ per innovation. */
   const double *gram;
-  /* Likewise, for the CPU's Rational solver alone, and with no `signal`. The shape's longest row must be m or more. */
-  const kairos_interpolation *interpolation;
 
   const double *inflation; /* [points] ρ > 0 */
-  const double *trace;     /* [points] trace SᵀS; only the CUDA solvers read it */
+  const double *trace;     /* [points] trace SᵀS; only the CUDA solvers and single precision read it */
   const int32_t *used; /* [points] 0 if no used observation has q > 0; the Q row may hold others, which add nothing */
 
   double *signal; /* out, or NULL: [points] degrees of freedom for signal, m − trace(T⁻¹)/ρ */
+  /* Out, or NULL: w itself, as [points][innovations][members]; 0 where no observation is used. Only for a solver that
+   * `finds_mean_weights`, and for a batch that has fields and no `gram`. */
+  double *mean_weights;
 
-  /* For the solver that stages host batches to a GPU: */
-  kairos_residence residence;
-  int same_observations; /* as in the batch before, with no `reserve` since */
+  kairos_residence residence; /* for the solver that stages host batches to a GPU */
+  int same_observations;      /* as in the batch before, with no `reserve` since; a solver may keep a copy of them */
+  kairos_precision precision;
 } kairos_batch;
 
 typedef struct {
@@ -124,6 +121,7 @@ struct kairos_solver {
   const char *(*solve)(kairos_solver *solver, const kairos_batch *batch, kairos_outcome *outcome);
   void (*destroy)(kairos_solver *solver);
   kairos_status failure; /* the kind of the last one */
+  int finds_mean_weights;
 };
 
 #ifdef __cplusplus

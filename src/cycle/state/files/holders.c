@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "dataset/joining.h"
 #include "state/files/companion.h"
 
 enum { NO_NUMBER = -1 };
@@ -195,8 +196,11 @@ static bool take_tile(struct context *ctx, const struct holders *holders, const 
                 (long long)holders->count, (long long)holders->tile, holders->name, (long long)storage->file_count,
                 (long long)storage->tile_numbers[0]);
 
-  for (int64_t h = 0; h < holders->count; h++)
-    storage->arrays[h * storage->tile_count + tile] = arrays[holders->files[h]];
+  for (int64_t h = 0; h < holders->count; h++) {
+    const struct array *array = arrays[holders->files[h]];
+    storage->arrays[h * storage->tile_count + tile] = array;
+    if (h > 0 && !check_same_parts(ctx, storage->arrays[tile]->dataset, array->dataset)) return false;
+  }
   storage->array = storage->arrays[0];
   return true;
 }

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "dataset/joining.h"
 #include "dataset/netcdf_file.h"
 #include "support/paths.h"
 
@@ -35,11 +36,16 @@ static bool add_file(struct context *ctx, const struct ensemble *ensemble, struc
 /* Adds a file or all the files in a folder to the ensemble, and to `paths`, which lists the same files. */
 static bool add_match(struct context *ctx, struct ensemble *ensemble, const char *key, int64_t pattern,
                       const char *match, struct names *paths) {
-  if (!is_folder(ctx, match))
+  bool is_file = !is_folder(ctx, match);
+  if (is_file)
     add_name(ctx, paths, match);
   else if (!list_folder(ctx, match, paths))
     return false;
   if (paths->count == ensemble->files.count) return fail(ctx, "%s: the folder %s is empty", key, match);
+
+  /* A file that is one part of a data set stands for the whole, which has a path of its own. */
+  if (!join_parts(ctx, paths, ensemble->files.count)) return false;
+  if (is_file) match = paths->items[paths->count - 1];
 
   while (ensemble->files.count < paths->count) {
     struct ensemble_file file = {.path = paths->items[ensemble->files.count], .origin = match, .pattern = pattern};
@@ -58,7 +64,7 @@ bool find_member_files(struct context *ctx, struct ensemble *ensemble, const cha
     for (int64_t m = 0; m < matches.count; m++)
       if (!add_match(ctx, ensemble, key, p, matches.items[m], &paths)) return false;
   }
-  return check_distinct_files(ctx, key, paths);
+  return check_distinct_files(ctx, key, files_behind(ctx, paths));
 }
 
 bool find_ensemble_files(struct context *ctx, struct ensemble *ensemble) {
@@ -71,6 +77,8 @@ bool open_files(struct context *ctx, const struct ensemble *ensemble, const stru
                 struct file_list *files) {
   struct names paths = {0};
   if (!expand_patterns(ctx, setting->key, setting->texts, &paths)) return false;
+  if (!join_parts(ctx, &paths, 0)) return fail(ctx, "%s: %s", setting->key, ctx->message);
+
   for (int64_t f = 0; f < paths.count; f++) {
     struct ensemble_file file = {.path = paths.items[f], .origin = paths.items[f]};
     if (!add_file(ctx, ensemble, file, false, files)) return fail(ctx, "%s: %s", setting->key, ctx->message);

@@ -81,6 +81,11 @@ struct field open_blank_piece(struct context *ctx, const struct store *store, in
 struct field open_piece(struct context *ctx, const struct store *store, int64_t piece) {
   struct field field = open_blank_piece(ctx, store, piece);
   transfer_piece(ctx, (struct piece_transfer){store, &field, .saves = false});
+
+  if (piece + 1 < store->pieces) {
+    struct cell_range next = piece_of_share(store->share, store->pieces, piece + 1);
+    prefetch_block(&store->block, offset_of_piece(store, next.first), next.count * column_bytes(store));
+  }
   return field;
 }
 
@@ -91,6 +96,15 @@ void save_piece(struct context *ctx, const struct store *store, const struct fie
 void close_piece(const struct store *store, struct field *field) {
   if (!store->block.memory) release(field->data);
   field->data = NULL;
+}
+
+void fill_store(struct context *ctx, const struct store *store, double value) {
+  for (int64_t piece = 0; piece < store->pieces; piece++) {
+    struct field field = open_blank_piece(ctx, store, piece);
+    for (int64_t i = 0; i < field_size(&field); i++) set_field_value(&field, i, value);
+    save_piece(ctx, store, &field);
+    close_piece(store, &field);
+  }
 }
 
 /* ---- Rows ---- */

@@ -1,0 +1,75 @@
+// Applies weights to fields, and takes the steps that follow.
+#include "method/Kairos_FieldUpdate.hpp"
+
+#include "ensemble/Kairos_Rows.hpp"
+
+namespace Kairos::Details {
+namespace {
+
+/// The rotation passes over a row without spread, which static anomalies may yet have moved beyond its bounds.
+void boundRowsMovedByStatics(const StateField &field, const Augmentation &sizes) {
+  const kairos_solver_field rows = field.rows;
+  const kairos_solver_field staticRows = field.statics;
+  if (sizes.statics == 0 || (std::isinf(rows.lower) && std::isinf(rows.upper))) return;
+  forEach(
+      "Kairos::FieldUpdate::bound", field.points * rows.dofs, KOKKOS_LAMBDA(int64_t r) {
+        const StateRow row(rows, r);
+        const StateRow statics(staticRows, r);
+        bool varies = false;
+        for (int j = 1; j < sizes.statics && !varies; j++) varies = statics[j] != statics[0];
+        if (!varies || !kairos_is_finite(row.mean(sizes.members))) return;
+        for (int j = 0; j < sizes.members; j++) row.set(j, row.bounded(row[j]));
+        if (rows.control) kairos_store(rows.control, rows.is_float, row.offset, row.bounded(row.control()));
+      });
+}
+
+}  // namespace
+
+FieldGroups groupsOf(const std::vector<StateField> &fields, const Settings &settings) {
+  FieldGroups groups;
+  for (const StateField &field : fields) groups[settings.variable(field.name).types].push_back(field);
+  return groups;
+}
+
+FieldUpdate::FieldUpdate(const Settings &settings, const Anomalies &anomalies, FieldGroups groups, Workspace &workspace)
+    : settings_(settings), anomalies_(anomalies), groups_(std::move(groups)), workspace_(workspace) {
+  if (!settings.rotationSeed) return;
+  workspace.rotated.reserve(anomalies.sizes.members);
+
+  // Bounds come last, so a field that will be rotated is analysed without them.
+  for (auto &[types, fields] : groups_) {
+    for (StateField &field : fields) {
+      field.rows.lower = -INFINITY;
+      field.rows.upper = INFINITY;
+    }
+  }
+}
+
+void FieldUpdate::reserve(bool shared) {
+  workspace_.levels.reserve(anomalies_, shared ? 1 : countPoints(points()));
+  workspace_.rows.reserve(anomalies_.sizes.members, anomalies_.sizes.statics);
+}
+
+int64_t FieldUpdate::take(const TypeSet &group, const PointWeights &weights) {
+  int64_t masked = 0;
+  workspace_.levels.forPieces(weights, [&](const PointList &points, const TransformArray &transforms) {
+    for (const StateField &field : groups_.at(group))
+      masked += workspace_.rows.apply(anomalies_.rowsOf(field), points, transforms, relaxationOf(settings_.inflation));
+  });
+  return masked;
+}
+
+void FieldUpdate::finish(const Anamorphosis &analysed, const State &state, const Draws &draws) const {
+  for (const StateField &field : analysed.fields()) {
+    if (draws.rotation.size() == 0) break;
+    workspace_.rotated.apply(field.rows, field.points, {anomalies_.sizes.members, draws.rotation.data(), true},
+                             noRelaxation);
+    boundRowsMovedByStatics(field, anomalies_.sizes);
+  }
+  analysed.restore();
+  for (const StateField &field : state.fields()) draws.noise.addTo(field);
+  state.publish();
+  Kokkos::fence();
+}
+
+}  // namespace Kairos::Details
