@@ -118,7 +118,7 @@ static bool find_nothing(struct context *ctx, void *owner, const char *name, str
 static void fuzz_formula(struct context *ctx, const struct recipe *recipe) {
   struct variable a = {"a", .members = 1, .level_count = 3, .copies = 1,
                        .state = new_field(ctx, NULL, 1, 3, KAIROS_DOUBLE)};
-  struct scope scope = {config_of(ctx, NULL), 2, find_nothing, &a};
+  struct scope scope = new_scope(config_of(ctx, NULL), find_nothing, &a);
   struct quantity *quantity;
   const char *text = format(ctx, "%.*s", (int)recipe->left, recipe->left ? (const char *)recipe->bytes : "");
   if (!parse_formula(ctx, &scope, text, NULL, 0, &quantity) || !quantity || quantity->by_cell) return;

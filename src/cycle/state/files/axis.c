@@ -43,8 +43,8 @@ static bool compare_values(struct context *ctx, const struct array *array, const
 
 /* Takes the values from the order of the coordinate's own dimensions into that of the variable's. */
 static void reorder(const struct companion *coordinate, int64_t count, const double *stored, double *values) {
-  int64_t lengths[MOST_SPANS] = {1, 1, 1};
-  int64_t strides[MOST_SPANS] = {0};
+  int64_t lengths[MAX_SPANS] = {1, 1, 1};
+  int64_t strides[MAX_SPANS] = {0};
   for (int s = 0; s < coordinate->span_count; s++) {
     int own = companion_dimension(coordinate, coordinate->spans[s]);
     lengths[s] = (int64_t)coordinate->array->lengths[own];
@@ -58,7 +58,7 @@ static void reorder(const struct companion *coordinate, int64_t count, const dou
   for (int64_t i = 0; i < count; i++) {
     int64_t from = 0;
     int64_t rest = i;
-    for (int s = MOST_SPANS - 1; s >= 0; s--) {
+    for (int s = MAX_SPANS - 1; s >= 0; s--) {
       from += rest % lengths[s] * strides[s];
       rest /= lengths[s];
     }

@@ -113,7 +113,7 @@ bool fit_companion(const struct storage *storage, int matching, int spare, struc
 
   for (int d = 0; d < storage->array->rank; d++) {
     if (!is_spatial(storage, d) || companion_dimension(companion, d) < 0) continue;
-    if (companion->span_count < MOST_SPANS) companion->spans[companion->span_count] = d;
+    if (companion->span_count < MAX_SPANS) companion->spans[companion->span_count] = d;
     companion->span_count++;
   }
   return true;

@@ -24,7 +24,7 @@ static bool fit_named(const struct storage *storage, int axis, bool is_staggered
   if (is_staggered) return fit_companion(storage, STAGGERED, 0, named) && named->span_count == 2;
 
   int matching = named->in_grid_file ? BY_ORDER | BY_LENGTH : BY_ORDER;
-  if (!fit_companion(storage, matching, 0, named) || named->span_count > MOST_SPANS) return false;
+  if (!fit_companion(storage, matching, 0, named) || named->span_count > MAX_SPANS) return false;
   return axis == LEVEL_COORDINATE ? lies_along_levels(storage, named) : named->span_count > 0;
 }
 
@@ -118,7 +118,7 @@ static bool search_both(struct context *ctx, struct ensemble *ensemble, struct s
 static void assign_horizontal_roles(struct storage *storage) {
   const struct companion *x = &storage->coordinates[X_COORDINATE];
   const struct companion *y = &storage->coordinates[Y_COORDINATE];
-  bool has_faces = x->span_count == MOST_SPANS;
+  bool has_faces = x->span_count == MAX_SPANS;
   if (has_faces) storage->face = x->spans[0];
 
   int first = x->spans[has_faces ? 1 : 0];

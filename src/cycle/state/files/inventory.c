@@ -8,7 +8,6 @@ struct variable *known_variable(const struct ensemble *ensemble, const char *nam
 void add_variable(struct context *ctx, struct ensemble *ensemble, struct variable *variable) {
   if (ensemble->variable_count == 0) {
     ensemble->members = variable->members;
-    ensemble->scope.members = variable->members;
     ensemble->member_files = variable->storage->file_count;
   }
 

@@ -58,7 +58,7 @@ static bool qualifies(struct context *ctx, const struct ensemble *ensemble, cons
                       enum meaning meaning, enum place place, struct companion *candidate) {
   int matching = candidate->in_grid_file ? BY_LENGTH | BY_ORDER : BY_NAME;
   if (!candidate->array || !fit_companion(storage, matching, 0, candidate)) return false;
-  if (candidate->span_count > MOST_SPANS) return false;
+  if (candidate->span_count > MAX_SPANS) return false;
   if (place == GRID_FILES && (!candidate->in_grid_file || candidate->span_count != 2)) return false;
 
   if (meaning == VERTICAL) return could_be_levels(ctx, ensemble, storage, candidate, place);

@@ -6,14 +6,14 @@
 #include "state/model/variable.h"
 
 /* A coordinate varies along at most a cube's faces, their rows and their columns. */
-enum { MOST_SPANS = 3 };
+enum { MAX_SPANS = 3 };
 
 /* An array that lies along a variable's dimensions, such as a coordinate or a mask. companion.h fills it in. */
 struct companion {
   const struct array *array; /* NULL if there is none. */
   bool in_grid_file;
   int along[MAX_DIMENSIONS];         /* For each of its dimensions, the variable's; or -1. */
-  int span_count, spans[MOST_SPANS]; /* The variable's spatial dimensions that it varies along, in ascending order. */
+  int span_count, spans[MAX_SPANS]; /* The variable's spatial dimensions that it varies along, in ascending order. */
 };
 
 enum { X_COORDINATE, Y_COORDINATE, LEVEL_COORDINATE, COORDINATES };

@@ -22,7 +22,6 @@ struct site_column {
 
 struct scope {
   const struct config *config;
-  int64_t members;
   variable_finder find_variable;
   void *owner;                /* The argument of `find_variable`. */
   struct variable *reference; /* Its vertical coordinates serve where `Derived` defines none. */
