@@ -113,11 +113,13 @@ bool settle_metadata(struct context *ctx, struct table *table) {
   struct metadata *metadata = table->metadata;
   for (int64_t c = 0; c < metadata->count; c++) {
     struct metadata_column *column = &metadata->columns[c];
-    if (!column->is_present && !setting->is_preset)
+    bool is_users = !setting->is_preset && find_name(setting->texts, column->name) >= 0;
+    if (!column->is_present && is_users)
       return fail(ctx,
                   "%s names '%s', but no table has such a column, and no IODA file has such a variable in MetaData "
                   "along its locations or channels",
                   setting->key, column->name);
+    if (!column->is_present) continue;
 
     column->is_text = column->is_text || holds_text(ctx, table, c);
     if (column->is_text) settle_texts(ctx, table, c);
@@ -126,5 +128,6 @@ bool settle_metadata(struct context *ctx, struct table *table) {
 
   release(metadata->spellings.items);
   metadata->spellings = (struct bytes){0};
+  drop_absent_metadata(table);
   return true;
 }

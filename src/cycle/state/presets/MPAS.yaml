@@ -17,6 +17,7 @@ Derived:
   humidity_mixing_ratio: {Formula: qv}
   eastward_wind: {Formula: uReconstructZonal}
   northward_wind: {Formula: uReconstructMeridional}
+  upward_air_velocity: {Formula: w}
   air_temperature_at_2m: {Formula: [t2m, bottom(air_temperature)]}
   specific_humidity_at_2m: {Formula: [q2 / (1 + q2), bottom(specific_humidity)]}
   eastward_wind_at_10m: {Formula: [u10, bottom(eastward_wind)]}
