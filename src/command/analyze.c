@@ -129,7 +129,7 @@ bool analyze(struct context *ctx, void *argument) {
   bool ok = run_cycle(
       ctx, &(struct request){*settings, last_part(ctx, path), options->dry_run, options->strict, options->timings},
       &summary);
-  if (options->dry_run && summary.memory.rest > 0) print_memory(ctx, summary.memory);
+  if ((options->dry_run || options->timings) && summary.memory.rest > 0) print_memory(ctx, summary.memory);
   if (!ok) return false;
   print_inputs(ctx, &summary);
  if (summary.memory.uses_scratch) say(ctx, "The ensemble exceeds the Memory Limit, and is analysed in %lld pieces", (long long)summary.memory.pieces);

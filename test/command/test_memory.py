@@ -61,7 +61,7 @@ def test_pieces_give_the_same_results(case, ranks, kind, options, settings):
     write_members(case, kind, **options)
     write_netcdf(case.folder / "center.nc", take(case.arrays, "member", 0))
     case.settings |= settings | {"Output/Increments": True, "Inflation/RTPS": 0.5, "Threads": 2}
-    assert "pieces" not in case.run().stdout
+    assert "Memory Limit" not in case.run().stdout
     whole = results_of(case)
     assert "in 5 pieces" in case.run(ranks=ranks, env=in_pieces(5)).stdout
     assert results_of(case) == whole
@@ -98,7 +98,7 @@ def test_an_ensemble_four_times_the_limit_stays_within_it(case):
     assert peak_of(case)[1] > 4 * limit
     whole = (case.output / "mem7.nc").read_bytes()
     output, peak = peak_of(case, "--set", f"Memory Limit={limit}")
-    assert "pieces" in output and peak <= limit
+    assert "exceeds the Memory Limit" in output and peak <= limit
     assert (case.output / "mem7.nc").read_bytes() == whole != (case.folder / "mem7.nc").read_bytes()
     for path in case.folder.rglob("mem*.nc"):
         path.unlink()
