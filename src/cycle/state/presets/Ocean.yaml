@@ -3,6 +3,8 @@ Ensemble:
   Model: CF
 Localization:
   Vertical Coordinate: Depth
+Observations:
+  Metadata: [azimuth, bearing, beam_angle]
 Proposal:
   Recognized By: [standard_name=sea_water_*temperature, standard_name=sea_water_*salinity,
                   standard_name=sea_surface_height_above_geoid, standard_name=*sea_water_*velocity]
@@ -54,3 +56,12 @@ Derived:
     Formula: [northward_sea_water_velocity, current_north]
     Units: m/s
     Observed As: [waterMeridionalVelocity, V_CURRENT_COMPONENT, "*_V_CURRENT_COMPONENT"]
+
+  # An HF radar's beam, clockwise from the north. DART's beam_angle runs anticlockwise from the east.
+  beam_angle: {Formula: beam_angle, Units: degree}
+  beam_azimuth: {Formula: [azimuth, bearing, 90 - beam_angle], Units: degree}
+  radial_current:  # at the surface, and away from the radar
+    Formula: top(eastward_sea_water_velocity) * sin(beam_azimuth * _pi / 180)
+      + top(northward_sea_water_velocity) * cos(beam_azimuth * _pi / 180)
+    Units: m/s
+    Observed As: [HFRADAR_RADIAL_VELOCITY, radial_sea_water_velocity_away_from_instrument]
