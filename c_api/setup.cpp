@@ -3,7 +3,6 @@
 #include "handles.hpp"
 #include "localization/Kairos_GivenRows.hpp"
 #include "localization/Kairos_IdDirectory.hpp"
-#include "parameters/Kairos_Refusals.hpp"
 
 using namespace Kairos;
 using namespace Kairos::Details;
@@ -129,7 +128,7 @@ kairos_status kairos_set_localization(kairos_filter *filter, const int64_t *row_
     self.ranks.agree([&] {
       Circumstances given;
       given.replacesGeometry = true;
-      refuseMeaningless(self.problem().settings(), given);
+      self.problem().settings().refuseMeaningless(given);
     });
     self.problem().setMatrix(
         localizationFrom(self.points().map, sites, self.problem().labels().ids, row_offsets, observations, weights));

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "core/gpu.h"
+#include "localization/positions.h"
 #include "localization/taper.h"
 #include "support/check.h"
 

@@ -22,6 +22,7 @@ LAYERS = [
     ["src/cycle/support"],
     ["c_api"],
     ["src/filter/analysis"],
+    ["src/filter/method"],
     ["src/filter/localization", "src/filter/observation"],
     ["src/filter/ensemble"],
     ["src/filter/solver"],

@@ -3,7 +3,6 @@
 
 #include "localization/Kairos_BuiltMatrix.hpp"
 #include "method/Kairos_Solver.hpp"
-#include "parameters/Kairos_Refusals.hpp"
 
 namespace Kairos::Details {
 
@@ -39,7 +38,7 @@ const std::optional<Modes> &Problem::modes() {
 }
 
 void Problem::checkChoices(const Members &members) const {
-  refuseMeaningless(settings_, {staticWeight() > 0, hasMatrix(), !points_.cutoffs.empty(), members.analysed == 1});
+  settings_.refuseMeaningless({staticWeight() > 0, hasMatrix(), !points_.cutoffs.empty(), members.analysed == 1});
 }
 
 Anomalies Problem::anomalies(const Members &members) {

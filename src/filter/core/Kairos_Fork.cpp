@@ -5,21 +5,24 @@
 #include <mpi.h>
 #include <pthread.h>
 
+#include <Kokkos_Core.hpp>
+#include <Tpetra_Details_DefaultTypes.hpp>
 #include <atomic>
 
-#include "core/Kairos_Kernels.hpp"
-#include "core/Kairos_Turn.hpp"
+#include "core/Kairos_Fault.hpp"
 
 namespace Kairos::Details {
 namespace {
 
 #ifdef KOKKOS_ENABLE_SERIAL
-constexpr bool kokkosSurvivesFork = std::is_same_v<Space, Kokkos::Serial>;
+constexpr bool kokkosSurvivesFork = std::is_same_v<Tpetra::Details::DefaultTypes::execution_space, Kokkos::Serial>;
 #else
 constexpr bool kokkosSurvivesFork = false;
 #endif
 
 std::atomic<bool> hasStartedThreads{false};
+std::atomic<int> callingThreads{0};
+thread_local bool isCalling = false;
 
 // Only the handler writes these, while the child has a single thread.
 bool hasLostThreads = false;
@@ -39,7 +42,7 @@ bool isAmongSeveralRanks() {
 
 void noteForkInChild() {
   hasLostThreads = hasStartedThreads;
-  if (Turn::isWantedByOthers()) {
+  if (callingThreads > (isCalling ? 1 : 0)) {
     obstacle = "this process was forked while another thread was calling Kairos";
   } else if (isAmongSeveralRanks()) {
     obstacle = "this process was forked from one of several MPI ranks";
@@ -56,6 +59,11 @@ int threadsToStart(int wanted) {
   if (wanted <= 1 || hasLostThreads) return 1;
   hasStartedThreads = true;
   return wanted;
+}
+
+void noteCalling(bool begins) noexcept {
+  isCalling = begins;
+  callingThreads += begins ? 1 : -1;
 }
 
 const char *obstacleAfterFork() noexcept { return obstacle; }

@@ -8,6 +8,9 @@ namespace Kairos::Details {
 /// process, so the child of one that has used threads gets one.
 int threadsToStart(int wanted);
 
+/// Says that this thread begins or ends its outermost call. A child that is forked meanwhile lacks the thread.
+void noteCalling(bool begins) noexcept;
+
 /// Why this process, being forked, cannot use Kairos at all; or null if it can.
 const char *obstacleAfterFork() noexcept;
 

@@ -1,5 +1,7 @@
+// Checks that maps number their entries alike, and so reads a MultiVector as an ensemble on some points.
 #include "core/Kairos_Numbering.hpp"
 
+#include <Tpetra_Map.hpp>
 #include <numeric>
 
 #include "core/Kairos_TpetraAccess.hpp"
@@ -44,6 +46,19 @@ void requireSameOrder(const Map &entries, const Map &rows, int64_t dofs, const c
             first < 0 ? 0 : indicesAt(first).second, " of the former stands at index ",
             first < 0 ? 0 : indicesAt(first).first, " of the latter; give both the same ranks and local order");
   });
+}
+
+EnsembleView ensembleOf(const Columns &columns, const MapPtr &points) {
+  const auto allPoints = int64_t(points->getGlobalNumElements()),
+             allRows = int64_t(columns.map->getGlobalNumElements());
+  const int64_t dofs = allPoints > 0 ? std::max<int64_t>(1, allRows / allPoints) : 1;
+  ranksOf(*points).agree([&] {
+    require(localSize(*columns.map) == dofs * localSize(*points), "the ensemble has ", allRows, " rows for ", allPoints,
+            " points, and a rank has ", localSize(*columns.map), " for ", localSize(*points),
+            "; each rank must hold the same number of dofs for each of its points");
+  });
+  requireSameOrder(*points, *columns.map, dofs, "the ensemble's rows", "the points");
+  return {points, columns.count, {{"state", columns.element, columns.data, dofs, dofs, 1, columns.stride}}, true};
 }
 
 }  // namespace Kairos::Details

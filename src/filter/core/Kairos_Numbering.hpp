@@ -1,3 +1,4 @@
+// Whether two maps have their entries in the same order.
 #ifndef KAIROS_NUMBERING_HPP
 #define KAIROS_NUMBERING_HPP
 

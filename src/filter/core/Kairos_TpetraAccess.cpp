@@ -4,7 +4,6 @@
 #include <Tpetra_CrsMatrix.hpp>
 
 #include "core/Kairos_Compatibility.hpp"
-#include "core/Kairos_Numbering.hpp"
 
 namespace Kairos::Details {
 namespace {
@@ -95,19 +94,6 @@ void publishColumns(const Columns &columns, MultiVector &vector) { putBack(colum
 
 void agreeOn(const Map &map, void (*work)(const void *), const void *context) {
   ranksOf(map).agree([&] { work(context); });
-}
-
-EnsembleView ensembleOf(const Columns &columns, const MapPtr &points) {
-  const auto allPoints = int64_t(points->getGlobalNumElements()),
-             allRows = int64_t(columns.map->getGlobalNumElements());
-  const int64_t dofs = allPoints > 0 ? std::max<int64_t>(1, allRows / allPoints) : 1;
-  ranksOf(*points).agree([&] {
-    require(localSize(*columns.map) == dofs * localSize(*points), "the ensemble has ", allRows, " rows for ", allPoints,
-            " points, and a rank has ", localSize(*columns.map), " for ", localSize(*points),
-            "; each rank must hold the same number of dofs for each of its points");
-  });
-  requireSameOrder(*points, *columns.map, dofs, "the ensemble's rows", "the points");
-  return {points, columns.count, {{"state", columns.element, columns.data, dofs, dofs, 1, columns.stride}}, true};
 }
 
 MapPtr rowMapOf(const CrsMatrix &matrix) { return matrix.getRowMap(); }

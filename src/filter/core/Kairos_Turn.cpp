@@ -1,6 +1,6 @@
+// A queue of the threads that want a turn.
 #include "core/Kairos_Turn.hpp"
 
-#include <atomic>
 #include <condition_variable>
 #include <cstdint>
 #include <mutex>
@@ -15,7 +15,6 @@ std::mutex queueGuard;
 std::condition_variable turnEnded;
 uint64_t turnsAsked = 0, turnsEnded = 0;
 thread_local int nestedTurns = 0;  // a callback may call the library
-std::atomic<int> callingThreads{0};
 
 bool someoneBlocks = false;  // guarded by the turn
 
@@ -36,19 +35,17 @@ void endTurn() {
 // A forked child that cannot use Kairos takes no turns, since the queue may wait for a thread that the child lacks.
 Turn::Turn() noexcept {
   if (nestedTurns++ > 0 || obstacleAfterFork()) return;
-  callingThreads++;
+  noteCalling(true);
   awaitTurn();
 }
 
 Turn::~Turn() {
   if (--nestedTurns > 0 || obstacleAfterFork()) return;
   endTurn();
-  callingThreads--;
+  noteCalling(false);
 }
 
 bool Turn::isHeld() { return nestedTurns > 0; }
-
-bool Turn::isWantedByOthers() { return callingThreads > (isHeld() ? 1 : 0); }
 
 void Turn::pass() {
   if (!isHeld()) return;

@@ -15,8 +15,6 @@ class Turn {
   Turn &operator=(const Turn &) = delete;
 
   static bool isHeld();
-  /// Whether another thread has its turn, or waits for one.
-  static bool isWantedByOthers();
   /// Lets the threads that wait for a turn have theirs, if this one has it.
   static void pass();
 

@@ -60,6 +60,17 @@ struct ErrorCorrelations {
   std::vector<double> correlations;   ///< each block's full matrix in turn
 };
 
+/// How some consecutive observations of a rank are predicted. Each has `inputs` rows of this CSR structure, and each
+/// row interpolates the state. A row that is empty, or gives weight to a masked value, makes the prediction NaN.
+struct Stencils {
+  int inputs = 1;
+  std::vector<int64_t> offsets{0};
+  std::vector<int64_t> rows;  ///< global indices of the state, on any rank
+  std::vector<double> weights;
+  /// Turns one member's inputs[count][inputs] into predicted[count], on the host; may throw. Optional with one input.
+  std::function<void(int64_t count, const double *inputs, double *predicted)> function;
+};
+
 }  // namespace Kairos
 
 #endif

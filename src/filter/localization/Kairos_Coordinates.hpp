@@ -5,7 +5,7 @@
 #include <array>
 
 #include "core/Kairos_Labels.hpp"
-#include "localization/geometry.h"
+#include "localization/positions.h"
 #include "parameters/Kairos_Settings.hpp"
 
 namespace Kairos::Details {

@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "localization/positions.h"
 #include "localization/taper.h"
 #include "solver/Kairos_Blas.hpp"
 

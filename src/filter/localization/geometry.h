@@ -5,10 +5,6 @@
 
 #include <stdint.h>
 
-#ifdef __cplusplus
-extern "C" {
-#endif
-
 enum { KAIROS_HEIGHT = 3 }; /* the index of the height in a position; NaN there means none */
 
 typedef enum {
@@ -43,20 +39,5 @@ typedef struct {
   int32_t type;
   int32_t column; /* of Q */
 } kairos_site;
-
-/* Fills position[0 … 2] from valid horizontal coordinates. */
-void kairos_embed(const kairos_geometry *geometry, const double *coordinates, double *position);
-
-kairos_cutoff kairos_cutoff_of(const kairos_geometry *geometry, double distance);
-
-double kairos_distance(const kairos_geometry *geometry, const double *a, const double *b);
-
-/* The horizontal taper times the vertical one; `rise` is NaN where either end has no height. */
-double kairos_weight(const kairos_geometry *geometry, double distance, double cutoff, double rise,
-                     double vertical_cutoff);
-
-#ifdef __cplusplus
-}
-#endif
 
 #endif

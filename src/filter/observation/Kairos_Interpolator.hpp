@@ -1,9 +1,10 @@
+// Fetches the state at the observations' stencils, and interpolates it.
 #ifndef KAIROS_INTERPOLATOR_HPP
 #define KAIROS_INTERPOLATOR_HPP
 
 #include <optional>
 
-#include "Kairos_ObservationOperator.hpp"
+#include "Kairos_Views.hpp"
 #include "core/Kairos_Halo.hpp"
 #include "ensemble/Kairos_State.hpp"
 

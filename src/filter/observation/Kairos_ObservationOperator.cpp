@@ -1,3 +1,6 @@
+// Hands the operator's calls to its Interpolator.
+#include "Kairos_ObservationOperator.hpp"
+
 #include "core/Kairos_Numbering.hpp"
 #include "observation/Kairos_Interpolator.hpp"
 

@@ -1,8 +1,8 @@
+// The observation operator that Kairos offers, as a Tpetra::Operator.
 #ifndef KAIROS_OBSERVATIONOPERATOR_HPP
 #define KAIROS_OBSERVATIONOPERATOR_HPP
 
 #include <Tpetra_Operator.hpp>
-#include <functional>
 #include <memory>
 
 #include "Kairos_Error.hpp"
@@ -13,17 +13,6 @@ namespace Kairos {
 namespace Details {
 class Interpolator;
 }
-
-/// How some consecutive observations of a rank are predicted. Each has `inputs` rows of this CSR structure, and each
-/// row interpolates the state. A row that is empty, or gives weight to a masked value, makes the prediction NaN.
-struct Stencils {
-  int inputs = 1;
-  std::vector<int64_t> offsets{0};
-  std::vector<int64_t> rows;  ///< global indices of the state, on any rank
-  std::vector<double> weights;
-  /// Turns one member's inputs[count][inputs] into predicted[count], on the host; may throw. Optional with one input.
-  std::function<void(int64_t count, const double *inputs, double *predicted)> function;
-};
 
 /// A matrix-free H: it fetches the state at the stencils, interpolates, and applies the pointwise functions. All calls
 /// but the getters are collective.

@@ -2,42 +2,12 @@
 // doc/choosing.md shows the same table.
 #include "parameters/Kairos_Refusals.hpp"
 
-#include <algorithm>
+#include <vector>
 
 #include "core/Kairos_Fault.hpp"
 
 namespace Kairos::Details {
 namespace {
-
-enum class Choice {
-  NoTaper,
-  Boxcar,
-  Cutoff,
-  RefinedCutoffs,
-  TypeVerticalCutoff,
-  PointCutoffs,
-  TimeCutoff,
-  MaxObservations,
-  Mesh,
-  UnstoredQ,
-  OwnQ,
-  ReplacedGeometry,
-  AdaptiveCutoff,
-  WeightSpacing,
-  GainForm,
-  Hybrid,
-  SingleMember,
-  Probit,
-  Huber,
-  KFactor,
-  EsMda,
-  FiniteSize,
-  AdaptiveInflation,
-  Rtps,
-  Rtpp,
-  Posterior,
-  Additive
-};
 
 struct Refusal {
   Choice choice;
@@ -79,53 +49,9 @@ const std::vector<Refusal> &refusals() {
   return table;
 }
 
-/// With the names that messages give them.
-std::map<Choice, std::string> choicesMade(const Settings &settings, const Circumstances &given) {
-  std::map<Choice, std::string> made;
-  const auto note = [&](Choice choice, bool isMade, const std::string &name) {
-    if (isMade) made[choice] = name;
-  };
-  const LocalizationSettings &localization = settings.localization;
-  const std::optional<std::string> refinement = localization.refinement();
-  note(Choice::NoTaper, settings.isGlobal(), "Localization/Taper: None");
-  note(Choice::Boxcar, localization.taper == Taper::Boxcar, "Localization/Taper: Boxcar");
-  note(Choice::Cutoff, localization.cutoff.has_value(), "Localization/Cutoff");
-  note(Choice::RefinedCutoffs, refinement.has_value(), refinement.value_or(""));
-  note(Choice::TypeVerticalCutoff, localization.isVertical(), "a type's Vertical Cutoff");
-  note(Choice::PointCutoffs, given.hasPointCutoffs, "a cutoff for each point");
-  note(Choice::TimeCutoff, settings.timeCutoff.has_value(), "Localization/Time Cutoff");
-  note(Choice::MaxObservations, settings.maxObservations || !settings.typeLimits.empty(), "Max Observations");
-  note(Choice::Mesh, localization.alongMesh, "Localization/Distance: Mesh");
-  note(Choice::UnstoredQ, settings.storage == Storage::None, "Localization/Storage: None");
-  note(Choice::OwnQ, given.hasOwnQ, "a Q that was given");
-  note(Choice::ReplacedGeometry, given.replacesGeometry, "a Q that is given");
-  note(Choice::AdaptiveCutoff, settings.adaptiveCutoff, "Localization/Adaptive");
-  note(Choice::WeightSpacing, settings.isSpaced(), "Localization/Weight Spacing");
-
-  const auto takesProbits = [](const auto &named) { return named.second.transform == Transform::Probit; };
-  note(Choice::GainForm, settings.modes.has_value(), "Localization/Vertical Space: Model");
-  note(Choice::Hybrid, given.isHybrid, "Static/Weight");
-  note(Choice::SingleMember, given.hasSingleMember, "a single member");
-  note(Choice::Probit, std::any_of(settings.variables.begin(), settings.variables.end(), takesProbits),
-       "Transform: Probit");
-  note(Choice::Huber, settings.huberThreshold.has_value(), "Huber Threshold");
-  note(Choice::KFactor, settings.kFactor.has_value(), "K Factor");
-  note(Choice::EsMda, settings.errorFactor != 1, "ES-MDA");
-
-  const InflationSettings &inflation = settings.inflation;
-  note(Choice::FiniteSize, inflation.finiteSize, "Inflation/Finite Size");
-  note(Choice::AdaptiveInflation, inflation.adaptive, "Inflation/Adaptive");
-  note(Choice::Rtps, inflation.rtps != 0, "Inflation/RTPS");
-  note(Choice::Rtpp, inflation.rtpp != 0, "Inflation/RTPP");
-  note(Choice::Posterior, inflation.posterior != 1, "Inflation/Posterior");
-  note(Choice::Additive, inflation.additive != 0, "Inflation/Additive");
-  return made;
-}
-
 }  // namespace
 
-void refuseMeaningless(const Settings &settings, const Circumstances &given) {
-  const std::map<Choice, std::string> made = choicesMade(settings, given);
+void refuseMeaninglessPairs(const std::map<Choice, std::string> &made) {
   for (const Refusal &refusal : refusals()) {
     if (!made.count(refusal.choice)) continue;
     for (const Choice other : refusal.excluded) {

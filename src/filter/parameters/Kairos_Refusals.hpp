@@ -2,22 +2,43 @@
 #ifndef KAIROS_REFUSALS_HPP
 #define KAIROS_REFUSALS_HPP
 
-#include "parameters/Kairos_Settings.hpp"
+#include <map>
+#include <string>
 
 namespace Kairos::Details {
 
-/// The choices that a caller makes by what it gives a filter, and not by settings.
-struct Circumstances {
-  bool isHybrid = false;
-  bool hasOwnQ = false;
-  bool hasPointCutoffs = false;
-  bool hasSingleMember = false;
-  /// Its own Q takes the place of the geometry. In C++ it need not, since buildLocalization may share the settings.
-  bool replacesGeometry = false;
+enum class Choice {
+  NoTaper,
+  Boxcar,
+  Cutoff,
+  RefinedCutoffs,
+  TypeVerticalCutoff,
+  PointCutoffs,
+  TimeCutoff,
+  MaxObservations,
+  Mesh,
+  UnstoredQ,
+  OwnQ,
+  ReplacedGeometry,
+  AdaptiveCutoff,
+  WeightSpacing,
+  GainForm,
+  Hybrid,
+  SingleMember,
+  Probit,
+  Huber,
+  KFactor,
+  EsMda,
+  FiniteSize,
+  AdaptiveInflation,
+  Rtps,
+  Rtpp,
+  Posterior,
+  Additive
 };
 
-/// Throws for the first pair of choices that has no meaning, with both their names and the reason.
-void refuseMeaningless(const Settings &settings, const Circumstances &given);
+/// Throws for the first pair of the choices `made` that has no meaning, with both their names and the reason.
+void refuseMeaninglessPairs(const std::map<Choice, std::string> &made);
 
 }  // namespace Kairos::Details
 

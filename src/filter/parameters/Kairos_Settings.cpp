@@ -120,6 +120,49 @@ void readSteps(const Reader &in, Settings &out) {
   if (out.isLaterStep) out.inflation.multiplicative = 1;
 }
 
+/// The choices that the table of refusals knows, with the names that messages give them.
+std::map<Choice, std::string> choicesMade(const Settings &settings, const Circumstances &given) {
+  std::map<Choice, std::string> made;
+  const auto note = [&](Choice choice, bool isMade, const std::string &name) {
+    if (isMade) made[choice] = name;
+  };
+  const LocalizationSettings &localization = settings.localization;
+  const std::optional<std::string> refinement = localization.refinement();
+  note(Choice::NoTaper, settings.isGlobal(), "Localization/Taper: None");
+  note(Choice::Boxcar, localization.taper == Taper::Boxcar, "Localization/Taper: Boxcar");
+  note(Choice::Cutoff, localization.cutoff.has_value(), "Localization/Cutoff");
+  note(Choice::RefinedCutoffs, refinement.has_value(), refinement.value_or(""));
+  note(Choice::TypeVerticalCutoff, localization.isVertical(), "a type's Vertical Cutoff");
+  note(Choice::PointCutoffs, given.hasPointCutoffs, "a cutoff for each point");
+  note(Choice::TimeCutoff, settings.timeCutoff.has_value(), "Localization/Time Cutoff");
+  note(Choice::MaxObservations, settings.maxObservations || !settings.typeLimits.empty(), "Max Observations");
+  note(Choice::Mesh, localization.alongMesh, "Localization/Distance: Mesh");
+  note(Choice::UnstoredQ, settings.storage == Storage::None, "Localization/Storage: None");
+  note(Choice::OwnQ, given.hasOwnQ, "a Q that was given");
+  note(Choice::ReplacedGeometry, given.replacesGeometry, "a Q that is given");
+  note(Choice::AdaptiveCutoff, settings.adaptiveCutoff, "Localization/Adaptive");
+  note(Choice::WeightSpacing, settings.isSpaced(), "Localization/Weight Spacing");
+
+  const auto takesProbits = [](const auto &named) { return named.second.transform == Transform::Probit; };
+  note(Choice::GainForm, settings.modes.has_value(), "Localization/Vertical Space: Model");
+  note(Choice::Hybrid, given.isHybrid, "Static/Weight");
+  note(Choice::SingleMember, given.hasSingleMember, "a single member");
+  note(Choice::Probit, std::any_of(settings.variables.begin(), settings.variables.end(), takesProbits),
+       "Transform: Probit");
+  note(Choice::Huber, settings.huberThreshold.has_value(), "Huber Threshold");
+  note(Choice::KFactor, settings.kFactor.has_value(), "K Factor");
+  note(Choice::EsMda, settings.errorFactor != 1, "ES-MDA");
+
+  const InflationSettings &inflation = settings.inflation;
+  note(Choice::FiniteSize, inflation.finiteSize, "Inflation/Finite Size");
+  note(Choice::AdaptiveInflation, inflation.adaptive, "Inflation/Adaptive");
+  note(Choice::Rtps, inflation.rtps != 0, "Inflation/RTPS");
+  note(Choice::Rtpp, inflation.rtpp != 0, "Inflation/RTPP");
+  note(Choice::Posterior, inflation.posterior != 1, "Inflation/Posterior");
+  note(Choice::Additive, inflation.additive != 0, "Inflation/Additive");
+  return made;
+}
+
 /// Throws for a setting that lacks one that it needs, or that contradicts another's value.
 void checkPrerequisites(const Settings &settings) {
   const auto refuse = [](bool condition, const std::string &message) {
@@ -201,8 +244,12 @@ Settings::Settings(const ParameterList &given) {
   }
   localization.digest = ofWeights;
   shared.add(ofWeights.number());
-  refuseMeaningless(*this, {staticWeight > 0.0});
+  refuseMeaningless({staticWeight > 0.0});
   checkPrerequisites(*this);
+}
+
+void Settings::refuseMeaningless(const Circumstances &given) const {
+  refuseMeaninglessPairs(choicesMade(*this, given));
 }
 
 TypeCutoffs LocalizationSettings::ofType(const std::string &name) const {

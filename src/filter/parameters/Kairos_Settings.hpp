@@ -73,9 +73,22 @@ struct InflationSettings {
   double deviation = 0, minimum = 0, maximum = 0, damping = 0;
 };
 
+/// The choices that a caller makes by what it gives a filter, and not by settings.
+struct Circumstances {
+  bool isHybrid = false;
+  bool hasOwnQ = false;
+  bool hasPointCutoffs = false;
+  bool hasSingleMember = false;
+  /// Its own Q takes the place of the geometry. In C++ it need not, since buildLocalization may share the settings.
+  bool replacesGeometry = false;
+};
+
 struct Settings {
   /// Checks the list, and that its settings go together.
   explicit Settings(const Teuchos::ParameterList &given);
+
+  /// Throws for a pair of choices that Kairos_Refusals.cpp lists.
+  void refuseMeaningless(const Circumstances &given) const;
 
   VariableSettings variable(const std::string &name) const;
   bool isGlobal() const { return localization.taper == Taper::None; }

@@ -1,4 +1,5 @@
-#include "localization/geometry.h"
+/* These are compiled as C, without fused multiply-adds, so that C++ gets the bits of the search. */
+#include "localization/positions.h"
 
 #include "localization/taper.h"
 
