@@ -27,9 +27,9 @@ typedef struct {
   int graded;           /* singular values spread over many decades */
   int degenerate;       /* unused observations; zero-spread ones, far off; zero and vanishing weights */
   int masks, bounds, control, gram, no_signal, unobserved;
+  kairos_precision precision;   /* `run` sets this */
   double condition;             /* the largest ρ·trace; if 0, 300 */
   kairos_relaxation relaxation; /* if all 0, the defaults */
-  kairos_precision precision;   /* `run` sets this */
 } recipe;
 
 typedef struct {

@@ -22,7 +22,17 @@
 #define VECTOR_BYTES_avx512 64
 #define VECTOR_BYTES EXPAND_AND_PASTE(VECTOR_BYTES_, KAIROS_ISA, )
 #define VECTOR_REGISTERS (VECTOR_BYTES == 64 ? 32 : 16)
-#define DOUBLE_LANES (VECTOR_BYTES / 8)
+
+#if VECTOR_BYTES == 64
+#define DOUBLE_LANES 8
+#define FLOAT_LANES 16
+#elif VECTOR_BYTES == 32
+#define DOUBLE_LANES 4
+#define FLOAT_LANES 8
+#else
+#define DOUBLE_LANES 2
+#define FLOAT_LANES 4
+#endif
 
 /* ISA_NAME is the linker's name for a function that is compiled once for each instruction set, and KERNEL_NAME for one
  * that is also compiled once for each precision. */
@@ -32,7 +42,7 @@
 typedef float real;
 typedef int32_t real_bits;
 #define IS_SINGLE 1
-#define LANES (VECTOR_BYTES / 4)
+#define LANES FLOAT_LANES
 #define SIGN_BIT INT32_MIN
 #define INTRINSIC_SUFFIX _ps
 #define KERNEL_NAME(name) EXPAND_AND_PASTE(kairos_, KAIROS_ISA, _single_##name)

@@ -21,6 +21,7 @@ enum {
 typedef struct {
   int count;
   int is_first;
+  const int32_t *columns;
   union {
     real scale[DEEPEST_CHUNK]; /* This is √q. */
     vec scale_vectors[DEEPEST_CHUNK / LANES];
@@ -33,6 +34,7 @@ typedef struct {
 static void find_observations(chunk *into, const workspace *work, size_t first, int count) {
   const kairos_batch *batch = work->batch;
   const int32_t *columns = batch->columns + first;
+  into->columns = columns;
   const uint32_t row_bytes = (uint32_t)(work->observation_stride * sizeof(real));
   for (int k = 0; k < count; k++) into->offsets[k] = (ptrdiff_t)((uint64_t)(uint32_t)columns[k] * row_bytes);
 
@@ -103,7 +105,7 @@ static void pack(const workspace *work, const chunk *from, const point_sums *sum
 static void sum_second_innovation(const workspace *work, const chunk *from, const point_sums *sums) {
   real departures[DEEPEST_CHUNK];
   for (int k = 0; k < from->count; k++) {
-    const real *row = (const real *)((const char *)work->observations + from->offsets[k]);
+    const real *row = observation_row(work, from->columns[k]);
     departures[k] = from->scale[k] * row[work->members + 1];
   }
   multiply_strided(&(panel_product){.rows = 1,

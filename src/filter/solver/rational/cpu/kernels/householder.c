@@ -84,7 +84,8 @@ INLINE vec sweep_triangle(const int parts, const sweep *s, int rows) {
 
 /* An error in u·p goes to the few entries where u is large, and is not spread over the matrix as other errors are. So
  * single precision takes that product again, in short sums and with its largest term last. */
-INLINE vec careful_form(const vec *u, const vec *p, int rows) {
+INLINE vec careful_form(vec form, const vec *u, const vec *p, int rows) {
+  if (!IS_SINGLE) return form;
   return add_product(dot_rows(u, p, rows - 1), u[rows - 1], p[rows - 1]);
 }
 
@@ -95,7 +96,7 @@ INLINE vec sweep_with(sweep *s, const vec *u, vec tau, int rows) {
   if (is_first) s->v = u;
   const vec form = is_first ? sweep_triangle(PRODUCT, s, rows) : sweep_triangle(UPDATE | PRODUCT, s, rows);
   s->v = u;
-  return ((real)0.5 * tau) * (tau * (IS_SINGLE ? careful_form(u, s->p, rows) : form));
+  return ((real)0.5 * tau) * (tau * careful_form(form, u, s->p, rows));
 }
 
 /* What the next reflection needs to know of its row, left of the diagonal. */

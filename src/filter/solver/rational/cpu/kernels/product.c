@@ -48,7 +48,7 @@ INLINE void panel_tile(const int form, const int rows, const int width, const pa
 INLINE void any_panel_tile(const int form, const int rows, const int width, const panel_product *p, int first_row,
                            int first_panel, lookahead *ahead) {
   if (form == STRIDED || ahead->lines <= 0) {
-    panel_tile(form, rows, width, p, first_row, first_panel, NULL);
+    panel_tile(form, rows, width, p, first_row, first_panel, ahead);
   } else {
     panel_tile(PACKED_WITH_LOOKAHEAD, rows, width, p, first_row, first_panel, ahead);
     next_line(ahead);
@@ -75,7 +75,7 @@ INLINE void multiply_panels(const int form, const panel_product *product, lookah
   }
 }
 
-void multiply_strided(const panel_product *product) { multiply_panels(STRIDED, product, NULL); }
+void multiply_strided(const panel_product *product) { multiply_panels(STRIDED, product, &(lookahead){0}); }
 
 void multiply_packed(const panel_product *product, lookahead *ahead) {
   if (LANES > PRODUCT_ROWS && product->rows == LANES && product->panel_count == 1) {

@@ -2,8 +2,6 @@
  * state row, so every sum here runs over the members in their order. */
 #include "solver/rational/cpu/kernels/rows.h"
 
-enum { SINGLE_LANES = 2 * LANES };
-
 /* A panel's rows, as finish_row.h needs them. The analysis takes the forecast's place. */
 typedef struct {
   vec *forecast;
@@ -14,7 +12,7 @@ typedef struct {
 typedef vec kairos_real;
 
 INLINE vec transformed_at(const Row *row, ptrdiff_t j) {
-  if (row->is_single) return load_floats((const float *)row->transformed + j * SINGLE_LANES);
+  if (row->is_single) return load_floats((const float *)row->transformed + j * FLOAT_LANES);
   return ((const vec *)row->transformed)[j];
 }
 
@@ -85,7 +83,7 @@ INLINE void centre(const int is_single, state_tile *tile, int index, row_moments
   for (ptrdiff_t j = 0; j < m; j++) {
     const vec anomaly = (x[j] - origin) - offset;
     if (keeps_anomalies) x[j] = anomaly;
-    if (is_single) store_floats(anomalies + j * SINGLE_LANES, anomaly * inverse_scale);
+    if (is_single) store_floats(anomalies + j * FLOAT_LANES, anomaly * inverse_scale);
   }
 }
 

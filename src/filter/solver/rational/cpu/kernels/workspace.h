@@ -17,7 +17,7 @@
 
 enum {
   /* A vector of state rows is this many panels of the tile. */
-  PANELS_PER_VECTOR = LANES / DOUBLE_LANES,
+  PANELS_PER_VECTOR = IS_SINGLE ? 2 : 1,
   /* This many vectors of state rows are transformed together. */
   ROW_BLOCK = 6,
   /* This many shifted systems are solved together, to hide each one's latency; and this many rows share the solves. */
@@ -112,8 +112,12 @@ typedef struct {
 } blocked_arrays;
 
 typedef struct {
+  /* These describe the current group. Each lane has its own ρ and √ρ. */
+  vec inflation;
   pole_block blocks[MAX_POLE_BLOCKS];
+  double root_inflation[LANES];
   int pole_blocks;
+  unsigned declined; /* The points in these lanes need a higher precision. */
 
   const kairos_batch *batch;
   const kairos_poles *poles;
@@ -123,11 +127,6 @@ typedef struct {
   int members, innovations;
   int64_t dofs;              /* This is summed over the batch's fields. */
   kairos_cpu_window *window; /* It takes the points that need a higher precision. */
-
-  /* The current group: each lane's ρ and √ρ, and the lanes whose points need a higher precision. */
-  vec inflation;
-  double root_inflation[LANES];
-  unsigned declined;
 
   /* Every array of rows from here on has this many vectors from one row to the next, but for the triangles. */
   size_t pitch;
