@@ -77,3 +77,16 @@ def analyze_by_gain(state, columns, weights, predicted, predicted_columns, value
         full, reduced = (columns[row] @ vectors / x @ vectors.T @ s for x in (spectrum, spectrum + np.sqrt(spectrum)))
         result[row] += full @ (root * (values[used] - mean)) - (root * (predicted[:, used] - mean)) @ reduced
     return result
+
+
+def thinning_cells(columns, size, layer=None):
+    """Each observation's cell on the sphere, and the square of its distance from the middle, in cells."""
+    bands = round(np.pi * 6371 / size)
+    lat = (np.floor((columns["latitude"] + 90) / 180 * bands) + 0.5) * 180 / bands - 90
+    width = 360 / np.round(2 * np.pi * 6371 * np.cos(np.radians(lat)) / size)
+    lon = (np.floor(columns["longitude"] % 360 / width) + 0.5) * width
+    arcs = np.diag(great_circles(lon, lat, columns["longitude"], columns["latitude"]))
+    height = np.nan_to_num(np.log(columns["level"]) / layer if layer else columns["level"], nan=0.5)
+    squares = (2 * 6371 * np.sin(arcs / 2 / 6371) / size) ** 2 + ((height % 1 - 0.5) ** 2 if layer else 0)
+    keys = np.transpose([columns["variable"] == "t", lat, lon, np.floor(height) if layer else height])
+    return np.unique(keys, axis=0, return_inverse=True)[1].ravel(), squares

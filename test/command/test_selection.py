@@ -17,19 +17,6 @@ def flags_of(case):
     return case.diagnostic("observations/flag")
 
 
-def cells_of(columns, layer=None):
-    """Each observation's cell, and its distance from the middle, in cells."""
-    bands = round(np.pi * 6371 / SIZE)
-    lat = (np.floor((columns["latitude"] + 90) / 180 * bands) + 0.5) * 180 / bands - 90
-    width = 360 / np.round(2 * np.pi * 6371 * np.cos(np.radians(lat)) / SIZE)
-    lon = (np.floor(columns["longitude"] % 360 / width) + 0.5) * width
-    arcs = np.diag(reference.great_circles(lon, lat, columns["longitude"], columns["latitude"]))
-    height = np.nan_to_num(np.log(columns["level"]) / layer if layer else columns["level"], nan=0.5)
-    squares = (2 * 6371 * np.sin(arcs / 2 / 6371) / SIZE) ** 2 + ((height % 1 - 0.5) ** 2 if layer else 0)
-    keys = np.transpose([columns["variable"] == "t", lat, lon, np.floor(height) if layer else height])
-    return np.unique(keys, axis=0, return_inverse=True)[1].ravel(), squares
-
-
 def test_duplicates_count_once_unless_they_are_kept(case, clean, ranks):
     again = case.columns | {
         "longitude": np.float32(case.columns["longitude"] % 360),
@@ -59,7 +46,7 @@ def test_what_differs_in_one_respect_is_no_duplicate(case, column, cells):
 
 @pytest.mark.parametrize("layer", [None, 0.3])
 def test_thinning_keeps_the_usable_one_nearest_each_centre(case, clean, ranks, layer):
-    cells, squares = cells_of(case.columns, layer)
+    cells, squares = reference.thinning_cells(case.columns, SIZE, layer)
     case.columns["value"][::7] += 100
     usable = np.isfinite(clean["predicted"][0]) & (np.arange(COUNT) % 7 > 0)
     kept = np.zeros(COUNT, bool)
@@ -85,7 +72,7 @@ def test_superobservations_are_weighted_means(case, clean, ranks, with_predictio
     for name in ("t", "ps"):
         case.settings[f"Observation Types/{name}"] = {"Superobservation": [SIZE, 0.3], "Minimum Error": floor}
     case.run(ranks=ranks)
-    cells, usable = cells_of(columns, 0.3)[0], np.isfinite(predicted[0])
+    cells, usable = reference.thinning_cells(columns, SIZE, 0.3)[0], np.isfinite(predicted[0])
     weights = (cells == np.unique(cells[usable])[:, None]) * usable / columns["error"] ** 2
     shares = weights / weights.sum(axis=1, keepdims=True)
     lon, lat = np.radians([columns["longitude"], columns["latitude"]])
