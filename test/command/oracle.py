@@ -121,12 +121,12 @@ def normalise(scenario, observed, layout):
 
 
 def remove_biases(scenario, observed, layout):
-    bias = scenario.choices.bias
+    bias = scenario.choices.bias or 0
     if bias == "Mean":
         departures = observed.values - observed.predicted[scenario.analysed].mean(axis=0)
         usable = normalise(scenario, observed, layout)[2]
         bias = np.where(observed.of_ps, *(departures[usable & (observed.of_ps == ps)].mean() for ps in (True, False)))
-    return replace(observed, values=observed.values - (bias or 0))
+    return replace(observed, values=observed.values - bias)
 
 
 def find_recipes(scenario, observed, usable):

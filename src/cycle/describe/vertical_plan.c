@@ -154,7 +154,9 @@ bool plan_vertical(struct context *ctx, struct ensemble *ensemble, struct vertic
                 "Localization/Cutoff is not set; it is the distance, in %s, from which an observation has no weight",
                 ensemble->grids[0]->sphere ? "km" : "the units of the coordinates");
 
-  *plan = (struct vertical_plan){.localizes = config->is_local && config->has_vertical_cutoff,
+  /* The gain form needs its vertical coordinate whatever the horizontal taper is. */
+  bool may_localize = config->is_local || config->uses_gain_form;
+  *plan = (struct vertical_plan){.localizes = may_localize && config->has_vertical_cutoff,
                                  .uses_gain_form = config->uses_gain_form,
                                  .stated_scale = config->vertical_scale};
   if (!choose_coordinate(ctx, ensemble, plan)) return false;
