@@ -134,6 +134,7 @@ def test_a_pair_without_meaning_is_refused(tmp_path, pair):
 @pytest.mark.parametrize(
     "options",
     [
+        {"inflation": 1.3, "rtpp": 0.3, "types_for_ps": "ps"},
         {"rtps": 0.9},
         {"rotation": 7},
         {"method": "gain form"},

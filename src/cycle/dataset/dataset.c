@@ -108,6 +108,12 @@ const struct array *find_beside(struct context *ctx, const struct array *array, 
   return found ? found : find_array(array->dataset, name);
 }
 
+const char *why_unlisted(const struct dataset *dataset, const char *name) {
+  for (int64_t u = 0; u < dataset->unlisted.count; u++)
+    if (same_text(dataset->unlisted.items[u], name + strspn(name, "/"))) return dataset->why_unlisted.items[u];
+  return NULL;
+}
+
 static bool is_in_group(const struct array *array, const char *group) {
   const char *slash = strrchr(array->name, '/');
   size_t length = slash ? (size_t)(slash - array->name) : 0;
@@ -118,7 +124,7 @@ struct names array_names(struct context *ctx, const struct dataset *dataset, con
   struct names names = {0};
   for (int64_t a = 0; a < dataset->array_count; a++) {
     const struct array *array = dataset->arrays[a];
-    if (is_numeric(array) && is_in_group(array, group)) add_name(ctx, &names, array->name);
+    if (is_numeric(array) && (!group || is_in_group(array, group))) add_name(ctx, &names, array->name);
   }
   return names;
 }

@@ -86,6 +86,9 @@ struct dataset {
   struct array globals; /* Has the global attributes. */
   const char *location; /* The path of its file or of its first part, as the system takes it; NULL in memory. */
 
+  /* The variables that cannot be arrays, and for each a sentence that says why. */
+  struct names unlisted, why_unlisted;
+
   /* Its medium sets one of these. */
   struct file *file;
   struct split *split;
@@ -117,7 +120,9 @@ bool check_writable(struct context *ctx, const struct dataset *dataset);
 const struct array *find_array(const struct dataset *dataset, const char *name);
 const struct array *find_beside(struct context *ctx, const struct array *array, const char *name);
 const struct array *find_any_array(const struct dataset *dataset, const char *name);
-/* The numeric arrays in a group, which is "" for the root. */
+/* Why a variable that the data set has is none of its arrays; NULL if there is no such variable. */
+const char *why_unlisted(const struct dataset *dataset, const char *name);
+/* The numeric arrays in a group, which is "" for the root; or in all groups, for NULL. */
 struct names array_names(struct context *ctx, const struct dataset *dataset, const char *group);
 /* Whether they have arrays of the same names, as two members do. */
 bool are_alike(const struct dataset *a, const struct dataset *b);

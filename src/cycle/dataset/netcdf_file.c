@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "dataset/compressed.h"
 #include "support/locks.h"
 #include "support/paths.h"
 
@@ -209,13 +210,24 @@ static int look_up_dimension(struct context *ctx, struct dataset *dataset, int g
   return status;
 }
 
-/* Leaves out an array of a user's type, or with too many dimensions. */
+static void note_unlisted(struct context *ctx, struct dataset *dataset, const char *name, int rank) {
+  const char *reason = rank > MAX_DIMENSIONS
+                           ? format(ctx, "has %d dimensions, and Kairos reads at most %d", rank, MAX_DIMENSIONS)
+                           : "is of a user-defined type, which Kairos does not read";
+  add_name(ctx, &dataset->unlisted, name);
+  add_name(ctx, &dataset->why_unlisted, format(ctx, "%s in %s %s", name, dataset->path, reason));
+}
+
 static int list_array(struct context *ctx, struct dataset *dataset, int group, const char *prefix, int id) {
   char name[NC_MAX_NAME + 1];
   nc_type type;
   int rank;
   int status = nc_inq_var(group, id, name, &type, &rank, NULL, NULL);
-  if (status != NC_NOERR || type > NC_STRING || rank > MAX_DIMENSIONS) return status;
+  if (status != NC_NOERR) return status;
+  if (type > NC_STRING || rank > MAX_DIMENSIONS) {
+    note_unlisted(ctx, dataset, format(ctx, "%s%s", prefix, name), rank);
+    return NC_NOERR;
+  }
 
   struct array *array = add_array_to(ctx, dataset, format(ctx, "%s%s", prefix, name), type, rank);
   array->id = id;
@@ -301,7 +313,11 @@ bool is_dataset(struct context *ctx, const char *path) {
 static bool open_input(struct context *ctx, const char *path, struct dataset **dataset) {
   if (!check_regular_file(ctx, path)) return false;
   const char *real = real_path(ctx, path); /* netCDF would take some relative paths for URLs. */
-  return real ? open_and_list(ctx, path, real, false, dataset) : fail_on_file(ctx, path, "read");
+  if (!real) return fail_on_file(ctx, path, "read");
+  if (open_and_list(ctx, path, real, false, dataset)) return true;
+
+  check_uncompressed(ctx, path); /* Its message would say more than netCDF's. */
+  return false;
 }
 
 bool open_dataset(struct context *ctx, const char *path, const struct dataset **dataset) {

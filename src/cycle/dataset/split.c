@@ -305,6 +305,8 @@ const struct dataset *enter_split(struct context *ctx, const char *path, struct 
   struct dataset *dataset = new_dataset(ctx, path, &joined);
   dataset->location = first->location;
   dataset->split = split;
+  dataset->unlisted = first->unlisted;
+  dataset->why_unlisted = first->why_unlisted;
 
   for (int64_t a = 0; a < first->array_count; a++) {
     const struct array *own = first->arrays[a];

@@ -3,6 +3,7 @@
 
 #include <sys/stat.h>
 
+#include "dataset/compressed.h"
 #include "dataset/given.h"
 #include "dataset/netcdf_file.h"
 #include "observations/argo.h"
@@ -111,7 +112,7 @@ static bool read_dataset(struct context *ctx, const char *path, const struct dat
 /* The data set stays NULL for a file that is not NetCDF. */
 static bool open_if_dataset(struct context *ctx, const char *path, const struct dataset **dataset) {
   if (!known_dataset(ctx, path) && !check_regular_file(ctx, path)) return false;
-  return !is_dataset(ctx, path) || open_dataset(ctx, path, dataset);
+  return is_dataset(ctx, path) ? open_dataset(ctx, path, dataset) : check_uncompressed(ctx, path);
 }
 
 bool read_observation_file(struct context *ctx, const char *path, struct table *table) {

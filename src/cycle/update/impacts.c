@@ -3,18 +3,26 @@
 
 #include <math.h>
 
+#include "describe/analysed_time.h"
 #include "filtering/fields.h"
+#include "state/files/times.h"
 #include "state/values/others.h"
 #include "support/ranks.h"
 
-static void add_mean(struct context *ctx, const struct store *members, double factor, const struct store *sum) {
+/* ---- The sensitivity ---- */
+
+/* The mean leaves out the member `control`, unless that is negative. */
+static void add_mean(struct context *ctx, const struct store *members, int64_t control, double factor, const struct store *sum) {
+  double share = factor / (double)(members->members - (control >= 0));
   for (int64_t piece = 0; piece < sum->pieces; piece++) {
     struct field from = open_piece(ctx, members, piece);
     struct field to = open_piece(ctx, sum, piece);
     double *sums = to.data;
     int64_t size = field_size(&to);
-    for (int64_t member = 0; member < from.members; member++)
-      for (int64_t i = 0; i < size; i++) sums[i] += factor / (double)from.members * field_value(&from, member * size + i);
+    for (int64_t member = 0; member < from.members; member++) {
+      if (member == control) continue;
+      for (int64_t i = 0; i < size; i++) sums[i] += share * field_value(&from, member * size + i);
+    }
     save_piece(ctx, sum, &to);
     close_piece(sum, &to);
     close_piece(members, &from);
@@ -41,20 +49,63 @@ static void weigh(struct context *ctx, double weight, const struct store *foreca
   }
 }
 
-/* Adds a multiple of the files' mean to the sensitivity. The members go to `*kept`, unless that is NULL. */
-static bool add_files(struct context *ctx, const struct ensemble *ensemble, const struct member_files *files, double factor,
-                      const struct store *const *sums, const struct store ***kept) {
-  const struct ensemble *other;
-  const struct store **stores;
-  if (!agree(ctx, open_other_ensemble(ctx, ensemble, files, ensemble->analysed_count, ensemble->variables, &other)))
-    return false;
-  if (kept && other->members != ensemble->members)
-    return fail(ctx, "%s has %lld members, but the ensemble has %lld", files->key, (long long)other->members,
-                (long long)ensemble->members);
-  if (!read_other_ensemble(ctx, other, sums[0]->division, ensemble->variables, &stores)) return false;
+/* ---- The files ---- */
 
+enum { VERIFICATION, REFERENCE, LATER_FORECAST, INPUTS };
+
+struct input {
+  const struct member_files *files;
+  double factor; /* of its mean, in the sensitivity */
+  const struct ensemble *ensemble;
+  double time; /* NaN if the files state no date */
+};
+
+static bool open_input(struct context *ctx, const struct ensemble *ensemble, struct input *input) {
+  if (!open_other_ensemble(ctx, ensemble, input->files, ensemble->analysed_count, ensemble->variables,
+                           &input->ensemble))
+    return false;
+  return find_analysed_time(ctx, input->ensemble, &input->time) || fail(ctx, "%s: %s", input->files->key, ctx->message);
+}
+
+static bool check_times(struct context *ctx, const struct input *inputs, double analysed_time) {
+  for (const struct input *input = inputs; input < inputs + INPUTS; input++) {
+    if (input->time < analysed_time)
+      return fail(ctx, "%s are valid at %s, which is before the analysed time, %s", input->files->key,
+                  time_text(ctx, input->time), time_text(ctx, analysed_time));
+
+    for (const struct input *other = inputs; other < input; other++)
+      if (fabs(input->time - other->time) > TIME_TOLERANCE)
+        return fail(ctx,
+                    "%s are valid at %s, but %s at %s; impacts compare states of one time, so give other files, or "
+                    "set Impact/Time Index",
+                    other->files->key, time_text(ctx, other->time), input->files->key, time_text(ctx, input->time));
+  }
+  return true;
+}
+
+static bool open_inputs(struct context *ctx, const struct description *description, struct input *inputs) {
+  const struct ensemble *ensemble = description->ensemble;
+  for (int i = 0; i < INPUTS; i++)
+    if (!open_input(ctx, ensemble, &inputs[i])) return false;
+
+  const struct input *later = &inputs[LATER_FORECAST];
+  if (later->ensemble->members != ensemble->members)
+    return fail(ctx, "%s has %lld members, but the ensemble has %lld", later->files->key,
+                (long long)later->ensemble->members, (long long)ensemble->members);
+  return check_times(ctx, inputs, description->time);
+}
+
+/* Adds the input's term to the sensitivity. Its members go to `*kept`, unless that is NULL. */
+static bool add_input(struct context *ctx, const struct description *description, const struct input *input,
+                      const struct store *const *sums, const struct store ***kept) {
+  const struct ensemble *ensemble = description->ensemble;
+  const struct store **stores;
+  if (!read_other_ensemble(ctx, input->ensemble, sums[0]->division, ensemble->variables, &stores)) return false;
+
+  /* Files with as many members as the ensemble have its control member too. */
+  int64_t control = input->ensemble->members == ensemble->members ? description->control : -1;
   for (int64_t v = 0; v < ensemble->analysed_count; v++) {
-    add_mean(ctx, stores[v], factor, sums[v]);
+    add_mean(ctx, stores[v], control, input->factor, sums[v]);
     if (!kept) release_store(stores[v]);
   }
   if (kept) *kept = stores;
@@ -62,25 +113,31 @@ static bool add_files(struct context *ctx, const struct ensemble *ensemble, cons
 }
 
 bool read_impact_inputs(struct context *ctx, const struct description *description, const struct forecast *forecast,
-                        struct impact_inputs *inputs) {
+                        struct impact_inputs *result) {
   const struct ensemble *ensemble = description->ensemble;
   const struct impact_config *config = &description->config->impact;
+  struct input inputs[INPUTS] = {[VERIFICATION] = {&config->verification, -2},
+                                 [REFERENCE] = {&config->reference, 1},
+                                 [LATER_FORECAST] = {&config->forecast, 1}};
+  if (!agree(ctx, open_inputs(ctx, description, inputs))) return false;
+
   const struct store **sums = allocate(ctx, ensemble->analysed_count, sizeof(struct store *));
   for (int64_t v = 0; v < ensemble->analysed_count; v++) {
     const struct variable *variable = ensemble->variables[v];
     sums[v] = new_store(ctx, forecast->values.division, variable->grid, 1, state_levels(variable), KAIROS_DOUBLE);
   }
-  inputs->sensitivity = sums;
+  result->sensitivity = sums;
 
-  if (!add_files(ctx, ensemble, &config->verification, -2, sums, NULL)) return false;
-  if (!add_files(ctx, ensemble, &config->reference, 1, sums, NULL)) return false;
-  if (!add_files(ctx, ensemble, &config->forecast, 1, sums, &inputs->forecast)) return false;
+  for (int i = 0; i < INPUTS; i++)
+    if (!add_input(ctx, description, &inputs[i], sums, i == LATER_FORECAST ? &result->forecast : NULL)) return false;
   for (int64_t v = 0; v < ensemble->analysed_count; v++) {
     double weight = config_of_variable(description->config, ensemble->variables[v]->name)->impact_weight;
     weigh(ctx, weight, forecast->variables[v].mean, sums[v]);
   }
   return true;
 }
+
+/* ---- One piece ---- */
 
 bool add_impacts(struct context *ctx, const struct impact_inputs *inputs, const struct filter *filter, int64_t piece,
                  const int64_t *first_points, double *impacts) {
