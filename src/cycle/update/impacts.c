@@ -74,7 +74,7 @@ static bool check_times(struct context *ctx, const struct input *inputs, double 
                   time_text(ctx, input->time), time_text(ctx, analysed_time));
 
     for (const struct input *other = inputs; other < input; other++)
-      if (fabs(input->time - other->time) > TIME_TOLERANCE)
+      if (fabs(input->time - other->time) > 1)
         return fail(ctx,
                     "%s are valid at %s, but %s at %s; impacts compare states of one time, so give other files, or "
                     "set Impact/Time Index",
