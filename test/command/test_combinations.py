@@ -24,6 +24,7 @@ TOLERANCES = {"f8": 1e-8, "f4": 2e-4}
 SINGLE_MEMBERS = [("method", "EnOI"), ("method", "EnOI gain form")]
 REFUSED = [
     (("taper", "None"), ("vertical_cutoff", 0.7)),
+    (("bias", "Mean"), ("type_transform", "Logarithm")),
     *((("method", method), ("finite_size", True)) for method in FACTORS["method"][1:]),
     *product(SINGLE_MEMBERS, [("transform", "Probit"), ("additive", 0.25)]),
 ]

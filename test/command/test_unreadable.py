@@ -42,7 +42,7 @@ def test_a_compressed_netcdf_file(case, key):
 def test_inspect_names_a_compressed_file(case):
     case.write()
     (case.folder / "packed.gz").write_bytes(gzip.compress((case.folder / "observations.csv").read_bytes()))
-    done = kairos("inspect", case.folder / "forecast.nc", case.folder / "packed.gz")
+    done = kairos("inspect", case.folder / "forecast.nc", case.folder / "packed.gz", status=1)
     assert "packed.gz is compressed" in done.stderr
 
 

@@ -142,7 +142,7 @@ static void read_bias(struct section section, struct type_config *type) {
   if (!text) return;
   type->bias = is_one_of(text, "None") ? NO_BIAS : is_one_of(text, "Mean") ? MEAN_BIAS : FIXED_BIAS;
   if (type->bias == MEAN_BIAS && type->is_logarithmic)
-    refuse(section, "%sBias: a mean departure cannot be removed under a Transform", section.prefix);
+    refuse(section, "%sBias: Mean cannot be combined with a Transform: the mean departure of logarithms is a factor, and a bias is subtracted from the values", section.prefix);
   if (type->bias == FIXED_BIAS && !(parse_number(text, '.', &type->fixed_bias) && isfinite(type->fixed_bias)))
     refuse(section, "%sBias is '%s'; it must be a number, Mean or None", section.prefix, text);
 }

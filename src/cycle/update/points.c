@@ -49,18 +49,31 @@ static void put_inflation(struct context *ctx, const struct store *store, int64_
   close_piece(store, &field);
 }
 
-/* A site that is a point takes the inflation of a cell beside it, at the nearest level. */
-static double inflation_beside(const struct description *description, const struct division *division, int64_t piece,
+/* The point of a cell beside the site, at the nearest level. */
+static int64_t point_beside(const struct description *description, const struct division *division, int64_t piece,
                                const struct points *points, const struct observation *site) {
   int64_t index = match_of(description, site)->home->set;
   const struct point_set *set = &description->states.sets[index];
   struct cell_range cells = cells_of_piece(division, set->variable->grid, piece);
   int64_t first_layer = points->firsts[index] + site->cell - cells.first;
-  if (set->layers == 1) return points->inflation[first_layer];
+  if (set->layers == 1) return first_layer;
 
   int axes = filter_axes(description);
   struct levels levels = {points->coordinates + first_layer * axes + axes - 1, set->layers, cells.count * axes, false};
-  return points->inflation[first_layer + cells.count * larger(0, nearest_level(levels, site->numbers[OBS_SITE_LEVEL]))];
+  return first_layer + cells.count * larger(0, nearest_level(levels, site->numbers[OBS_SITE_LEVEL]));
+}
+
+/* A site takes the inflation of a point beside it. A reference of the lattice takes that of its nearest point, which a
+ * site must not change, so with a lattice the site moves onto that point. One without a height stays without. */
+static void share_inflation(const struct description *description, const struct points *points, int64_t beside,
+                            int64_t site) {
+  points->inflation[site] = points->inflation[beside];
+  if (!(description->config->localization.weight_spacing > 0)) return;
+
+  int axes = filter_axes(description);
+  double *own = points->coordinates + site * axes;
+  for (int axis = 0; axis < axes; axis++)
+    if (!isnan(own[axis])) own[axis] = points->coordinates[beside * axes + axis];
 }
 
 static int64_t count_points(const struct description *description, const struct division *division, int64_t piece, int64_t set) {
@@ -95,7 +108,8 @@ struct points list_points(struct context *ctx, const struct description *descrip
   for (int64_t i = 0; i < sites.count; i++) {
     const struct observation *site = &sites.items[i];
     put_position(description, points.coordinates + (next + i) * axes, site->numbers, site->numbers[OBS_SITE_LEVEL]);
-    if (forecast->inflation) points.inflation[next + i] = inflation_beside(description, division, piece, &points, site);
+    if (forecast->inflation)
+      share_inflation(description, &points, point_beside(description, division, piece, &points, site), next + i);
   }
   return points;
 }
