@@ -14,7 +14,7 @@ static struct quantity *stored_mask(struct context *ctx, struct ensemble *ensemb
                             mask->storage->layout.place[LEVEL]);
   if (recall(&ensemble->scope, name)) return recall(&ensemble->scope, name);
   add_variable(ctx, ensemble, mask);
-  remember(ctx, &ensemble->scope, name, quantity_of(ctx, &ensemble->scope, mask));
+  remember(ctx, &ensemble->scope, name, quantity_of(ctx, mask));
   return recall(&ensemble->scope, name);
 }
 

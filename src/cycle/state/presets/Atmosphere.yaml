@@ -6,6 +6,7 @@ Localization:
   Vertical Coordinate: Pressure
 Observations:
   Max Elevation Difference: 400
+  Metadata: [beamAzimuthAngle, beamTiltAngle, azimuth, tilt]
 Proposal:
   Recognized By: [standard_name=air_*temperature, standard_name=*ward_wind, "standard_name=?_wind",
                   standard_name=specific_humidity, standard_name=surface_air_pressure]
@@ -63,6 +64,24 @@ Derived:
     Formula: [wind_speed, sqrt(eastward_wind^2 + northward_wind^2)]
     Units: m/s
     Observed As: windSpeed
+
+  # A Doppler radar's beam, clockwise from the north and above the horizon. JEDI's cosAzimuthCosTilt and its like are not
+  # used, since one of its operators measures that azimuth from the north and another from the east.
+  beam_azimuth: {Formula: [beamAzimuthAngle, azimuth], Units: degree}
+  beam_tilt: {Formula: [beamTiltAngle, tilt], Units: degree}
+  upward_air_velocity: {Formula: upward_air_velocity, Units: m/s}
+  level_radial_wind:
+    Formula: (eastward_wind * sin(beam_azimuth * _pi / 180) + northward_wind * cos(beam_azimuth * _pi / 180))
+      * cos(beam_tilt * _pi / 180)
+  radial_wind:  # away from the radar, without the fall speed of the precipitation
+    Formula: [level_radial_wind + upward_air_velocity * sin(beam_tilt * _pi / 180), level_radial_wind]
+    Units: m/s
+    Observed As: [radialVelocity, DOPPLER_RADIAL_VELOCITY, radial_velocity_of_scatterers_away_from_instrument]
+
+  refractivity:  # in N-units, by Smith and Weintraub (1953)
+    Formula: 0.776 * pressure / air_temperature
+      + 3730 * specific_humidity * pressure / (0.622 + 0.378 * specific_humidity) / air_temperature^2
+    Observed As: [atmosphericRefractivity, GPSRO_REFRACTIVITY]
 
   # At the model's own ground. "At Station" moves each to a station's elevation, through air that cools by 6.5 K/km.
   station_rise:
