@@ -317,3 +317,15 @@ def test_twenty_cycles_with_a_chaotic_model(tmp_path):
     errors, spreads, free_errors = cycle_on_the_proposal(tmp_path, truths, states[1:], lambda u: lorenz96(u, 1))
     assert (errors < free_errors).all() and errors[-10:].mean() < free_errors[-10:].mean() / 2
     assert (errors / 2 < spreads).all() and spreads[-10:].mean() < 2 * errors[-10:].mean()
+
+
+@pytest.mark.parametrize("beside", [False, True], ids=["coordinates at the root", "coordinates in the group"])
+def test_a_variable_in_a_group_is_proposed(tmp_path, beside):
+    arrays = on_a_plane(smooth_members(8, (20, 30), (2, 2)))
+    write_netcdf(tmp_path / "forecast.nc", {f"atm/{k}" if beside or k == "t" else k: a for k, a in arrays.items()})
+    (tmp_path / "table.csv").write_text("variable,x,y,value,error\natm/t,3,4,1,1\n")
+    text = inspect(tmp_path, "forecast.nc", "table.csv")
+    assert re.search(r"Variables: \[\"?atm/t\"?\]", text) and "estimated from the correlations of atm/t" in text
+    (tmp_path / "kairos.yaml").write_text(text)
+    kairos("analyze", tmp_path / "kairos.yaml")
+    assert read(tmp_path / "analysis/diagnostics.nc", "observations/flag") == [0]

@@ -143,7 +143,10 @@ static void read_bias(struct section section, struct type_config *type) {
   if (!text) return;
   type->bias = is_one_of(text, "None") ? NO_BIAS : is_one_of(text, "Mean") ? MEAN_BIAS : FIXED_BIAS;
   if (type->bias == MEAN_BIAS && type->is_logarithmic)
-    refuse(section, "%sBias: Mean cannot be combined with a Transform: the mean departure of logarithms is a factor, and a bias is subtracted from the values", section.prefix);
+    refuse(section,
+           "%sBias: Mean cannot be combined with a Transform: the mean departure of logarithms is a factor, and a bias "
+           "is subtracted from the values",
+           section.prefix);
   if (type->bias == FIXED_BIAS && !(parse_number(text, '.', &type->fixed_bias) && isfinite(type->fixed_bias)))
     refuse(section, "%sBias is '%s'; it must be a number, Mean or None", section.prefix, text);
 }
@@ -202,8 +205,8 @@ static void read_variable(struct section section, const char *name, bool is_pres
                                .upper_bound = number_in(section, "Upper Bound", INFINITY),
                                .is_transformed = choice_in(section, "Transform", "Logarithm|Probit"),
                                .is_logarithmic = choice_in(section, "Transform", "Logarithm"),
-.offset = number_in(section, "Offset", 0),
-.impact_weight = number_in(section, "Impact Weight", 1)};
+                               .offset = number_in(section, "Offset", 0),
+                               .impact_weight = number_in(section, "Impact Weight", 1)};
 }
 
 static void read_derived(struct section section, const char *name, bool is_preset, void *item) {
@@ -274,7 +277,7 @@ static struct localization_config read_localization(struct section section, cons
       .vertical_scale = choice_in(section, "Vertical Scale", "Linear|Logarithmic"),
       .uses_gain_form = choice_in(section, "Vertical Space", "Model"),
       .vertical_modes = number_in(section, "Vertical Modes", NAN),
- .has_time_cutoff = text_in(section, "Time Cutoff") != NULL,
+      .has_time_cutoff = text_in(section, "Time Cutoff") != NULL,
       .follows_mesh = choice_in(section, "Distance", "Mesh"),
       .stores_matrix = choice_in(section, "Storage", "Matrix"),
       .max_observations = number_in(section, "Max Observations", NAN),
@@ -320,7 +323,6 @@ bool read_config(struct context *ctx, const kairos_parameters *settings, const k
   struct section root = {ctx, settings, preset, "", &ok};
   struct config *config = allocate(ctx, 1, sizeof *config);
   config->settings = settings;
-  
 
   config->types = read_named(root, "Observation Types", sizeof *config->types, read_type, &config->type_names);
   config->variables = read_named(root, "Variables", sizeof *config->variables, read_variable, &config->variable_names);
@@ -334,7 +336,7 @@ bool read_config(struct context *ctx, const kairos_parameters *settings, const k
   config->observations = read_observations(subsection(root, "Observations"));
   config->localization = read_localization(subsection(root, "Localization"), config);
   config->localization.keeps_all_observations = config->localization.is_adaptive || text_in(root, "Huber Threshold");
- config->inflation = read_inflation(subsection(root, "Inflation"));
+  config->inflation = read_inflation(subsection(root, "Inflation"));
   config->static_files = read_static_files(root);
   config->impact = read_impact(root);
   config->output = read_output(subsection(root, "Output"));

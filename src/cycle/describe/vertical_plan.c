@@ -48,7 +48,7 @@ static enum fitness fitness_of(const struct observable *observable) {
 static bool find_reference(struct context *ctx, struct ensemble *ensemble, struct vertical_plan *plan) {
   enum fitness best = FLAT;
   for (int64_t v = 0; v < ensemble->variable_count && best != PHYSICAL_LEVELS; v++) {
- if (!is_updated(ensemble->variables[v])) continue;
+    if (!is_updated(ensemble->variables[v])) continue;
     struct quantity *quantity = quantity_of(ctx, ensemble->variables[v]);
     struct observable *observable;
     if (!describe_observable(ctx, &ensemble->scope, quantity, &observable)) return false;
@@ -61,19 +61,18 @@ static bool find_reference(struct context *ctx, struct ensemble *ensemble, struc
 
 static enum vertical asked_axis(const struct config *config) {
   enum vertical kind = ON_LEVELS;
-  while (kind < VERTICALS &&
-         !is_one_of(config->localization.vertical_coordinate, vertical_name(kind)))
-    kind++;
+  while (kind < VERTICALS && !is_one_of(config->localization.vertical_coordinate, vertical_name(kind))) kind++;
   return kind;
 }
 
 /* Whether the levels' own axis says all that the coordinate does, for all variables. */
-static bool is_own_axis_enough(const struct ensemble *ensemble, const struct vertical_plan *plan, const struct vertical_coordinate *coordinate) {
+static bool is_own_axis_enough(const struct ensemble *ensemble, const struct vertical_plan *plan,
+                               const struct vertical_coordinate *coordinate) {
   if (coordinate->axis_factor == 0 || coordinate->ground) return false;
   const char *units = level_source(plan->reference->quantity)->axis.units;
   for (int64_t v = 0; v < ensemble->variable_count; v++) {
- const struct variable *variable = ensemble->variables[v];
- if (!is_updated(variable) || (!variable->axis.values && variable->level_count == 1)) continue;
+    const struct variable *variable = ensemble->variables[v];
+    if (!is_updated(variable) || (!variable->axis.values && variable->level_count == 1)) continue;
     if (!variable->axis.values || variable->axis.formula_terms || !same_text(variable->axis.units, units)) return false;
   }
   return true;
@@ -100,8 +99,23 @@ static bool choose_axis(struct context *ctx, struct ensemble *ensemble, struct v
               vertical_name(asked));
 }
 
+/* A formula of a sigma coordinate, or of the levels' numbers, that grows towards the surface; or NULL. The
+ * coordinate that a preset asks for tells an ocean, whose surface is above its levels, from an atmosphere. */
+static const char *way_along(const struct config *config, const struct level_axis *axis) {
+  const char *name = axis->standard_name ? axis->standard_name : "";
+  if (strstr(name, "sigma")) return strstr(name, "ocean") ? "-abs(x)" : "x";
+  if (!is_one_of(axis->positive, "up|down")) return NULL;
+
+  enum vertical asked = asked_axis(config);
+  bool is_upward = is_one_of(axis->positive, "up");
+  if (asked == DEPTH) return is_upward ? "x" : "-x";
+  if (asked == PRESSURE || asked == HEIGHT || axis->is_level_number) return is_upward ? "-x" : "x";
+  return NULL;
+}
+
 /* A quantity that grows from the reference's farthest level towards the surface; NULL if the direction is unknown. */
-static bool find_way_to_surface(struct context *ctx, struct ensemble *ensemble, struct vertical_plan *plan, struct quantity **growing) {
+static bool find_way_to_surface(struct context *ctx, struct ensemble *ensemble, struct vertical_plan *plan,
+                                struct quantity **growing) {
   struct scope *scope = &ensemble->scope;
   const struct vertical_coordinate *verticals = plan->reference->verticals;
   *growing = NULL;
@@ -111,9 +125,9 @@ static bool find_way_to_surface(struct context *ctx, struct ensemble *ensemble, 
   if (verticals[HEIGHT].levels) return apply_formula(ctx, scope, "-x", verticals[HEIGHT].levels, growing);
 
   const struct variable *source = level_source(plan->reference->quantity);
-  const char *name = source && source->axis.standard_name ? source->axis.standard_name : "";
-  if (!verticals[ON_LEVELS].levels || !strstr(name, "sigma")) return true;
-  return apply_formula(ctx, scope, strstr(name, "ocean") ? "-abs(x)" : "x", verticals[ON_LEVELS].levels, growing);
+  const char *formula = source && verticals[ON_LEVELS].levels ? way_along(ensemble->config, &source->axis) : NULL;
+  plan->grows_towards_surface = same_text(formula, "x");
+  return !formula || apply_formula(ctx, scope, formula, verticals[ON_LEVELS].levels, growing);
 }
 
 /* The surface is that of the sea, or the ground, or else the level that is nearest to it. */
@@ -122,8 +136,7 @@ static bool find_surface(struct context *ctx, struct ensemble *ensemble, struct 
   const struct vertical_coordinate *coordinate = &plan->reference->verticals[plan->axis];
   const struct vertical_coordinate *depth = &plan->reference->verticals[DEPTH];
   bool starts_at_sea_level = depth->levels && (plan->axis != ON_LEVELS || depth->axis_factor != 0);
-  if (starts_at_sea_level && !is_axis_logarithmic(plan))
-    return parse_formula(ctx, scope, "0", NULL, 0, &plan->surface);
+  if (starts_at_sea_level && !is_axis_logarithmic(plan)) return parse_formula(ctx, scope, "0", NULL, 0, &plan->surface);
   if (coordinate->ground && !depth->levels) {
     plan->surface = coordinate->ground;
     return true;
@@ -144,7 +157,7 @@ static bool choose_coordinate(struct context *ctx, struct ensemble *ensemble, st
   if (!choose_axis(ctx, ensemble, plan) || !find_surface(ctx, ensemble, plan)) return false;
   if (!plan->localizes || plan->reference->verticals[plan->axis].levels) return true;
   if (!check_axis(ctx, level_source(plan->reference->quantity))) return false;
- return fail(ctx, "a Vertical Cutoff is set, but the levels of %s have no coordinate", plan->reference->name);
+  return fail(ctx, "a Vertical Cutoff is set, but the levels of %s have no coordinate", plan->reference->name);
 }
 
 bool plan_vertical(struct context *ctx, struct ensemble *ensemble, struct vertical_plan *plan) {

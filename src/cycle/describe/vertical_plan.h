@@ -5,12 +5,13 @@
 #include "describe/observables.h"
 
 struct vertical_plan {
-  bool localizes;                     /* Each level of a column is a point, and observations are tapered between them. */
-  bool uses_gain_form;                /* Each column is a point, and its levels are localized by modes. */
-  enum vertical axis;                 /* what the localization measures */
-  enum vertical_scale stated_scale;   /* of that */
+  bool localizes;                   /* Each level of a column is a point, and observations are tapered between them. */
+  bool uses_gain_form;              /* Each column is a point, and its levels are localized by modes. */
+  enum vertical axis;               /* what the localization measures */
+  enum vertical_scale stated_scale; /* of that */
   const struct observable *reference; /* the first variable with levels, or NULL */
   struct quantity *surface;           /* on the axis; NULL where it is unknown */
+  bool grows_towards_surface;         /* The axis is a sigma or a number that is greatest there. */
 };
 
 /* For the variables that are analysed or carried. */

@@ -59,7 +59,8 @@ static void fill_gaps(struct context *ctx, const struct store *store) {
     struct field levels = open_piece(ctx, store, piece);
     double *values = levels.data;
     for (int64_t i = 0; i < field_size(&levels); i++)
-      if (isnan(values[i])) values[i] = (ranges[i / levels.count].greatest - ranges[i / levels.count].negated_least) / 2;
+      if (isnan(values[i]))
+        values[i] = (ranges[i / levels.count].greatest - ranges[i / levels.count].negated_least) / 2;
     save_piece(ctx, store, &levels);
     close_piece(store, &levels);
   }
@@ -114,12 +115,13 @@ int64_t surface_dof(const struct description *description, struct numbers levels
   const struct variable *source = vertical->reference ? level_source(vertical->reference->quantity) : NULL;
   bool is_pressure =
       vertical->axis == PRESSURE || (vertical->axis == ON_LEVELS && source && source->axis.measures == PRESSURE);
+  bool is_greatest = is_pressure || vertical->grows_towards_surface;
 
   int64_t surface = 0;
   for (int64_t dof = 1; dof < levels.count; dof++) {
     double level = levels.items[dof];
     double nearest = levels.items[surface];
-    if (isnan(nearest) || (is_pressure ? level > nearest : fabs(level) < fabs(nearest))) surface = dof;
+    if (isnan(nearest) || (is_greatest ? level > nearest : fabs(level) < fabs(nearest))) surface = dof;
   }
   return surface;
 }

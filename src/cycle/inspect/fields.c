@@ -78,7 +78,7 @@ static struct names all_fields(struct context *ctx, const struct ensemble *ensem
   for (int64_t f = 0; f < ensemble->files.count; f++) {
     const struct dataset *dataset = ensemble->files.items[f].dataset;
     if (!dataset) continue;
-    struct names names = array_names(ctx, dataset, "");
+    struct names names = array_names(ctx, dataset, NULL);
     for (int64_t n = 0; n < names.count; n++) {
       const char *name = names.items[n];
       if (look_up_index(&fields, name) < 0 && could_be_state(ctx, ensemble, find_array(dataset, name)))
@@ -93,11 +93,11 @@ static const char *why_no_fields(struct context *ctx, const struct ensemble *ens
   for (int64_t f = 0; f < ensemble->files.count; f++) {
     const struct dataset *dataset = ensemble->files.items[f].dataset;
     if (!dataset) continue;
-    struct names names = array_names(ctx, dataset, "");
+    struct names names = array_names(ctx, dataset, NULL);
     return format(ctx,
-                  "%s has no field of real numbers besides coordinates (it has %s); name a field of integers, or one "
-                  "in a group, with --set Ensemble/Variables=NAME",
-                  dataset->path, names.count ? list_names(ctx, names) : "no numbers outside groups");
+                  "%s has no field of real numbers besides coordinates (it has %s); name a field of integers "
+                  "with --set Ensemble/Variables=NAME",
+                  dataset->path, names.count ? list_names(ctx, names) : "no numbers");
   }
   return "none of the files is a NetCDF file of members; name the members' files too";
 }
@@ -119,6 +119,14 @@ static const char *survey_candidates(struct context *ctx, struct ensemble *ensem
     }
   }
   return of_fields ? of_fields : of_numbers;
+}
+
+static void note_unreadable(struct context *ctx, const struct ensemble *ensemble, struct proposal *proposal) {
+  struct file_list files = unlike_files(ctx, &ensemble->files, NULL);
+  for (int64_t f = 0; f < files.count; f++) {
+    struct names reasons = files.items[f].dataset->why_unlisted;
+    for (int64_t r = 0; r < reasons.count; r++) add_name(ctx, &proposal->notes, format(ctx, "  %s", reasons.items[r]));
+  }
 }
 
 /* ---- Choosing among them ---- */
@@ -150,6 +158,7 @@ void propose_variables(struct context *ctx, struct ensemble *ensemble, struct pr
   struct names named = variables_to_analyse(ctx, ensemble);
   const char *obstacle = survey_candidates(ctx, ensemble, named.count ? named : all_fields(ctx, ensemble), proposal);
   if (!ensemble->variable_count) proposal->why_no_variables = obstacle;
+  note_unreadable(ctx, ensemble, proposal);
 
   struct names fixed = {0};
   for (int64_t v = 0; v < ensemble->variable_count; v++) {

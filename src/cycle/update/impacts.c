@@ -12,7 +12,8 @@
 /* ---- The sensitivity ---- */
 
 /* The mean leaves out the member `control`, unless that is negative. */
-static void add_mean(struct context *ctx, const struct store *members, int64_t control, double factor, const struct store *sum) {
+static void add_mean(struct context *ctx, const struct store *members, int64_t control, double factor,
+                     const struct store *sum) {
   double share = factor / (double)(members->members - (control >= 0));
   for (int64_t piece = 0; piece < sum->pieces; piece++) {
     struct field from = open_piece(ctx, members, piece);
@@ -74,7 +75,7 @@ static bool check_times(struct context *ctx, const struct input *inputs, double 
                   time_text(ctx, input->time), time_text(ctx, analysed_time));
 
     for (const struct input *other = inputs; other < input; other++)
-      if (fabs(input->time - other->time) > 1)
+      if (fabs(input->time - other->time) > TIME_TOLERANCE)
         return fail(ctx,
                     "%s are valid at %s, but %s at %s; impacts compare states of one time, so give other files, or "
                     "set Impact/Time Index",

@@ -51,7 +51,7 @@ static void put_inflation(struct context *ctx, const struct store *store, int64_
 
 /* The point of a cell beside the site, at the nearest level. */
 static int64_t point_beside(const struct description *description, const struct division *division, int64_t piece,
-                               const struct points *points, const struct observation *site) {
+                            const struct points *points, const struct observation *site) {
   int64_t index = match_of(description, site)->home->set;
   const struct point_set *set = &description->states.sets[index];
   struct cell_range cells = cells_of_piece(division, set->variable->grid, piece);
@@ -76,7 +76,8 @@ static void share_inflation(const struct description *description, const struct 
     if (!isnan(own[axis])) own[axis] = points->coordinates[beside * axes + axis];
 }
 
-static int64_t count_points(const struct description *description, const struct division *division, int64_t piece, int64_t set) {
+static int64_t count_points(const struct description *description, const struct division *division, int64_t piece,
+                            int64_t set) {
   const struct point_set *own = &description->states.sets[set];
   return own->layers * cells_of_piece(division, own->variable->grid, piece).count;
 }

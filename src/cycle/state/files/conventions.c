@@ -47,10 +47,9 @@ enum meaning meaning_of(struct context *ctx, const struct ensemble *ensemble, co
 
 bool could_be_state(struct context *ctx, const struct ensemble *ensemble, const struct array *array) {
   bool is_real = array->type == NC_FLOAT || array->type == NC_DOUBLE || find_attribute(ctx, array, "scale_factor");
-  bool is_in_group = strchr(array->name, '/') != NULL;
-  bool is_axis = find_dimension(array, array->name) >= 0;
+  bool is_axis = find_dimension(array, name_without_groups(array)) >= 0;
   bool is_bounds = strstr(array->name, "bnds") || strstr(array->name, "bounds");
-  if (!is_real || is_in_group || is_axis || is_bounds) return false;
+  if (!is_real || is_axis || is_bounds) return false;
 
   /* A pressure or a height with more than one dimension may well be a field of the model. */
   enum meaning meaning = meaning_of(ctx, ensemble, array);

@@ -61,9 +61,14 @@ static bool choose_variables(struct context *ctx, const struct ensemble *ensembl
 static bool fail_on_absent(struct context *ctx, const struct ensemble *ensemble, const char *name) {
   for (int64_t f = 0; f < ensemble->files.count; f++) {
     const struct dataset *dataset = ensemble->files.items[f].dataset;
+    if (dataset && why_unlisted(dataset, name)) return fail(ctx, "Ensemble/Variables: %s", why_unlisted(dataset, name));
+  }
+
+  for (int64_t f = 0; f < ensemble->files.count; f++) {
+    const struct dataset *dataset = ensemble->files.items[f].dataset;
     if (dataset)
       return fail(ctx, "Ensemble/Variables: no file has a variable %s; %s has %s", name, dataset->path,
-                  list_names(ctx, array_names(ctx, dataset, "")));
+                  list_names(ctx, array_names(ctx, dataset, NULL)));
   }
   return fail(ctx, "Ensemble/Files names no NetCDF file");
 }

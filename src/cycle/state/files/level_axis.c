@@ -79,6 +79,8 @@ bool read_level_axis(struct context *ctx, const struct ensemble *ensemble, struc
     *axis = (struct level_axis){.name = coordinate->array->name, .units = units_of(ctx, ensemble, coordinate->array)};
     if (!read_coordinate(ctx, variable->storage, coordinate, coordinate->array, &axis->values)) return false;
     axis->measures = what_it_measures(ctx, coordinate->array, axis, variable->level_count);
+    axis->positive = text_attribute(ctx, coordinate->array, "positive");
+    axis->is_level_number = is_one_of(text_attribute(ctx, coordinate->array, "standard_name"), "model_level_number");
   }
   find_formula_terms(ctx, ensemble, variable->storage, axis);
   return true;

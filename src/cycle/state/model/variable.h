@@ -14,6 +14,8 @@ struct level_axis {
   const char *name, *units;
   double *values;         /* NULL if the levels have no such coordinate. */
   enum vertical measures; /* ON_LEVELS if the coordinate only numbers the levels, or does not say what it is. */
+  const char *positive;   /* CF's attribute, which is "up" or "down"; or NULL. */
+  bool is_level_number;   /* Its standard name is model_level_number. */
 
   /* The attributes of CF's parametric coordinate along the levels, or NULL. */
   const char *standard_name, *formula_terms;
