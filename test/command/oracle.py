@@ -257,7 +257,8 @@ def through_histogram(forecast, given, backwards=False):
         if backwards:
             result[row] = np.interp(ndtr(x), shares, ranked) + deviation * (x - np.clip(x, -edge, edge))
         else:
-            result[row] = ndtri(np.interp(x, ranked, shares)) + (x - np.clip(x, ranked[0], ranked[-1])) / deviation
+            shared = [shares[ranked == value].mean() for value in ranked]  # Floats may be equal.
+            result[row] = ndtri(np.interp(x, ranked, shared)) + (x - np.clip(x, ranked[0], ranked[-1])) / deviation
     return result
 
 

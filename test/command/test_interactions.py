@@ -1,4 +1,4 @@
-"""Where two methods meet in a way that random combinations do not reach. Each case is small enough to work out by hand."""
+"""Where two methods meet in a way that random combinations do not reach. Each case can be worked out by hand."""
 
 import os
 import signal

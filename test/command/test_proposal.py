@@ -325,7 +325,7 @@ def test_a_variable_in_a_group_is_proposed(tmp_path, beside):
     write_netcdf(tmp_path / "forecast.nc", {f"atm/{k}" if beside or k == "t" else k: a for k, a in arrays.items()})
     (tmp_path / "table.csv").write_text("variable,x,y,value,error\natm/t,3,4,1,1\n")
     text = inspect(tmp_path, "forecast.nc", "table.csv")
-    assert re.search(r"Variables: \[\"?atm/t\"?\]", text) and "estimated from the correlations of atm/t" in text
+    assert '- "atm/t"' in text and "estimated from the correlations of atm/t" in text
     (tmp_path / "kairos.yaml").write_text(text)
     kairos("analyze", tmp_path / "kairos.yaml")
     assert read(tmp_path / "analysis/diagnostics.nc", "observations/flag") == [0]
