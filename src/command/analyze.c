@@ -1,12 +1,12 @@
 /* kairos analyze CONFIG */
 #include <math.h>
 #include <string.h>
-#include <sys/resource.h>
 
 #include "command/commands.h"
 #include "command/terminal.h"
 #include "cycle.h"
 #include "support/calendar.h"
+#include "support/machine.h"
 #include "support/paths.h"
 #include "support/ranks.h"
 
@@ -112,9 +112,8 @@ static void print_timings(struct context *ctx, const struct summary *summary) {
   say(ctx, "%-28s %10s %10s", "the command, in seconds", "most", "most/mean");
   for (int p = 0; p + 1 < ctx->phase_count; p++)
     print_over_ranks(ctx, ctx->phases[p].name, ctx->phases[p + 1].start - ctx->phases[p].start);
-  struct rusage usage;
-  getrusage(RUSAGE_SELF, &usage);
-  print_over_ranks(ctx, "peak memory, in GB", usage.ru_maxrss * 1024e-9);
+
+  print_over_ranks(ctx, "peak memory, in GB", peak_resident_bytes() / 1e9);
 }
 
 bool analyze(struct context *ctx, void *argument) {
@@ -132,7 +131,8 @@ bool analyze(struct context *ctx, void *argument) {
   if ((options->dry_run || options->timings) && summary.memory.rest > 0) print_memory(ctx, summary.memory);
   if (!ok) return false;
   print_inputs(ctx, &summary);
- if (summary.memory.uses_scratch) say(ctx, "The ensemble exceeds the Memory Limit, and is analysed in %lld pieces", (long long)summary.memory.pieces);
+  if (summary.memory.uses_scratch)
+    say(ctx, "The ensemble exceeds the Memory Limit, and is analysed in %lld pieces", (long long)summary.memory.pieces);
   if (!options->dry_run) print_outcome(ctx, &summary);
   if (summary.impacts) print_impacts(ctx, &summary);
   if (!isnan(summary.next_cutoff)) say(ctx, "Cutoff for the next cycle: %.4g", summary.next_cutoff);

@@ -265,11 +265,13 @@ static void a_share_is_within_the_address_space(struct context *ctx) {
   CHECK(fabs(memory - spare) < 0.2 * spare, "%g bytes", memory);
 }
 
-static void the_resident_size_counts_what_is_touched(struct context *ctx) {
+static void the_peak_of_memory_counts_what_is_touched(struct context *ctx) {
   enum { BYTES = 40000000 };
-  double before = resident_bytes();
-  memset(allocate(ctx, BYTES, 1), 1, BYTES);
-  CHECK(fabs(resident_bytes() - before - BYTES) < 0.25 * BYTES, "from %g to %g", before, resident_bytes());
+  double before = peak_resident_bytes();
+  size_t bytes = (size_t)before + BYTES;
+  memset(allocate(ctx, (int64_t)bytes, 1), 1, bytes);
+  double after = peak_resident_bytes();
+  CHECK(before > 0 && after >= (double)bytes && after < 2 * before + 1.25 * BYTES, "from %g to %g", before, after);
 }
 
 /* ---- Text, paths, dates and units ---- */
@@ -366,7 +368,7 @@ const struct unit_case unit_cases[] = {UNIT_CASE(jobs_run_at_once_and_their_memo
                                        UNIT_CASE(cgroup_limits_include_the_ancestors),
                                        UNIT_CASE(ranks_share_their_node),
                                        UNIT_CASE(a_share_is_within_the_address_space),
-                                       UNIT_CASE(the_resident_size_counts_what_is_touched),
+                                       UNIT_CASE(the_peak_of_memory_counts_what_is_touched),
                                        UNIT_CASE(names_sort_naturally),
                                        UNIT_CASE(an_index_finds_each_name),
                                        UNIT_CASE(numbers_are_parsed_whole),

@@ -22,24 +22,21 @@ static void read_start(const char *path, char *text, size_t size) {
 
 /* ---- The process ---- */
 
-enum size_of_process { ADDRESS_SPACE, RESIDENT }; /* In the order of /proc/self/statm. */
-
-static double process_bytes(enum size_of_process which) {
-  char text[256];
-  read_start("/proc/self/statm", text, sizeof text);
-
-  char *rest = text;
-  long long pages = 0;
-  for (int field = 0; field <= (int)which; field++) pages = strtoll(rest, &rest, 10);
-  return (double)pages * (double)sysconf(_SC_PAGESIZE);
+/* One of the sizes in /proc/self/status, which are in KiB. */
+static double process_bytes(const char *name) {
+  char text[4096];
+  read_start("/proc/self/status", text, sizeof text);
+  const char *line = strstr(text, name);
+  return line ? 1024 * strtod(line + strlen(name), NULL) : 0;
 }
 
-double resident_bytes(void) { return process_bytes(RESIDENT); }
+/* getrusage would count the peak of the program that started this one. */
+double peak_resident_bytes(void) { return process_bytes("VmHWM:"); }
 
 static double address_space_left(void) {
   struct rlimit limit;
   if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) return INFINITY;
-  return fmax(0, (double)limit.rlim_cur - process_bytes(ADDRESS_SPACE));
+  return fmax(0, (double)limit.rlim_cur - process_bytes("VmSize:"));
 }
 
 /* ---- Control groups ---- */

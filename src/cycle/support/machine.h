@@ -13,8 +13,8 @@ struct node_share {
  * and its ancestors, and the address space that RLIMIT_AS leaves at present. */
 struct node_share find_node_share(struct context *ctx);
 
-/* The present resident size of the process; 0 if the system does not tell. */
-double resident_bytes(void);
+/* The greatest resident size that the program has had; 0 if the system does not tell. */
+double peak_resident_bytes(void);
 
 enum { MOST_MEMORY_LIMITS = 16 };
 

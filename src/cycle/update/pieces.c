@@ -1,8 +1,6 @@
 /* Opens each piece, analyses it, and saves it. */
 #include "update/pieces.h"
 
-#include <malloc.h>
-
 #include "filtering/correlations.h"
 #include "filtering/fields.h"
 #include "support/ranks.h"
@@ -159,6 +157,7 @@ static bool analyse_piece(struct context *ctx, struct sequence *sequence, int64_
   if (!open_fields(ctx, description, description->states.count, sequence->states, number, piece.points.firsts, &fields))
     return false;
   if (!add_site_field(ctx, sequence, &piece, 0, fields)) return false;
+  return_freed_memory(sequence->forecast->values.division->scratch);
   if (!run_filter(ctx, piece.filter, fields->handle)) return false;
   save_fields(ctx, fields);
   close_fields(fields);
@@ -216,7 +215,7 @@ bool analyse_pieces(struct context *ctx, const struct description *description, 
 
   for (int64_t piece = 0; piece < division->pieces; piece++) {
     if (outcome->last_filter) close_filter(outcome->last_filter);
-    if (division->scratch) malloc_trim(0); /* What the C library keeps for later would count against the limit. */
+    return_freed_memory(division->scratch);
     if (!analyse_piece(ctx, &sequence, piece)) return false;
   }
   return true;

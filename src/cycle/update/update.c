@@ -109,6 +109,7 @@ static bool compare_with_observations(struct context *ctx, const struct descript
 
   if (!take_results(ctx, outcome->last_filter, analysis)) return false;
   close_filter(outcome->last_filter);
+  return_freed_memory(forecast->values.division->scratch);
   return true;
 }
 

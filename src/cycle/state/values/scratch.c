@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -42,6 +43,10 @@ bool check_scratch(struct context *ctx, const struct scratch *scratch) {
   if (!scratch || !scratch->error) return true;
   errno = scratch->error;
   return fail_on_file(ctx, scratch->folder, "keep the part of the ensemble that exceeds the Memory Limit there");
+}
+
+void return_freed_memory(const struct scratch *scratch) {
+  if (scratch) malloc_trim(0);
 }
 
 /* With large pages, first touching an ensemble's memory takes a fraction of the time. */
@@ -92,14 +97,16 @@ void write_block(const struct block *block, int64_t offset, int64_t bytes, const
     return;
   }
   for (int64_t done = 0; done < bytes && !block->scratch->error;) {
-    ssize_t count = pwrite(block->scratch->file, (const char *)from + done, bytes - done, block->offset + offset + done);
+    ssize_t count =
+        pwrite(block->scratch->file, (const char *)from + done, bytes - done, block->offset + offset + done);
     if (count < 0 && errno != EINTR) block->scratch->error = errno;
     if (count > 0) done += count;
   }
 }
 
 void prefetch_block(const struct block *block, int64_t offset, int64_t bytes) {
-  if (block->scratch && bytes > 0) posix_fadvise(block->scratch->file, block->offset + offset, bytes, POSIX_FADV_WILLNEED);
+  if (block->scratch && bytes > 0)
+    posix_fadvise(block->scratch->file, block->offset + offset, bytes, POSIX_FADV_WILLNEED);
 }
 
 const void *view_block(const struct block *block, int64_t offset, int64_t bytes, void *buffer) {

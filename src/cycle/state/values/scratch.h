@@ -14,6 +14,9 @@ bool open_scratch(struct context *ctx, const char *folder, struct scratch **scra
 /* Accepts NULL. */
 bool check_scratch(struct context *ctx, const struct scratch *scratch);
 
+/* What the C library keeps of freed memory would count against the limit. Without a scratch file this does nothing. */
+void return_freed_memory(const struct scratch *scratch);
+
 struct block {
   char *memory;            /* NULL if the block is in the file */
   struct scratch *scratch; /* or else NULL */
