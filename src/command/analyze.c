@@ -10,6 +10,8 @@
 #include "support/paths.h"
 #include "support/ranks.h"
 
+enum { MOST_ROWS = 40 }; /* of a table by type */
+
 bool apply_overrides(struct context *ctx, struct names overrides, kairos_parameters *settings) {
   for (int64_t i = 0; i < overrides.count; i++) {
     char *value = format(ctx, "%s", overrides.items[i]), *key = trim(strsep(&value, "="));
@@ -38,6 +40,7 @@ static void print_inputs(struct context *ctx, const struct summary *summary) {
   say(ctx, "Ensemble: %lld members of %s%s%s", (long long)summary->members, list_names(ctx, summary->variables),
       summary->followers.count ? "; following those: " : "",
       summary->followers.count ? list_names(ctx, summary->followers) : "");
+  if (summary->learnt_from.count) say(ctx, "Going on from %s", list_names(ctx, summary->learnt_from));
   const char *line =
       format(ctx, "Observations: %lld read, %lld used", (long long)summary->observations, (long long)summary->flags[0]);
   for (int flag = 1; flag < FLAGS; flag++)
@@ -64,7 +67,6 @@ static const char *figure(struct context *ctx, double value, int digits) {
 }
 
 static void print_outcome(struct context *ctx, const struct summary *summary) {
-  enum { MOST_ROWS = 40 };
   struct names types = summary->types;
   say(ctx, "Points: %lld analysed, %lld without observations; masked values: %lld", (long long)summary->points,
       (long long)summary->unobserved_points, (long long)summary->masked_rows);
@@ -88,6 +90,16 @@ static void print_outcome(struct context *ctx, const struct summary *summary) {
     say(ctx, "%s", row);
   }
   if (types.count > MOST_ROWS) say(ctx, "and %lld more types, in diagnostics.nc", (long long)types.count - MOST_ROWS);
+}
+
+static void print_scores(struct context *ctx, const struct summary *summary) {
+  for (int64_t t = 0; t < smaller(summary->types.count, MOST_ROWS); t++) {
+    const struct crps *crps = &summary->crps[t];
+    if (isnan(crps->forecast)) continue;
+    say(ctx, "CRPS of %s%s: %s in the forecast, %s in the analysis", summary->types.items[t],
+        summary->counts[t].of[KAIROS_FLAG_MONITORED] ? " (withheld)" : "", figure(ctx, crps->forecast, 4),
+        figure(ctx, crps->analysis, 4));
+  }
 }
 
 static void print_impacts(struct context *ctx, const struct summary *summary) {
@@ -141,8 +153,10 @@ bool analyze(struct context *ctx, void *argument) {
   if (options->dry_run && summary.memory.rest > 0) print_memory(ctx, summary.memory);
   if (!ok) return false;
   print_inputs(ctx, &summary);
- if (summary.memory.uses_scratch) say(ctx, "The ensemble exceeds the Memory Limit, and is analysed in %lld pieces", (long long)summary.memory.pieces);
+  if (summary.memory.uses_scratch)
+    say(ctx, "The ensemble exceeds the Memory Limit, and is analysed in %lld pieces", (long long)summary.memory.pieces);
   if (!options->dry_run) print_outcome(ctx, &summary);
+  if (summary.crps) print_scores(ctx, &summary);
   if (summary.impacts) print_impacts(ctx, &summary);
   if (!isnan(summary.next_cutoff)) say(ctx, "Cutoff for the next cycle: %.4g", summary.next_cutoff);
   print_results(ctx, options, &summary);

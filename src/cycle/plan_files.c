@@ -21,17 +21,13 @@ static struct names list_results(struct context *ctx, const struct config *confi
                                  struct names feedback) {
   struct names results = paths_below_common_folder(ctx, member_files);
   add_name(ctx, &results, DIAGNOSTICS_FILE);
+  add_name(ctx, &results, SUMMARY_FILE);
   if (config->inflation.is_adaptive) add_name(ctx, &results, INFLATION_FILE);
   if (config->localization.is_adaptive) add_name(ctx, &results, CUTOFF_FILE);
   if (config->output.has_increments) add_name(ctx, &results, INCREMENTS_FILE);
   for (int64_t f = 0; f < feedback.count; f++)
     if (feedback.items[f]) add_name(ctx, &results, feedback.items[f]);
   return results;
-}
-
-static const char *find_learnt_file(struct context *ctx, const struct learnt_file *file) {
-  bool is_absent = file->path && file->is_optional && !match_pattern(ctx, file->path).count;
-  return is_absent ? NULL : file->path;
 }
 
 static bool add_patterns(struct context *ctx, const char *key, struct names patterns, struct names *inputs) {
@@ -46,8 +42,10 @@ static bool add_inputs(struct context *ctx, const struct config *config, const s
   const struct ensemble_config *ensemble = &config->ensemble;
   if (real_path(ctx, ensemble->model) && !is_folder(ctx, ensemble->model)) add_name(ctx, inputs, ensemble->model);
   for (int64_t f = 0; f < files->observations.count; f++) add_name(ctx, inputs, files->observations.items[f]);
-  if (files->inflation && !expand_pattern(ctx, ensemble->inflation_file.key, files->inflation, inputs)) return false;
-  if (files->cutoff && !expand_pattern(ctx, ensemble->cutoff_file.key, files->cutoff, inputs)) return false;
+  if (files->learnt.inflation && !expand_pattern(ctx, ensemble->inflation_file.key, files->learnt.inflation, inputs))
+    return false;
+  if (files->learnt.cutoff && !expand_pattern(ctx, ensemble->cutoff_file.key, files->learnt.cutoff, inputs))
+    return false;
 
   const struct reference *lists[] = {&ensemble->grid_files, &ensemble->center_files, &ensemble->other_times};
   for (int i = 0; i < LENGTH(lists); i++)
@@ -76,10 +74,9 @@ bool plan_files(struct context *ctx, const struct members *members, const char *
   struct files *files = allocate(ctx, 1, sizeof *files);
   *result = files;
   if (!agree(ctx, find_observation_files(ctx, config, &files->observations))) return false;
-  files->inflation = find_learnt_file(ctx, &config->ensemble.inflation_file);
-  files->cutoff = find_learnt_file(ctx, &config->ensemble.cutoff_file);
+  if (!agree(ctx, find_learnt_paths(ctx, config, &files->learnt))) return false;
   if (config->output.has_feedback) files->feedback = name_feedback_files(ctx, files->observations);
-  if (config->output.has_feedback && !files->feedback.count)
+  if (config->output.has_feedback && !files->feedback.count && !may_lack_optional_files(ctx, config))
     warn(ctx, "Output/Feedback has no effect, as no observations are in CSV, IODA or obs_seq files");
 
   struct names member_files = list_member_files(ctx, members);

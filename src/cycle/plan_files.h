@@ -4,12 +4,13 @@
 
 #include "describe/members.h"
 #include "output/staging.h"
+#include "previous_analysis.h"
 
 struct files {
   struct names observations;
   struct names feedback; /* for each file of observations its result, or NULL; empty without feedback */
   struct staging staging;
-  const char *inflation, *cutoff; /* what earlier cycles have learnt, or NULL */
+  struct learnt_paths learnt;
 };
 
 /* Collective. `configuration` is the file of the settings, or NULL. If the run `writes`, this also makes the hidden

@@ -197,3 +197,12 @@ class Case:
 
     def diagnostic(self, name):
         return read(self.output / "diagnostics.nc", name)
+
+    def summary(self):
+        return json.loads((self.output / "summary.json").read_text())
+
+    def check_same_when_divided(self):
+        """Repeats the last run on three ranks and in three pieces, and expects the same bytes in every result."""
+        expected = snapshot(self.output)
+        self.run(ranks=3, env=os.environ | {"KAIROS_TEST_PIECES": "3"})
+        assert [name for name, content in snapshot(self.output).items() if content != expected[name]] == []

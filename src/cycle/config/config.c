@@ -46,6 +46,7 @@ static struct ensemble_config read_ensemble(struct section root) {
       .mask = reference_in(section, "Mask"),
       .preset_names_coordinates = setting_text(root.ctx, root.preset, "Ensemble/Coordinates") != NULL,
       .checks_members = is_on(section, "Check Members"),
+      .previous_analysis = text_in(section, "Previous Analysis"),
       .inflation_file = read_learnt_file(section, "Inflation File"),
       .cutoff_file = read_learnt_file(section, "Cutoff File")};
 }
@@ -65,11 +66,17 @@ static void read_window(struct section section, struct observations_config *obse
     return;
   }
 
+  bool is_relative[2];
   for (int e = 0; e < 2; e++) {
-    window[e] = parse_time(ends.items[e]);
+    window[e] = parse_duration(section.ctx, ends.items[e]);
+    is_relative[e] = !isnan(window[e]);
+    if (!is_relative[e]) window[e] = parse_time(ends.items[e]);
     if (isnan(window[e]))
-      refuse(section, "%s: '%s' is no time in ISO 8601, such as 2024-03-01T06:00:00Z", key, ends.items[e]);
+      refuse(section, "%s: '%s' is no time in ISO 8601, such as 2024-03-01T06:00:00Z, and no offset such as -3h", key,
+             ends.items[e]);
   }
+  observations->is_window_relative = is_relative[0];
+  if (is_relative[0] != is_relative[1]) refuse(section, "%s needs two dates or two offsets, and not one of each", key);
   if (window[0] >= window[1])
     refuse(section, "%s: its end, %s, must be after its begin, %s", key, ends.items[1], ends.items[0]);
 }
@@ -201,8 +208,8 @@ static void read_variable(struct section section, const char *name, bool is_pres
                                .upper_bound = number_in(section, "Upper Bound", INFINITY),
                                .is_transformed = choice_in(section, "Transform", "Logarithm|Probit"),
                                .is_logarithmic = choice_in(section, "Transform", "Logarithm"),
-.offset = number_in(section, "Offset", 0),
-.impact_weight = number_in(section, "Impact Weight", 1)};
+                               .offset = number_in(section, "Offset", 0),
+                               .impact_weight = number_in(section, "Impact Weight", 1)};
 }
 
 static void read_derived(struct section section, const char *name, bool is_preset, void *item) {
@@ -273,7 +280,7 @@ static struct localization_config read_localization(struct section section, cons
       .vertical_scale = choice_in(section, "Vertical Scale", "Linear|Logarithmic"),
       .uses_gain_form = choice_in(section, "Vertical Space", "Model"),
       .vertical_modes = number_in(section, "Vertical Modes", NAN),
- .has_time_cutoff = text_in(section, "Time Cutoff") != NULL,
+      .has_time_cutoff = text_in(section, "Time Cutoff") != NULL,
       .follows_mesh = choice_in(section, "Distance", "Mesh"),
       .stores_matrix = choice_in(section, "Storage", "Matrix"),
       .max_observations = number_in(section, "Max Observations", NAN),
@@ -319,7 +326,6 @@ bool read_config(struct context *ctx, const kairos_parameters *settings, const k
   struct section root = {ctx, settings, preset, "", &ok};
   struct config *config = allocate(ctx, 1, sizeof *config);
   config->settings = settings;
-  
 
   config->types = read_named(root, "Observation Types", sizeof *config->types, read_type, &config->type_names);
   config->variables = read_named(root, "Variables", sizeof *config->variables, read_variable, &config->variable_names);
@@ -333,7 +339,7 @@ bool read_config(struct context *ctx, const kairos_parameters *settings, const k
   config->observations = read_observations(subsection(root, "Observations"));
   config->localization = read_localization(subsection(root, "Localization"), config);
   config->localization.keeps_all_observations = config->localization.is_adaptive || text_in(root, "Huber Threshold");
- config->inflation = read_inflation(subsection(root, "Inflation"));
+  config->inflation = read_inflation(subsection(root, "Inflation"));
   config->static_files = read_static_files(root);
   config->impact = read_impact(root);
   config->output = read_output(subsection(root, "Output"));

@@ -36,6 +36,7 @@ struct ensemble_config {
   struct reference connectivity, coordinates, mask;
   bool preset_names_coordinates;
   bool checks_members;
+  const char *previous_analysis;
   struct learnt_file inflation_file, cutoff_file;
 };
 
@@ -69,7 +70,8 @@ enum column_title {
 struct observations_config {
   struct names files, optional_files;
   bool has_window;
-  double window[2]; /* as in calendar.h; all times unless it is set */
+  double window[2];        /* as in calendar.h; all times unless it is set */
+  bool is_window_relative; /* Its ends are seconds after the analysed time. */
   enum time_matching time_matching;
   bool drops_duplicates;
   double max_qc;
@@ -85,6 +87,11 @@ struct observations_config {
   struct reference titles[TITLES];
   struct reference metadata;
 };
+
+/* The begin (0) or the end (1) of the window for an analysis at `time`. */
+static inline double window_end(const struct observations_config *config, int end, double time) {
+  return config->window[end] + (config->is_window_relative ? time : 0);
+}
 
 /* A cell for thinning or for superobservations. A size is 0 where the setting gives none. */
 struct reduction {

@@ -34,6 +34,7 @@ bool find_analysed_time(struct context *ctx, const struct ensemble *ensemble, do
 
 static const char *setting_that_needs_the_time(const struct config *config) {
   if (config->localization.has_time_cutoff) return "Localization/Time Cutoff";
+  if (config->observations.is_window_relative) return "a relative Observations/Window";
   return config->observations.time_matching == AT_ANALYSED_TIME ? NULL : "Observations/Time Matching";
 }
 

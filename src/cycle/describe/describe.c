@@ -76,13 +76,14 @@ static bool describe_variables(struct context *ctx, const struct table *table, s
   return check_analysed_time(ctx, ensemble, description->time);
 }
 
-static bool describe_limits(struct context *ctx, const struct physics_catalog *catalog, struct ensemble *ensemble,
-                            struct description *description) {
+static bool describe_limits(struct context *ctx, const struct table *table, const struct physics_catalog *catalog,
+                            struct ensemble *ensemble, struct description *description) {
   int64_t recognized = ensemble->variable_count;
   recognize_variables(ctx, catalog, ensemble, 0);
   description->repairs.freezing_points = find_freezing_points(ctx, ensemble);
   if (!find_masks(ctx, ensemble, &description->masks)) return false;
-  if (!check_names(ctx, ensemble, &description->states, &description->matches.types)) return false;
+  if (!check_names(ctx, ensemble, &description->states, &description->matches.types, table->may_lack_files))
+    return false;
   recognize_variables(ctx, catalog, ensemble, recognized);
   return true;
 }
@@ -102,6 +103,6 @@ bool describe(struct context *ctx, const struct members *members, const struct t
   if (!complete_matches(ctx, table, ensemble, catalog, &description->vertical, &description->states,
                         &description->matches))
     return false;
-  if (!agree(ctx, describe_limits(ctx, catalog, ensemble, description))) return false;
+  if (!agree(ctx, describe_limits(ctx, table, catalog, ensemble, description))) return false;
   return agree(ctx, open_static_ensemble(ctx, description));
 }

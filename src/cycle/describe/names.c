@@ -31,7 +31,8 @@ static bool check_definition(struct context *ctx, struct scope *scope, const str
 static bool check_definitions(struct context *ctx, struct scope *scope) {
   const struct config *config = scope->config;
   for (int64_t d = 0; d < config->derived_names.names.count; d++)
-    if (!check_definition(ctx, scope, &config->derived[d].formulas, find_derived, config->derived[d].name)) return false;
+    if (!check_definition(ctx, scope, &config->derived[d].formulas, find_derived, config->derived[d].name))
+      return false;
 
   for (int64_t v = 0; v < config->vector_names.names.count; v++) {
     const struct vector_config *vector = &config->vectors[v];
@@ -65,9 +66,10 @@ static void warn_of_absent_types(struct context *ctx, const struct config *confi
 
 /* For files that lack the coordinates which their model's preset names. */
 static bool check_nominal_axes(struct context *ctx, const struct ensemble *ensemble, const char *lacking) {
- const struct grid *grid = ensemble->grids[0];
- bool has_axes = grid->kind == REGULAR && ensemble->variables[0]->storage->coordinates[0].span_count == 1;
- if (!has_axes || !grid->sphere || !grid->ring[grid->along[0]] || is_one_of(grid->names[0], "lon|longitude")) return true;
+  const struct grid *grid = ensemble->grids[0];
+  bool has_axes = grid->kind == REGULAR && ensemble->variables[0]->storage->coordinates[0].span_count == 1;
+  if (!has_axes || !grid->sphere || !grid->ring[grid->along[0]] || is_one_of(grid->names[0], "lon|longitude"))
+    return true;
 
   double northernmost = fmax(grid->coordinates[1][0], grid->coordinates[1][coordinate_count(grid, 1) - 1]);
   if (northernmost <= LATITUDE_OF_DISPLACED_POLES) return true;
@@ -86,7 +88,7 @@ static bool check_coordinates(struct context *ctx, const struct ensemble *ensemb
     }
 
   const struct reference *setting = &ensemble->config->ensemble.coordinates;
- struct names names = setting->texts;
+  struct names names = setting->texts;
   for (int64_t c = 0; c < names.count; c++) {
     struct names choices = split(ctx, names.items[c], "|");
     int64_t found = 0;
@@ -101,10 +103,10 @@ static bool check_coordinates(struct context *ctx, const struct ensemble *ensemb
 }
 
 bool check_names(struct context *ctx, struct ensemble *ensemble, const struct states *states,
-                 const struct name_index *types) {
+                 const struct name_index *types, bool may_lack_types) {
   if (!check_definitions(ctx, &ensemble->scope)) return false;
   if (!check_variable_names(ctx, ensemble)) return false;
   if (!check_coordinates(ctx, ensemble, states)) return false;
-  warn_of_absent_types(ctx, ensemble->config, states, types);
+  if (!may_lack_types) warn_of_absent_types(ctx, ensemble->config, states, types);
   return true;
 }

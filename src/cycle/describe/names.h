@@ -5,6 +5,6 @@
 #include "describe/states.h"
 
 bool check_names(struct context *ctx, struct ensemble *ensemble, const struct states *states,
-                 const struct name_index *types);
+                 const struct name_index *types, bool may_lack_types);
 
 #endif

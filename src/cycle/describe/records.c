@@ -76,14 +76,18 @@ static int64_t nearest_record(const struct record *records, int64_t count, doubl
 /* Each observation that could be used votes for the nearest record. Returns the votes of all ranks. */
 static int64_t *count_votes(struct context *ctx, const struct table *table, const struct record *records,
                             int64_t count) {
-  const double *window = table->config->observations.window;
+  const struct observations_config *config = &table->config->observations;
   int64_t *votes = allocate(ctx, count, sizeof *votes);
   for (int64_t i = 0; i < table->count; i++) {
     const struct observation *observation = &table->observations[i];
     double time = observation->numbers[OBS_TIME];
-    if (observation->flag || !(time > window[0] && time <= window[1])) continue;
+    if (observation->flag || isnan(time)) continue;
     int64_t nearest = nearest_record(records, count, time);
-    votes[nearest] += isfinite(window[0]) || fabs(time - records[nearest].time) <= DEFAULT_HALF_WINDOW;
+    double analysed = records[nearest].time;
+    if (config->has_window)
+      votes[nearest] += time > window_end(config, 0, analysed) && time <= window_end(config, 1, analysed);
+    else
+      votes[nearest] += fabs(time - analysed) <= DEFAULT_HALF_WINDOW;
   }
   sum_over_ranks(ctx, votes, count);
   return votes;

@@ -1,4 +1,5 @@
-/* A model of a rank's memory. Its constants are fitted to the large cases of doc/performance.md, and err on the high side.
+/* A model of a rank's memory. Its constants are fitted to the large cases of doc/performance.md, and err on the high
+ * side.
  */
 #include "divide/memory_plan.h"
 
@@ -13,9 +14,9 @@
 #define THREAD_BYTES 1e7  /* the solver's and the predictor's workspace */
 #define SITE_BYTES 400    /* an observation's records, and what the filter keeps of every one */
 #define POINT_BYTES 130
-#define PAIR_BYTES 20        /* of a stored localization matrix */
-#define LATTICE_BYTES 3e7    /* a block of the references' weights */
-#define USUAL_MODES 12       /* of the gain form, where the settings leave their number to the filter */
+#define PAIR_BYTES 20     /* of a stored localization matrix */
+#define LATTICE_BYTES 3e7 /* a block of the references' weights */
+#define USUAL_MODES 12    /* of the gain form, where the settings leave their number to the filter */
 #define SAFE_SHARE_OF_NODE 0.9
 
 enum { MOST_PIECES = 256 }; /* Each piece costs a pass over the observations. */
@@ -23,7 +24,9 @@ enum { MOST_PIECES = 256 }; /* Each piece costs a pass over the observations. */
 bool needs_all_points(const struct config *config) {
   const struct localization_config *localization = &config->localization;
   bool shares_inflation = localization->weight_spacing > 0 || !localization->is_local;
-  return localization->follows_mesh || (config->ensemble.inflation_file.path && shares_inflation);
+  bool has_inflation_per_point =
+      config->ensemble.inflation_file.path || (config->ensemble.previous_analysis && config->inflation.is_adaptive);
+  return localization->follows_mesh || (has_inflation_per_point && shares_inflation);
 }
 
 /* ---- The sizes of a run ---- */
@@ -85,7 +88,8 @@ static struct sizes find_sizes(struct context *ctx, const struct description *de
 static double share_that_reaches(const struct description *description, const struct sizes *sizes, double pieces) {
   const struct workload *workload = &sizes->workload;
   bool is_scattered = main_grid(description)->kind == UNSTRUCTURED;
-  if (is_scattered || description->config->localization.keeps_all_observations || !(workload->mean_nearby > 0)) return 1;
+  if (is_scattered || description->config->localization.keeps_all_observations || !(workload->mean_nearby > 0))
+    return 1;
   double crowding = workload->most_nearby / workload->mean_nearby;
   double edges = 2 * sqrt(workload->most_nearby / sizes->all_sites / M_PI);
   return fmin(1, crowding / pieces + edges);
@@ -99,7 +103,8 @@ static double whole_ensemble(const struct description *description, const struct
   double rules = (double)(repairs->followers.count + repairs->conditions.count) * sizes->largest_variable;
   double other_times = config->observations.time_matching == AT_ANALYSED_TIME ? 0 : sizes->variables;
   double later_forecast = config->impact.is_wanted ? sizes->states : 0;
-  return sizes->variables + 2 * sizes->statics + moments + fmax(other_times, fmin(rules, sizes->variables) + later_forecast);
+  return sizes->variables + 2 * sizes->statics + moments +
+         fmax(other_times, fmin(rules, sizes->variables) + later_forecast);
 }
 
 /* The most that any stage opens of the stores, if each were one piece. The filter copies the static members. */
@@ -119,7 +124,8 @@ static struct memory_plan plan_with(const struct context *ctx, const struct desc
   plan.ensemble = uses_scratch ? open_stores(description, sizes) / (double)pieces : whole_ensemble(description, sizes);
 
   double anomalies = share_that_reaches(description, sizes, (double)(pieces * ctx->ranks)) * sizes->all_sites;
-  double rows = sizes->own_predictions * sizes->members + (uses_scratch ? 0 : sizes->sites * (sizes->columns + sizes->members));
+  double rows =
+      sizes->own_predictions * sizes->members + (uses_scratch ? 0 : sizes->sites * (sizes->columns + sizes->members));
   plan.observations = sizes->sites * SITE_BYTES + sizeof(double) * (anomalies * sizes->columns + rows);
 
   double share = 1.0 / ctx->ranks / (needs_all_points(description->config) ? 1 : (double)pieces);

@@ -95,7 +95,8 @@ static bool survey_variable(struct context *ctx, const struct description *descr
                             struct forecast *forecast) {
   const struct config *config = description->config;
   const struct store *store = forecast->values.stores[variable->index];
-  struct survey survey = survey_store(ctx, store, description->control, variable->use == ANALYSED && config->output.has_maps);
+  struct survey survey =
+      survey_store(ctx, store, description->control, variable->use == ANALYSED && config->output.has_maps);
   if (!check_members(ctx, config, variable, survey.extremes)) return false;
   if (variable->use > READ && !agree(ctx, check_positions(ctx, variable, survey.mean))) return false;
 
@@ -127,7 +128,8 @@ static bool read_statics(struct context *ctx, const struct description *descript
   const struct ensemble *statics = description->statics;
   const struct store **stores;
   if (!statics) return true;
-  if (!read_other_ensemble(ctx, statics, forecast->values.division, description->static_variables, &stores)) return false;
+  if (!read_other_ensemble(ctx, statics, forecast->values.division, description->static_variables, &stores))
+    return false;
 
   forecast->statics = allocate(ctx, description->ensemble->variable_count, sizeof(struct store *));
   for (int64_t v = 0; v < statics->analysed_count; v++) {
@@ -230,9 +232,10 @@ bool read_forecast(struct context *ctx, const struct description *description, c
   if (!check_variables(ctx, description, forecast)) return false;
   if (!read_statics(ctx, description, forecast)) return false;
   if (!read_centers(ctx, ensemble, forecast)) return false;
-  if (files->inflation && !restore_inflation(ctx, description, files->inflation, forecast, &decisions.mean_inflation))
+  if (files->learnt.inflation &&
+      !restore_inflation(ctx, description, files->learnt.inflation, forecast, &decisions.mean_inflation))
     return false;
-  if (files->cutoff && !restore_cutoff(ctx, files->cutoff, forecast)) return false;
+  if (files->learnt.cutoff && !restore_cutoff(ctx, files->learnt.cutoff, forecast)) return false;
 
   forecast->point_levels = find_point_levels(ctx, description, &forecast->values);
   forecast->filter_levels = find_filter_levels(ctx, description, &forecast->values, forecast->point_levels);

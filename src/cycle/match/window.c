@@ -112,7 +112,9 @@ static bool check_spans(struct context *ctx, const struct description *descripti
 bool apply_window(struct context *ctx, const struct description *description, const struct table *table,
                   struct records records) {
   const struct config *config = description->config;
-  const double *window = config->observations.window;
+  double window[2];
+  for (int end = 0; end < 2; end++) window[end] = window_end(&config->observations, end, description->time);
+
   for (int64_t i = 0; i < records.count; i++) {
     struct observation *observation = &records.items[i];
     double time = observation->numbers[OBS_TIME];

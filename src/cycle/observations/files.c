@@ -79,6 +79,16 @@ bool find_observation_files(struct context *ctx, const struct config *config, st
   return list_distinct_files(ctx, all, paths);
 }
 
+bool may_lack_optional_files(struct context *ctx, const struct config *config) {
+  struct names optional = config->observations.optional_files;
+  for (int64_t p = 0; p < optional.count; p++) {
+    struct names matches = match_pattern(ctx, optional.items[p]);
+    if (matches.count != 1 || !same_text(matches.items[0], optional.items[p])) return true;
+    if (is_empty_file(ctx, matches.items[0])) return true;
+  }
+  return false;
+}
+
 /* ---- Reading ---- */
 
 uint64_t stamp_of(FILE *file) {
@@ -126,6 +136,7 @@ bool read_observation_file(struct context *ctx, const char *path, struct table *
 }
 
 bool read_observation_files(struct context *ctx, struct names paths, struct table *table) {
+  table->may_lack_files = may_lack_optional_files(ctx, table->config);
   table->metadata = new_metadata(ctx, table->config);
   for (int64_t f = 0; f < paths.count; f++)
     if (!read_observation_file(ctx, paths.items[f], table)) return false;

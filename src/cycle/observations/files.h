@@ -15,6 +15,10 @@ const char *sign_of_unreadable_observations(struct context *ctx, const struct da
 /* `Observations/Files`, and those of `Optional Files` that are there and not empty. */
 bool find_observation_files(struct context *ctx, const struct config *config, struct names *paths);
 
+/* Whether a platform may be missing from this cycle: one of `Optional Files` is absent or empty, or is a pattern, of
+ * which nobody can say what else it might have matched. */
+bool may_lack_optional_files(struct context *ctx, const struct config *config);
+
 /* Collective: fills a new table from files of any format, with the metadata that the settings name. */
 bool read_observation_files(struct context *ctx, struct names paths, struct table *table);
 /* Collective: adds one file to a table. By itself, this reads no metadata. */

@@ -113,7 +113,7 @@ bool settle_metadata(struct context *ctx, struct table *table) {
   struct metadata *metadata = table->metadata;
   for (int64_t c = 0; c < metadata->count; c++) {
     struct metadata_column *column = &metadata->columns[c];
-    if (!column->is_present && !setting->is_preset)
+    if (!column->is_present && !table->may_lack_files && !setting->is_preset)
       return fail(ctx,
                   "%s names '%s', but no table has such a column, and no IODA file has such a variable in MetaData "
                   "along its locations or channels",

@@ -107,6 +107,7 @@ struct table {
   int64_t source_count;
   struct source **sources;
   struct names paths;
+  bool may_lack_files;       /* Optional ones, so what the settings name need not be in this table. */
   struct metadata *metadata; /* see metadata.h; NULL unless `Observations/Metadata` names any */
 
   /* Of the source that is being read: */

@@ -2,14 +2,15 @@
 #ifndef KAIROS_PRODUCT_H
 #define KAIROS_PRODUCT_H
 
-#include "output/staging.h"
-#include "support/ranks.h"
 #include "dataset/dataset.h"
+#include "output/staging.h"
 #include "support/locks.h"
+#include "support/ranks.h"
 
 enum { FORMAT_VERSION = 1 };
 
 #define INCREMENTS_FILE "increments.nc"
+#define SUMMARY_FILE "summary.json"
 
 struct product {
   const char *path; /* for messages */

@@ -10,32 +10,37 @@
 /* ---- Per type ---- */
 
 static void add_types(struct context *ctx, struct product *product, struct names types, const struct summary *summary) {
-  static const char *const statistics[TYPE_STATISTICS][2] = {
-      [KAIROS_TYPE_OBSERVATIONS] = {"observations", "whatever their flag"},
-      [KAIROS_TYPE_USED] = {"used", NULL},
-      [KAIROS_TYPE_FORECAST_BIAS] = {"forecast_bias", "mean of the forecast departures"},
-      [KAIROS_TYPE_FORECAST_RMS] = {"forecast_rms", "root mean square of the forecast departures"},
-      [KAIROS_TYPE_ANALYSIS_BIAS] = {"analysis_bias", "mean of the analysis departures"},
-      [KAIROS_TYPE_ANALYSIS_RMS] = {"analysis_rms", "root mean square of the analysis departures"},
-      [KAIROS_TYPE_ERROR_RATIO] = {"error_ratio", "Desroziers' estimate of the error variance over the stated one"},
-      [KAIROS_TYPE_SPREAD_RATIO] = {"spread_ratio",
-                                    "Desroziers' estimate of the forecast variance over the ensemble's"}};
-  
-enter_group(ctx, product, product->file, "types");
+  static const char *const meanings[TYPE_STATISTICS] = {
+      [KAIROS_TYPE_OBSERVATIONS] = "whatever their flag",
+      [KAIROS_TYPE_FORECAST_BIAS] = "mean of the forecast departures",
+      [KAIROS_TYPE_FORECAST_RMS] = "root mean square of the forecast departures",
+      [KAIROS_TYPE_ANALYSIS_BIAS] = "mean of the analysis departures",
+      [KAIROS_TYPE_ANALYSIS_RMS] = "root mean square of the analysis departures",
+      [KAIROS_TYPE_ERROR_RATIO] = "Desroziers' estimate of the error variance over the stated one",
+      [KAIROS_TYPE_SPREAD_RATIO] = "Desroziers' estimate of the forecast variance over the ensemble's"};
+
+  enter_group(ctx, product, product->file, "types");
   int dimension = add_dimension(ctx, product, "type", types.count);
   add_names(ctx, product, "name", dimension, types, NULL);
   for (int s = 0; s < TYPE_STATISTICS; s++) {
-    int id = add_array(ctx, product, statistics[s][0], s <= KAIROS_TYPE_USED ? NC_INT64 : NC_DOUBLE, 1, &dimension,
-                       statistics[s][1], NULL);
+    int id = add_array(ctx, product, statistic_name(s), s <= KAIROS_TYPE_USED ? NC_INT64 : NC_DOUBLE, 1, &dimension,
+                       meanings[s], NULL);
     if (types.count) NETCDF(ctx, product, nc_put_var_double(product->group, id, summary->statistics[s]));
   }
-  
-int offset =
+
+  int offset =
       add_array(ctx, product, "offset", NC_DOUBLE, 1, &dimension, "bias that was subtracted from the values", NULL);
   for (size_t t = 0; t < (size_t)types.count; t++)
     NETCDF(ctx, product, nc_put_var1_double(product->group, offset, &t, &summary->offsets[t].value));
-  
-if (!summary->impacts) return;
+
+  int before = add_array(ctx, product, "forecast_crps", NC_DOUBLE, 1, &dimension, "mean CRPS of the forecast", NULL);
+  int after = add_array(ctx, product, "analysis_crps", NC_DOUBLE, 1, &dimension, "mean CRPS of the analysis", NULL);
+  for (size_t t = 0; t < (size_t)types.count; t++) {
+    NETCDF(ctx, product, nc_put_var1_double(product->group, before, &t, &summary->crps[t].forecast));
+    NETCDF(ctx, product, nc_put_var1_double(product->group, after, &t, &summary->crps[t].analysis));
+  }
+
+  if (!summary->impacts) return;
   int sum = add_array(ctx, product, "impact", NC_DOUBLE, 1, &dimension, "sum of the observations' impacts", NULL);
   int helpful =
       add_array(ctx, product, "helpful", NC_INT64, 1, &dimension, "observations with a negative impact", NULL);
@@ -60,8 +65,8 @@ static const struct {
                       [ANALYSIS_MEAN] = {"analysis_mean", "mean of the analysis"},
                       [MEAN_INCREMENT] = {"mean_increment", "mean of the analysis less that of the forecast"}};
 
-/* The store of one of an analysed variable's maps, or NULL if it is not wanted. The ranks and the increment are made when
- * they are written, so they have a store of their shape here. */
+/* The store of one of an analysed variable's maps, or NULL if it is not wanted. The ranks and the increment are made
+ * when they are written, so they have a store of their shape here. */
 static const struct store *source_of_map(const struct findings *findings, int64_t v, int map, bool with_ranks) {
   const struct point_maps *points = &findings->analysis->maps[findings->description->states.items[v].set];
   const struct survey *survey = &findings->analysis->surveys[v];
@@ -90,8 +95,8 @@ static void subtract_stores(struct context *ctx, const struct store *after, cons
   }
 }
 
-static void write_map(struct context *ctx, const struct findings *findings, int64_t v, int map, const struct store *source,
-                      struct map_array array) {
+static void write_map(struct context *ctx, const struct findings *findings, int64_t v, int map,
+                      const struct store *source, struct map_array array) {
   if (map != MPI_RANK && map != MEAN_INCREMENT) {
     put_map(ctx, array, source);
     return;
@@ -105,7 +110,8 @@ static void write_map(struct context *ctx, const struct findings *findings, int6
   release_store(made);
 }
 
-static void add_variables(struct context *ctx, struct product *product, const struct findings *findings, bool with_ranks) {
+static void add_variables(struct context *ctx, struct product *product, const struct findings *findings,
+                          bool with_ranks) {
   const struct ensemble *ensemble = findings->description->ensemble;
   struct map_array(*arrays)[MAPS] = allocate(ctx, ensemble->analysed_count, sizeof *arrays);
   enter_group(ctx, product, product->file, "variables");
@@ -128,7 +134,8 @@ static void add_variables(struct context *ctx, struct product *product, const st
 
 /* ---- The files ---- */
 
-bool write_diagnostics(struct context *ctx, const struct findings *findings, const struct summary *summary, bool with_ranks) {
+bool write_diagnostics(struct context *ctx, const struct findings *findings, const struct summary *summary,
+                       bool with_ranks) {
   const struct description *description = findings->description;
   const struct staging *staging = &findings->files->staging;
   struct product *product = begin_product(ctx, findings->forecast->settings.in_effect, staging, DIAGNOSTICS_FILE);
@@ -150,7 +157,8 @@ bool write_diagnostics(struct context *ctx, const struct findings *findings, con
 bool write_increments(struct context *ctx, const struct findings *findings) {
   const struct ensemble *ensemble = findings->description->ensemble;
   const struct store *const *stores = findings->forecast->values.stores;
-  struct product *product = begin_product(ctx, findings->forecast->settings.in_effect, &findings->files->staging, INCREMENTS_FILE);
+  struct product *product =
+      begin_product(ctx, findings->forecast->settings.in_effect, &findings->files->staging, INCREMENTS_FILE);
   struct map_array *arrays = allocate(ctx, ensemble->variable_count, sizeof *arrays);
   for (int64_t v = 0; v < ensemble->variable_count; v++) {
     const struct variable *variable = ensemble->variables[v];

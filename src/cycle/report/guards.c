@@ -42,20 +42,21 @@ static const char *files_of_types(struct context *ctx, const struct matches *mat
   struct name_index paths = {0};
   for (int64_t t = 0; t < types.count; t++) enter_name(ctx, &sought, types.items[t]);
   for (int32_t k = 0; k < matches->count; k++) {
- const struct kind *kind = &matches->items[k].kind;
- if (look_up_index(&sought, kind->type) >= 0) enter_name(ctx, &paths, kind->source->path);
-}
+    const struct kind *kind = &matches->items[k].kind;
+    if (look_up_index(&sought, kind->type) >= 0) enter_name(ctx, &paths, kind->source->path);
+  }
   return list_names(ctx, paths.names);
 }
 
 static int64_t count_kept(const int64_t *flags) { return flags[KAIROS_FLAG_USED] + flags[KAIROS_FLAG_MONITORED]; }
 
-static void warn_if_few_are_used(struct context *ctx, const struct summary *summary) {
+static void warn_if_few_are_used(struct context *ctx, const struct table *table, const struct summary *summary) {
   enum { FEW_IS_ONE_IN = 10 };
   const int64_t *flags = summary->flags;
   int64_t distinct = summary->observations - flags[FLAG_DUPLICATE] - flags[FLAG_THINNED] - flags[FLAG_MERGED];
   int reason = commonest_reason(flags);
-  if (summary->observations == 0) warn_gravely(ctx, "there are no observations");
+  bool may_have_none = table->may_lack_files && !table->config->observations.files.count;
+  if (summary->observations == 0 && !may_have_none) warn_gravely(ctx, "there are no observations");
   if (distinct > 0 && count_kept(flags) * FEW_IS_ONE_IN <= distinct)
     warn_gravely(ctx, "%lld of %lld observations were skipped, most often as \"%s\" (%lld); %s",
                  (long long)(distinct - count_kept(flags)), (long long)summary->observations, flag_name(reason),
@@ -84,8 +85,8 @@ static void warn_of_unused_types(struct context *ctx, const struct findings *fin
 /* Of the observations that were used: those that differ from the forecast, and those whose predictions moved. */
 enum { MOVABLE, MOVED, TALLIES };
 
-/* A prediction from floats is rounded by about this share. A departure counts from a hundred times that, a spread from a
- * millionth of it, and a move from that rounding or a thousandth of the spread. */
+/* A prediction from floats is rounded by about this share. A departure counts from a hundred times that, a spread from
+ * a millionth of it, and a move from that rounding or a thousandth of the spread. */
 #define ROUNDING 1e-7
 
 static void tally_departures(struct context *ctx, const struct findings *findings, int64_t (*tallies)[TALLIES]) {
@@ -114,17 +115,17 @@ static bool has_increments(const struct summary *summary) {
 static void warn_of_idle_types(struct context *ctx, const struct findings *findings, const struct summary *summary) {
   struct names types = summary->types;
   int64_t(*tallies)[TALLIES] = allocate(ctx, types.count, sizeof *tallies);
- tally_departures(ctx, findings, tallies);
+  tally_departures(ctx, findings, tallies);
 
- struct names idle = {0};
- int64_t movable = 0;
+  struct names idle = {0};
+  int64_t movable = 0;
   for (int64_t t = 0; t < types.count; t++) {
     const int64_t *tally = tallies[t];
     movable += tally[MOVABLE];
     if (tally[MOVABLE] && !tally[MOVED]) add_name(ctx, &idle, types.items[t]);
   }
-  
-if (!summary->flags[KAIROS_FLAG_USED]) return;
+
+  if (!summary->flags[KAIROS_FLAG_USED]) return;
   if (summary->points > 0 && summary->unobserved_points == summary->points)
     warn_gravely(ctx, "the observations move nothing, as none is within Localization/Cutoff%s of any point",
                  findings->description->vertical.localizes ? " and Vertical Cutoff" : "");
@@ -139,7 +140,7 @@ if (!summary->flags[KAIROS_FLAG_USED]) return;
 
 void warn_of_outcome(struct context *ctx, const struct findings *findings, const struct summary *summary) {
   warn_of_jumping_weights(ctx, &findings->description->config->localization);
-  warn_if_few_are_used(ctx, summary);
+  warn_if_few_are_used(ctx, findings->table, summary);
   warn_of_unused_types(ctx, findings, summary);
   if (findings->analysis) warn_of_idle_types(ctx, findings, summary);
 }

@@ -5,6 +5,7 @@
 #include "report/diagnostics.h"
 #include "report/feedback.h"
 #include "report/guards.h"
+#include "report/summary_file.h"
 
 bool heed_warnings(struct context *ctx, bool is_strict) {
   if (!is_strict || !ctx->warnings) return true;
@@ -34,7 +35,8 @@ static bool write_what_is_learnt(struct context *ctx, const struct findings *fin
   const struct states *states = &findings->description->states;
   const kairos_parameters *settings = findings->forecast->settings.in_effect;
   const struct staging *staging = &findings->files->staging;
-  if (config->localization.is_adaptive && !write_cutoff(ctx, settings, staging, &findings->analysis->next_cutoff)) return false;
+  if (config->localization.is_adaptive && !write_cutoff(ctx, settings, staging, &findings->analysis->next_cutoff))
+    return false;
   if (!config->inflation.is_adaptive) return true;
 
   struct inflation_map *maps = allocate(ctx, states->set_count, sizeof *maps);
@@ -43,7 +45,8 @@ static bool write_what_is_learnt(struct context *ctx, const struct findings *fin
   return write_inflation(ctx, settings, staging, states->set_count, maps);
 }
 
-bool report(struct context *ctx, const struct findings *findings, struct report_options options, struct summary *summary) {
+bool report(struct context *ctx, const struct findings *findings, struct report_options options,
+            struct summary *summary) {
   summarize(ctx, findings, summary);
   warn_of_outcome(ctx, findings, summary);
   if (!heed_warnings(ctx, options.is_strict)) return false;
@@ -58,6 +61,7 @@ bool report(struct context *ctx, const struct findings *findings, struct report_
   if (!write_feedback(ctx, findings)) return false;
   if (!write_what_is_learnt(ctx, findings)) return false;
   if (findings->description->config->output.has_increments && !write_increments(ctx, findings)) return false;
+  if (!write_summary_file(ctx, &findings->files->staging, summary)) return false;
 
   begin_phase(ctx, "flushing to disk");
   if (!agree(ctx, check_scratch(ctx, findings->forecast->values.division->scratch))) return false;

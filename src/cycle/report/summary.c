@@ -8,7 +8,8 @@
 /* ---- The points ---- */
 
 /* Marks the points of a piece at which a variable has a value, and returns how many of its rows are masked. */
-static int64_t mark_wet_points(struct context *ctx, const struct store *mean, int64_t piece, int64_t points, bool *is_wet) {
+static int64_t mark_wet_points(struct context *ctx, const struct store *mean, int64_t piece, int64_t points,
+                               bool *is_wet) {
   struct field field = open_piece(ctx, mean, piece);
   int64_t masked = 0;
   for (int64_t first = 0; first < field_size(&field); first += points)
@@ -81,17 +82,28 @@ static void list_variables(struct context *ctx, const struct ensemble *ensemble,
 
 /* ---- The observations ---- */
 
+const char *statistic_name(kairos_type_statistic statistic) {
+  static const char *const names[TYPE_STATISTICS] = {
+      [KAIROS_TYPE_OBSERVATIONS] = "observations",   [KAIROS_TYPE_USED] = "used",
+      [KAIROS_TYPE_FORECAST_BIAS] = "forecast_bias", [KAIROS_TYPE_FORECAST_RMS] = "forecast_rms",
+      [KAIROS_TYPE_ANALYSIS_BIAS] = "analysis_bias", [KAIROS_TYPE_ANALYSIS_RMS] = "analysis_rms",
+      [KAIROS_TYPE_ERROR_RATIO] = "error_ratio",     [KAIROS_TYPE_SPREAD_RATIO] = "spread_ratio"};
+  return names[statistic];
+}
+
 static void list_offsets(struct context *ctx, const struct findings *findings, struct summary *summary) {
   const struct matches *matches = &findings->description->matches;
   summary->offsets = allocate(ctx, summary->types.count, sizeof *summary->offsets);
   for (int32_t k = matches->count - 1; k >= 0; k--) {
     double bias = findings->selection->observed.biases[k];
-    if (bias != 0) summary->offsets[matches->items[k].type] = (struct offset){bias, matches->items[k].treatment.compared_units};
+    if (bias != 0)
+      summary->offsets[matches->items[k].type] = (struct offset){bias, matches->items[k].treatment.compared_units};
   }
 }
 
 static void count_observations(struct context *ctx, const struct findings *findings, struct summary *summary) {
   const struct flag_counts *counts = count_flags_by_type(ctx, findings->description, findings->selection->held);
+  summary->counts = counts;
   double *totals = allocate(ctx, summary->types.count, sizeof *totals);
   for (int64_t t = 0; t < summary->types.count; t++)
     for (int flag = 0; flag < FLAGS; flag++) {
@@ -100,7 +112,8 @@ static void count_observations(struct context *ctx, const struct findings *findi
     }
 
   /* The filter never saw those that were left out before it. */
-  for (int s = 0; s < TYPE_STATISTICS && findings->analysis; s++) summary->statistics[s] = findings->analysis->statistics[s];
+  for (int s = 0; s < TYPE_STATISTICS && findings->analysis; s++)
+    summary->statistics[s] = findings->analysis->statistics[s];
   summary->statistics[KAIROS_TYPE_OBSERVATIONS] = totals;
 }
 
@@ -118,15 +131,18 @@ void summarize(struct context *ctx, const struct findings *findings, struct summ
   summary->results = findings->files->staging.results;
   summary->next_cutoff = NAN;
   list_variables(ctx, ensemble, summary);
+  summary->learnt_from = list_learnt_paths(ctx, &findings->files->learnt);
   list_offsets(ctx, findings, summary);
   count_observations(ctx, findings, summary);
   if (!analysis) return;
 
   summary->next_cutoff = analysis->next_cutoff.cutoff;
   summary->timings = analysis->timings;
+  summary->crps = score_types(ctx, findings);
   if (analysis->impacts) summary->impacts = allocate(ctx, summary->types.count, sizeof *summary->impacts);
   summary->changes = allocate(ctx, ensemble->analysed_count, sizeof *summary->changes);
   for (int64_t v = 0; v < ensemble->analysed_count; v++)
-    summary->changes[v] = measure_change(ctx, ensemble->variables[v], findings->forecast->variables[v].mean, &analysis->surveys[v]);
+    summary->changes[v] =
+        measure_change(ctx, ensemble->variables[v], findings->forecast->variables[v].mean, &analysis->surveys[v]);
   count_points(ctx, findings, summary);
 }

@@ -3,7 +3,7 @@
 #define KAIROS_REPORT_SUMMARY_H
 
 #include "divide/memory_plan.h"
-#include "report/findings.h"
+#include "report/crps.h"
 
 struct type_impact {
   double sum, helpful; /* the latter counts those whose impact is negative */
@@ -34,12 +34,18 @@ struct summary {
   struct names variables, followers, types;
   int64_t points, unobserved_points, masked_rows; /* a point that is wholly masked counts as neither */
   double *statistics[TYPE_STATISTICS];            /* by type */
+  const struct flag_counts *counts;               /* by type */
+  const struct crps *crps;                        /* by type; NULL in a dry run */
+  struct names learnt_from;                       /* the files of earlier cycles that this one went on from */
   struct type_impact *impacts; /* by type, once they are written, and on rank 0 alone; NULL unless they are wanted */
   double next_cutoff;          /* NaN unless it adapts */
   const char *directory;
   struct names results;
   const char *timings; /* the filter's */
 };
+
+/* As the results name one of a type's statistics. */
+const char *statistic_name(kairos_type_statistic statistic);
 
 /* Collective. It leaves the memory as it is, and the impacts at zero. */
 void summarize(struct context *ctx, const struct findings *findings, struct summary *summary);

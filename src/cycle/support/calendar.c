@@ -206,3 +206,18 @@ const char *time_text(struct context *ctx, double time) {
   return format(ctx, "%04lld-%02d-%02dT%02d:%02d:%02dZ", (long long)date.year, (int)date.month, (int)date.day,
                 seconds / HOUR, seconds % HOUR / MINUTE, seconds % MINUTE);
 }
+
+double parse_duration(struct context *ctx, const char *text) {
+  static const struct {
+    const char *name;
+    double seconds;
+  } units[] = {{"s", 1}, {"min", 60}, {"h", HOUR}, {"d", 24 * HOUR}};
+
+  size_t length = strspn(text, "+-.0123456789");
+  const char *unit = text + length + strspn(text + length, " ");
+  double number;
+  if (!parse_number(format(ctx, "%.*s", (int)length, text), '.', &number) || !isfinite(number)) return NAN;
+  for (int u = 0; u < LENGTH(units); u++)
+    if (same_text(unit, units[u].name)) return number * units[u].seconds;
+  return number == 0 && !*unit ? 0 : NAN;
+}

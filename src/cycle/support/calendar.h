@@ -14,6 +14,9 @@ double time_of_date(double year, double month, double day, double seconds);
  * if it is not that. */
 double parse_time(const char *text);
 
+/* The seconds in a number with the unit s, min, h or d, such as "-3h"; only 0 needs none. NaN if it is not that. */
+double parse_duration(struct context *ctx, const char *text);
+
 /* A CF time, such as 31 in "days since 1980-1-1". `calendar` may be NULL. NaN if either is not understood. */
 double decode_time(double value, const char *units, const char *calendar_name);
 /* Whether a number in these units is meant as a date. */

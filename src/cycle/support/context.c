@@ -42,6 +42,10 @@ void free_context(struct context *ctx) {
     closer->close(closer->what);
     free(closer);
   }
+  for (struct warning *warning = shared->warnings, *next; warning; warning = next) {
+    next = warning->next;
+    free(warning);
+  }
   for (struct link *link = shared->blocks.next, *next; link != &shared->blocks; link = next) {
     next = link->next;
     free(link);
@@ -110,6 +114,19 @@ void run_out_of_memory(struct context *ctx, double bytes) {
 
 /* ---- Warnings and progress ---- */
 
+static void keep_warning(struct context *ctx, const char *text) {
+  size_t bytes = strlen(text) + 1;
+  struct warning *warning = calloc(1, sizeof *warning + bytes);
+  if (!warning) run_out_of_memory(ctx, (double)bytes);
+  memcpy(warning->text, text, bytes);
+
+  take_lock(TABLES_LOCK);
+  struct warning **end = &ctx->shared->warnings;
+  while (*end) end = &(*end)->next;
+  *end = warning;
+  drop_lock(TABLES_LOCK);
+}
+
 void give_warning(struct context *ctx, bool grave, const char *pattern, ...) {
   char text[MESSAGE_BYTES] = "";
   va_list arguments;
@@ -120,6 +137,7 @@ void give_warning(struct context *ctx, bool grave, const char *pattern, ...) {
   char shown[ESCAPED_BYTES * MESSAGE_BYTES];
   escape_into(shown, text);
   ctx->warnings++;
+  keep_warning(ctx, shown);
   if (ctx->listener.warning) ctx->listener.warning(ctx->listener.data, shown, grave);
 }
 

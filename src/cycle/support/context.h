@@ -33,11 +33,17 @@ struct phase {
   double start;
 };
 
+struct warning {
+  struct warning *next;
+  char text[];
+};
+
 /* What the threads of a run have in common. */
 struct shared {
   /* TABLES_LOCK guards these. */
   struct link blocks;
   struct closer *closers;
+  struct warning *warnings; /* The earliest comes first. */
   struct name_index *virtual_paths;
   struct datasets *datasets;
   char lasting_failure[MESSAGE_BYTES]; /* Empty unless there is one. */

@@ -10,7 +10,10 @@ void addEnsemble(Section s) {
          "preset alone.");
   s.texts("Files", "One file with a member dimension, or files or a folder per member; glob patterns are allowed.");
   s.integer("Members", nullptr, Interval::from(1), "How many there must be, any control member included.");
-  s.texts("Variables", "The variables to analyse.");
+  s.integer("Least Members", nullptr, Interval::from(2),
+            "Goes on without members that have failed, as long as this many are sound, and redraws them from the "
+            "analysis. Default: a failed member is an error.");
+  s.texts("Variables", "The variables to analyse. One that is a single number in each member is a global parameter.");
   s.text("Member Dimension", nullptr, "Needed only where the file does not make it plain.");
   s.integer("Time Index", nullptr, Interval::any(),
             "Which of several records to analyse, counting from 0; -1 is the last. Default: the one that was observed, "
@@ -29,6 +32,9 @@ void addEnsemble(Section s) {
          "that the files hold.");
   s.boolean("Check Members", "true", "Refuses a member that has blown up, or that is masked where the others are not.");
   s.texts("Center Files", "Hold a state that becomes the analysis' mean.");
+  s.text("Previous Analysis", nullptr,
+         "The Output/Directory of the cycle before, from which the adaptive inflation, the adaptive cutoff and the "
+         "estimated biases go on. It may be absent, as in the first cycle.");
   s.text("Inflation File", nullptr, "The inflation.nc of the cycle before, from which adaptive inflation goes on.");
   s.text("Optional Inflation File", nullptr, "The same, but it may be absent, as in the first cycle.");
   s.text("Cutoff File", nullptr, "The cutoff.nc of the cycle before, from which the adaptive cutoff goes on.");
@@ -39,8 +45,9 @@ void addObservations(Section s) {
   s.texts("Files", "CSV, IODA, obs_seq and Argo files and gridded products, in any mix; glob patterns are allowed.");
   s.texts("Optional Files", "The same, but they may be absent or empty.");
   s.texts("Window",
-          "Two times in ISO 8601. Observations after the first and up to the second are used. Default: 24 hours on "
-          "either side of the members' time.");
+          "Two times in ISO 8601, or two offsets from the analysed time such as [-3h, +3h], in s, min, h or d. "
+          "Observations after the first and up to the second are used. Default: 24 hours on either side of the "
+          "members' time.");
   s.choice("Time Matching", "Analysis", {"Analysis", "Nearest", "Linear"},
            "Which of the members' times predicts an observation: the analysed one, the nearest, or the two around it.");
   s.choice(
@@ -144,6 +151,9 @@ void addOutput(Section s) {
   s.boolean("Mean and Spread", "true", "Adds maps of the mean, its increment and the spreads to diagnostics.nc.");
   s.boolean("Feedback", "false", "Copies each CSV, IODA and obs_seq file to feedback/, with flags and departures.");
   s.boolean("Increments", "false", "Writes each member's increment to increments.nc.");
+  s.boolean("Increment Files", "false",
+            "Copies the members' files to increments/, with increments in place of the analysed values; under Time "
+            "Matching, at each of the members' times.");
   s.boolean("Analysis Departures", "true",
             "Finds them for observations that bring their own predictions too, at the cost of one more point each.");
 }
@@ -157,8 +167,10 @@ void addCommandSections(Section root) {
   type.text("Level Units", nullptr,
             "For the command: the units of the level, pressure, height or depth, in place of the file's.");
   type.text("Bias", nullptr,
-            "For the command: a number to subtract from the values, or Mean for the mean departure, or None. Default: "
-            "Mean for sea level, and otherwise None.");
+            "For the command: a number to subtract from the values, Mean for the mean departure, Estimate to learn it "
+            "from cycle to cycle, or None. Default: Mean for sea level, and otherwise None.");
+  type.texts("Bias Predictors",
+             "For the command: formulas. An estimated bias is a constant plus a multiple of each of them.");
   type.real("Error", nullptr, Interval::positive(),
             "For the command: a standard deviation in place of the file's, in the units of its values.");
   type.real("Error Factor", nullptr, Interval::positive(), "For the command: multiplies that standard deviation.");
@@ -190,6 +202,8 @@ void addCommandSections(Section root) {
   variable.texts("In Proportion To",
                  "For the command: the variable keeps its ratio to the first usable formula. If it is analysed, that "
                  "ratio stays within a factor of 1.5 of the members' forecasts.");
+  variable.real("Largest Increment", nullptr, Interval::positive(),
+                "For the command: the analysis changes no member's value by more than this, in the variable's units.");
   variable.real("Sum At Most", nullptr, Interval::positive(),
                 "For the command: each member's sum over the levels or categories is scaled down to this.");
   variable.texts("Scaled Alike", "For the command: variables that are scaled down with it.");

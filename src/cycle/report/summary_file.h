@@ -1,0 +1,10 @@
+/* summary.json: the counts, the scores and the warnings of a run, for scripts. doc/daily.md lists its keys. */
+#ifndef KAIROS_REPORT_SUMMARY_FILE_H
+#define KAIROS_REPORT_SUMMARY_FILE_H
+
+#include "report/summary.h"
+
+/* Collective. It comes after all that may warn. */
+bool write_summary_file(struct context *ctx, const struct staging *staging, const struct summary *summary);
+
+#endif
