@@ -86,6 +86,7 @@ struct observations_config {
   enum day_order date_order;
   struct reference titles[TITLES];
   struct reference metadata;
+  struct names preset_metadata; /* what the preset's formulas need, even if the user lists other columns */
 };
 
 /* The begin (0) or the end (1) of the window for an analysis at `time`. */

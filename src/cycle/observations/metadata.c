@@ -10,14 +10,33 @@
 /* ---- Reading ---- */
 
 struct metadata *new_metadata(struct context *ctx, const struct config *config) {
-  struct names named = config->observations.metadata.texts;
-  if (!named.count) return NULL;
+  const struct names lists[] = {config->observations.metadata.texts, config->observations.preset_metadata};
+  struct name_index index = {0};
+  for (int l = 0; l < LENGTH(lists); l++)
+    for (int64_t n = 0; n < lists[l].count; n++) enter_name(ctx, &index, lists[l].items[n]);
+  if (!index.names.count) return NULL;
 
   struct metadata *metadata = allocate(ctx, 1, sizeof *metadata);
-  metadata->columns = allocate(ctx, named.count, sizeof *metadata->columns);
-  for (int64_t n = 0; n < named.count; n++)
-    if (find_name(named, named.items[n]) == n) metadata->columns[metadata->count++].name = named.items[n];
+  metadata->count = index.names.count;
+  metadata->columns = allocate(ctx, metadata->count, sizeof *metadata->columns);
+  for (int64_t c = 0; c < metadata->count; c++) metadata->columns[c].name = index.names.items[c];
   return metadata;
+}
+
+void drop_absent_metadata(struct table *table) {
+  struct metadata *metadata = table->metadata;
+  int64_t kept = 0;
+  for (int64_t i = 0; i < table->count * metadata->count; i++)
+    if (metadata->columns[i % metadata->count].is_present) metadata->rows[kept++] = metadata->rows[i];
+
+  int64_t count = 0;
+  for (int64_t c = 0; c < metadata->count; c++)
+    if (metadata->columns[c].is_present) metadata->columns[count++] = metadata->columns[c];
+  metadata->count = count;
+
+  if (count > 0) return;
+  release(metadata->rows);
+  table->metadata = NULL;
 }
 
 bool offer_metadata(struct context *ctx, struct table *table, int64_t column, const char *units, bool is_text,
@@ -139,4 +158,23 @@ struct metadata_entry *fetch_metadata_range(struct context *ctx, const struct ta
   int32_t *ids = allocate(ctx, count, sizeof *ids);
   for (int64_t i = 0; i < count; i++) ids[i] = (int32_t)(first_id + i);
   return fetch_by_id(ctx, table->metadata, ids, count);
+}
+
+/* ---- In formulas ---- */
+
+void add_metadata_to_scope(struct context *ctx, const struct table *table, struct scope *scope) {
+  const struct metadata *metadata = table->metadata;
+  if (!metadata) return;
+
+  struct site_column *columns = allocate(ctx, metadata->count, sizeof *columns);
+  for (int64_t c = 0; c < metadata->count; c++) {
+    const struct metadata_column *column = &metadata->columns[c];
+    columns[c] = (struct site_column){
+        .name = column->name,
+        .units = column->units,
+        .has_numbers = !column->non_number,
+        .is_preset_input = find_name(table->config->observations.preset_metadata, column->name) >= 0};
+  }
+  scope->site_column_count = metadata->count;
+  scope->site_columns = columns;
 }

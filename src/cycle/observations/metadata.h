@@ -7,6 +7,7 @@
 
 #include "observations/bytes.h"
 #include "observations/table.h"
+#include "state/model/scope.h"
 
 /* What one observation has in one column. */
 struct metadata_entry {
@@ -50,10 +51,16 @@ struct metadata_entry *fetch_metadata(struct context *ctx, const struct table *t
 struct metadata_entry *fetch_metadata_range(struct context *ctx, const struct table *table, int64_t first_id,
                                             int64_t count);
 
+/* Lets formulas name the columns of a table that has been read. They then need an observation's numbers, in the order
+ * of its entries, as the `site_metadata` of the column that evaluates them. */
+void add_metadata_to_scope(struct context *ctx, const struct table *table, struct scope *scope);
+
 /* ---- For the readers ---- */
 
-/* NULL if the settings name none. */
+/* The user's columns, and then the preset's. NULL if they name none. */
 struct metadata *new_metadata(struct context *ctx, const struct config *config);
+/* After the last file, removes the columns that none has. If that is all, the table has no metadata. */
+void drop_absent_metadata(struct table *table);
 
 /* Every rank says that the source in hand has a column, and gets the conversion from its units, which may be NULL. */
 bool offer_metadata(struct context *ctx, struct table *table, int64_t column, const char *units, bool is_text,
