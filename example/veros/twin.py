@@ -20,6 +20,12 @@ from scipy.ndimage import gaussian_filter
 SETTINGS = Path(__file__).with_name("kairos.yaml")
 MEMBERS = 10
 
+# With these lines added to the settings, Kairos learns the bias of the SST. The profiles anchor the estimate.
+BIAS_SETTINGS = """
+  Observation Types:
+    sst: {Bias: Estimate}
+"""
+
 # The errors of the initial temperature: their size at the surface in K, the depth in m over which they fall by a factor
 # of e, and the width in cells of the Gaussian that smooths them along (depth, lat, lon).
 INITIAL_ERROR = 1.0
@@ -109,7 +115,7 @@ def score(ensemble: xr.Dataset, free_run: xr.Dataset, truth: xr.Dataset) -> dict
     return scores
 
 
-def run(schedule: Schedule, sst_bias: float, seed: int) -> pd.DataFrame:
+def run(schedule: Schedule, sst_bias: float, estimates_bias: bool, seed: int) -> pd.DataFrame:
     """Runs the experiment, and returns the scores of each forecast and each analysis."""
     random = np.random.default_rng(seed)
     free_run = Ocean()
@@ -117,6 +123,7 @@ def run(schedule: Schedule, sst_bias: float, seed: int) -> pd.DataFrame:
     truth = perturbed(free_run, random)
     members = [perturbed(free_run, random) for _ in range(MEMBERS)]
 
+    settings = SETTINGS.read_text() + (BIAS_SETTINGS if estimates_bias else "")
     rows = []
     result = None
     for cycle in range(1, schedule.cycles + 1):
@@ -125,15 +132,17 @@ def run(schedule: Schedule, sst_bias: float, seed: int) -> pd.DataFrame:
 
         observations = [observe(truth.read(), instrument, random) for instrument in instruments(sst_bias)]
         forecast = xr.concat([member.read() for member in members], "member")
-        result = kairos.analyze(forecast, observations, SETTINGS, previous=result)
+        result = kairos.analyze(forecast, observations, settings, previous=result)
         for index, member in enumerate(members):
             member.write(result.analysis.isel(member=index))
 
         # The analysis is scored as the model now holds it.
         analysis = xr.concat([member.read() for member in members], "member")
         day = cycle * schedule.days_per_cycle
+        removed = result.types.loc["sst", "offset"]
         for stage, ensemble in ("forecast", forecast), ("analysis", analysis):
-            rows.append({"day": day, "stage": stage, **score(ensemble, free_run.read(), truth.read())})
+            scores = score(ensemble, free_run.read(), truth.read())
+            rows.append({"day": day, "stage": stage, "sst_bias": removed, **scores})
         last = rows[-1]
         print(f"Day {day}: temperature error {last['temp_error']:.3f} K, in the free run {last['temp_free']:.3f} K")
     return pd.DataFrame(rows)
@@ -156,12 +165,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--short", action="store_true", help="run only a few days")
     parser.add_argument("--sst-bias", type=float, default=0.0, metavar="K", help="add this to every observed SST")
+    parser.add_argument("--estimate-bias", action="store_true", help="have Kairos learn that bias and remove it")
     parser.add_argument("--seed", type=int, default=1, help="choose another truth, ensemble and observations")
     parser.add_argument("--output", type=Path, default=Path(), metavar="FOLDER", help="for veros.png and veros.csv")
     arguments = parser.parse_args()
     arguments.output.mkdir(parents=True, exist_ok=True)
 
-    scores = run(SHORT if arguments.short else FULL, arguments.sst_bias, arguments.seed)
+    scores = run(SHORT if arguments.short else FULL, arguments.sst_bias, arguments.estimate_bias, arguments.seed)
     scores.to_csv(arguments.output / "veros.csv", index=False)
     plot(scores, arguments.output / "veros.png")
 
@@ -170,6 +180,8 @@ def main() -> None:
     spread_ratio = last["temp_spread"] / last["temp_error"]
     print(f"The temperature error ends at {error_ratio:.2f} of the free run's.")
     print(f"The spread is {spread_ratio:.2f} times that error.")
+    if arguments.estimate_bias:
+        print(f"The bias that is removed from the SST ends at {last['sst_bias']:.3f} K.")
     if not error_ratio < LARGEST_ERROR_RATIO:
         sys.exit(f"The error should be below {LARGEST_ERROR_RATIO} of the free run's.")
     if not 1 / LARGEST_SPREAD_FACTOR < spread_ratio < LARGEST_SPREAD_FACTOR:

@@ -3,6 +3,7 @@
 
 #include "dataset/joining.h"
 #include "observations/files.h"
+#include "output/bias_file.h"
 #include "output/copies.h"
 #include "output/feedback.h"
 #include "output/learnt.h"
@@ -24,6 +25,7 @@ static struct names list_results(struct context *ctx, const struct config *confi
   add_name(ctx, &results, SUMMARY_FILE);
   if (config->inflation.is_adaptive) add_name(ctx, &results, INFLATION_FILE);
   if (config->localization.is_adaptive) add_name(ctx, &results, CUTOFF_FILE);
+  if (config->estimates_biases) add_name(ctx, &results, BIASES_FILE);
   if (config->output.has_increments) add_name(ctx, &results, INCREMENTS_FILE);
   for (int64_t f = 0; f < feedback.count; f++)
     if (feedback.items[f]) add_name(ctx, &results, feedback.items[f]);
@@ -46,6 +48,8 @@ static bool add_inputs(struct context *ctx, const struct config *config, const s
     return false;
   if (files->learnt.cutoff && !expand_pattern(ctx, ensemble->cutoff_file.key, files->learnt.cutoff, inputs))
     return false;
+
+  if (files->learnt.biases) add_name(ctx, inputs, files->learnt.biases);
 
   const struct reference *lists[] = {&ensemble->grid_files, &ensemble->center_files, &ensemble->other_times};
   for (int i = 0; i < LENGTH(lists); i++)

@@ -6,7 +6,7 @@
 
 /* Each path is NULL if there is no such file, so that the learning starts afresh. */
 struct learnt_paths {
-  const char *inflation, *cutoff;
+  const char *inflation, *cutoff, *biases;
 };
 
 /* A file that a setting names outranks the one in `Ensemble/Previous Analysis`. */

@@ -99,7 +99,9 @@ def test_a_previous_analysis_that_cannot_be_meant(case):
     case.refuse("is also Output/Directory")
     case.settings["Ensemble/Previous Analysis"] = "forecast.nc"
     case.refuse("forecast.nc is no folder")
-    case.settings["Ensemble/Previous Analysis"] = "."
+    case.settings["Ensemble/Previous Analysis"] = "before"
+    case.run("--set", "Inflation/Adaptive=false")
+    case.output.rename(case.folder / "before")
     assert "has no inflation.nc" in case.run().stderr
 
 

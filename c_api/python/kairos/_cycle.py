@@ -81,8 +81,8 @@ def analyze(
     `settings` are a dict, YAML text or a file's path. `Ensemble/Files` and `Output/Directory` are passed over. In a
     dict, a Dataset may stand for other files, as in {"Static": {"Files": climatology}}.
 
-    `previous` is the result of the cycle before, or None in the first. It carries on the adaptive inflation and cutoff,
-    which need it unless the settings name their files, and gives each cycle a rotation of its own.
+    `previous` is the result of the cycle before, or None in the first. It carries on the adaptive inflation and cutoff
+    and the estimated biases, which need it unless the settings name their files, and gives each cycle its own rotation.
 
     Long work shows its progress on a terminal or in a notebook, unless `progress` is True, False, or a function of
     (phase, done, total). Ctrl-C stops it. Failures raise `Error`, and warnings are of the category `AnalysisWarning`.

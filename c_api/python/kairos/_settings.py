@@ -58,15 +58,20 @@ def _yaml(value: Any) -> bytes:
     return bytes_of(json.dumps(_plain(value, ()), ensure_ascii=False))
 
 
+def settings_in(parameters: Any, key: str) -> list[str]:
+    """The values of a setting or its default, as texts; or the names in a section."""
+    count, text = ffi.new("int64_t *"), ffi.new("char **")
+    check(lib.kairos_parameters_count(parameters[0], bytes_of(key), count))
+    texts = []
+    for index in range(count[0]):
+        check(lib.kairos_parameters_get_text(parameters[0], bytes_of(key), index, text))
+        texts.append(text_of(text[0]))
+    return texts
+
+
 def setting_in(parameters: Any, key: str) -> str | None:
     """The first value of a setting or its default, as text."""
-    count = ffi.new("int64_t *")
-    check(lib.kairos_parameters_count(parameters[0], bytes_of(key), count))
-    if not count[0]:
-        return None
-    text = ffi.new("char **")
-    check(lib.kairos_parameters_get_text(parameters[0], bytes_of(key), 0, text))
-    return text_of(text[0])
+    return next(iter(settings_in(parameters, key)), None)
 
 
 def override(parameters: Any, settings: Mapping[str, Any]) -> None:

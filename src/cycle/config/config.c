@@ -147,12 +147,18 @@ static struct reduction read_reduction(struct section section) {
 
 static void read_bias(struct section section, struct type_config *type) {
   const char *text = text_in(section, "Bias");
-  if (!text) return;
-  type->bias = is_one_of(text, "None") ? NO_BIAS : is_one_of(text, "Mean") ? MEAN_BIAS : FIXED_BIAS;
-  if (type->bias == MEAN_BIAS && type->is_logarithmic)
+  if (text) type->bias = FIXED_BIAS;
+  if (is_one_of(text, "None")) type->bias = NO_BIAS;
+  if (is_one_of(text, "Mean")) type->bias = MEAN_BIAS;
+  if (is_one_of(text, "Estimate")) type->bias = ESTIMATED_BIAS;
+  type->bias_predictors = reference_in(section, "Bias Predictors");
+
+  if ((type->bias == MEAN_BIAS || type->bias == ESTIMATED_BIAS) && type->is_logarithmic)
     refuse(section, "%sBias: a mean departure cannot be removed under a Transform", section.prefix);
   if (type->bias == FIXED_BIAS && !(parse_number(text, '.', &type->fixed_bias) && isfinite(type->fixed_bias)))
-    refuse(section, "%sBias is '%s'; it must be a number, Mean or None", section.prefix, text);
+    refuse(section, "%sBias is '%s'; it must be a number, Mean, Estimate or None", section.prefix, text);
+  if (type->bias_predictors.texts.count && type->bias != ESTIMATED_BIAS)
+    refuse(section, "%s needs Bias to be Estimate", type->bias_predictors.key);
 }
 
 static const struct type_config default_type = {.error = NAN,
@@ -350,6 +356,8 @@ bool read_config(struct context *ctx, const kairos_parameters *settings, const k
   config->threads = (int)number_in(root, "Threads", 0);
   config->missing_value = number_in(root, "Missing Value", NAN);
   config->outlier_threshold = number_in(root, "Outlier Threshold", INFINITY);
+  for (int64_t t = 0; t < config->type_names.names.count; t++)
+    config->estimates_biases |= config->types[t].bias == ESTIMATED_BIAS;
   config->control_member = choice_in(root, "Control Member", "First|Last");
 
   if (config->ensemble.other_times.texts.count && config->observations.time_matching == AT_ANALYSED_TIME)

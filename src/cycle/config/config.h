@@ -104,8 +104,9 @@ struct type_config {
   const char *name;
   bool is_preset;
   const char *variable, *units, *level_units;
-  enum { UNSTATED_BIAS, NO_BIAS, MEAN_BIAS, FIXED_BIAS } bias;
+  enum { UNSTATED_BIAS, NO_BIAS, MEAN_BIAS, ESTIMATED_BIAS, FIXED_BIAS } bias;
   double fixed_bias;
+  struct reference bias_predictors;
   double error, error_factor, minimum_error;
   struct reduction reduction;
   struct numbers weights, weight_levels;
@@ -211,6 +212,7 @@ struct config {
   int threads;         /* 0 leaves it to Kairos */
   double missing_value;
   double outlier_threshold; /* infinite by default */
+  bool estimates_biases;    /* of any type */
   enum control_member control_member;
 
   /* The sections whose keys the user names. Each index lists the names of the array after it. */

@@ -4,6 +4,7 @@
 #include "describe/analysed_time.h"
 #include "describe/names.h"
 #include "describe/records.h"
+#include "describe/site_formulas.h"
 #include "state/values/others.h"
 #include "support/ranks.h"
 
@@ -70,6 +71,7 @@ static bool describe_variables(struct context *ctx, const struct table *table, s
                                struct description *description) {
   if (!find_analysed_time(ctx, ensemble, &description->time)) return false;
   if (!find_repairs(ctx, ensemble, &description->repairs)) return false;
+  if (!admit_columns(ctx, table, &ensemble->scope)) return false;
   if (!match_kinds(ctx, table, ensemble, &description->matches)) return false;
   if (!plan_vertical(ctx, ensemble, &description->vertical)) return false;
   if (!list_states(ctx, ensemble, &description->vertical, &description->states)) return false;
@@ -103,6 +105,7 @@ bool describe(struct context *ctx, const struct members *members, const struct t
   if (!complete_matches(ctx, table, ensemble, catalog, &description->vertical, &description->states,
                         &description->matches))
     return false;
+  if (!agree(ctx, find_site_formulas(ctx, &ensemble->scope, &description->matches))) return false;
   if (!agree(ctx, describe_limits(ctx, table, catalog, ensemble, description))) return false;
   return agree(ctx, open_static_ensemble(ctx, description));
 }

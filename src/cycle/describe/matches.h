@@ -18,17 +18,26 @@ struct match {
   struct numbers weight_levels;        /* none for the quantity's own levels */
   struct treatment treatment;
   struct placement placement;
+
+  const struct quantity *const *predictors; /* of its bias; one for each of the type's `Bias Predictors` */
+
+  /* Which of the observations' own columns its operator reads, and which any of its formulas does. NULL means none. */
+  const bool *operator_columns, *formula_columns;
 };
 
 struct matches {
   int32_t count;
   struct match *items; /* by the table's kinds */
   struct name_index types;
+  int64_t most_predictors; /* that any kind has */
+  bool reads_columns;      /* Some formula reads one of the observations' own columns. */
 };
 
 static inline bool is_interpolated(const struct match *match) {
   return match->observable && !match->kind.has_predictions;
 }
+
+static inline int64_t predictor_count(const struct match *match) { return match->config->bias_predictors.texts.count; }
 
 /* Finds each kind's type and what it observes. That decides which variables are carried, so it comes first. */
 bool match_kinds(struct context *ctx, const struct table *table, struct ensemble *ensemble, struct matches *matches);

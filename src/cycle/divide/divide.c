@@ -1,6 +1,7 @@
 /* The steps of dividing the work. */
 #include "divide/divide.h"
 
+#include "observations/metadata.h"
 #include "support/paths.h"
 #include "support/ranks.h"
 
@@ -22,9 +23,14 @@ bool divide_work(struct context *ctx, const struct description *description, con
   struct workload workload = cut_shares(ctx, description, records, division);
   if (!plan_memory(ctx, description, division, records, workload, work->memory)) return false;
   division->pieces = work->memory->pieces;
-  if (work->memory->uses_scratch && !agree(ctx, open_scratch(ctx, scratch_folder(ctx, results_folder), &division->scratch)))
+  if (work->memory->uses_scratch &&
+      !agree(ctx, open_scratch(ctx, scratch_folder(ctx, results_folder), &division->scratch)))
     return false;
 
   work->sites = send_observations(ctx, description, division, records, table->predictions);
+  struct records placed = work->sites.placed;
+  if (description->matches.reads_columns)
+    work->sites.metadata =
+        (struct site_metadata){table->metadata->count, fetch_metadata_numbers(ctx, table, placed.items, placed.count)};
   return true;
 }

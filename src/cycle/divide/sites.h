@@ -5,9 +5,20 @@
 #include "match/records.h"
 #include "state/values/division.h"
 
+/* The numbers in the observations' own columns. There are none unless a formula reads some. */
+struct site_metadata {
+  int64_t columns;
+  double *numbers; /* [site][column] */
+};
+
+static inline const double *metadata_of_site(struct site_metadata metadata, int64_t site) {
+  return metadata.numbers ? metadata.numbers + site * metadata.columns : NULL;
+}
+
 struct sites {
-  struct records placed;   /* piece by piece, and within each roughly in the order of the cells */
-  int64_t *piece_starts;   /* each piece's first, and then their end */
+  struct records placed; /* piece by piece, and within each roughly in the order of the cells */
+  int64_t *piece_starts; /* each piece's first, and then their end */
+  struct site_metadata metadata;
   double *own_predictions; /* [row][member], of those whose files bring them */
   struct records left_out; /* the flagged ones that this rank has read */
 };

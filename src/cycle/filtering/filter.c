@@ -68,7 +68,7 @@ static void list_values(struct context *ctx, struct filter *filter) {
   filter->variances = allocate(ctx, observed->sites.count, sizeof(double));
   for (int64_t i = 0; i < observed->sites.count; i++) {
     const struct observation *site = &observed->sites.items[i];
-    filter->values[i] = !observed->counts || observed->counts[i] ? corrected_value(observed, site) : NAN;
+    filter->values[i] = !observed->counts || observed->counts[i] ? corrected_value(site) : NAN;
     filter->variances[i] = site->numbers[OBS_ERROR] * site->numbers[OBS_ERROR];
   }
 }

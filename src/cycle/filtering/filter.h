@@ -1,5 +1,5 @@
-/* A filter of kairos.h, set up for a cycle. Each piece of the state gets a fresh one, with the piece's points and all the
- * observations. One without points only compares the observations with the forecast. All calls are collective. */
+/* A filter of kairos.h, set up for a cycle. Each piece of the state gets a fresh one, with the piece's points and all
+ * the observations. One without points only compares the observations with the forecast. All calls are collective. */
 #ifndef KAIROS_FILTERING_FILTER_H
 #define KAIROS_FILTERING_FILTER_H
 
@@ -9,15 +9,15 @@
 /* The observations as a filter gets them. */
 struct observed {
   struct records sites;
-  const bool *counts;       /* for each site whether the filter gets its value; NULL if it gets all */
-  const double *biases;     /* by kind */
+  const bool *counts; /* for each site whether the filter gets its value; NULL if it gets all */
+
   const struct block *rows; /* of predictions: [site][column] */
   int64_t columns;          /* the members, and any augmented ones */
 };
 
 /* The value that the predictions are compared with. */
-static inline double corrected_value(const struct observed *observed, const struct observation *site) {
-  return site->numbers[OBS_VALUE] - observed->biases[site->kind];
+static inline double corrected_value(const struct observation *site) {
+  return site->numbers[OBS_VALUE] - site->numbers[OBS_BIAS];
 }
 
 struct filter {

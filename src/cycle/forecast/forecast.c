@@ -236,6 +236,8 @@ bool read_forecast(struct context *ctx, const struct description *description, c
       !restore_inflation(ctx, description, files->learnt.inflation, forecast, &decisions.mean_inflation))
     return false;
   if (files->learnt.cutoff && !restore_cutoff(ctx, files->learnt.cutoff, forecast)) return false;
+  if (files->learnt.biases && !agree(ctx, read_biases(ctx, files->learnt.biases, &forecast->biases)))
+    return fail(ctx, "Ensemble/Previous Analysis: %s", ctx->message);
 
   forecast->point_levels = find_point_levels(ctx, description, &forecast->values);
   forecast->filter_levels = find_filter_levels(ctx, description, &forecast->values, forecast->point_levels);

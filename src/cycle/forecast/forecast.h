@@ -1,9 +1,11 @@
-/* The stage that reads the members, hides the land, refuses unsound members, and finds what the filter must know of them. */
+/* The stage that reads the members, hides the land, refuses unsound members, and finds what the filter must know of
+ * them. */
 #ifndef KAIROS_FORECAST_FORECAST_H
 #define KAIROS_FORECAST_FORECAST_H
 
 #include "forecast/bounds.h"
 #include "forecast/levels.h"
+#include "output/bias_file.h"
 #include "output/learnt.h"
 #include "plan_files.h"
 
@@ -17,15 +19,16 @@ struct variable_forecast {
 
 /* The arrays are indexed by the ensemble's variables unless they say otherwise. */
 struct forecast {
-  struct state_values values; /* The update overwrites these with the analysis. */
-  const struct store **masks; /* NULL for a variable without one */
+  struct state_values values;   /* The update overwrites these with the analysis. */
+  const struct store **masks;   /* NULL for a variable without one */
   const struct store **statics; /* NULL without a static ensemble */
   struct variable_forecast *variables;
 
   const struct point_levels *point_levels; /* by set of points */
   struct numbers filter_levels;
-  const struct store **inflation; /* by set of points; NULL unless an earlier cycle has learnt it */
+  const struct store **inflation;       /* by set of points; NULL unless an earlier cycle has learnt it */
   const struct adaptive_cutoff *cutoff; /* likewise */
+  struct bias_models biases;            /* that earlier cycles have learnt */
 
   struct filter_settings settings;
   int64_t seed; /* It differs from cycle to cycle, as the members do. */

@@ -153,6 +153,16 @@ struct metadata_entry *fetch_metadata(struct context *ctx, const struct table *t
   return fetch_by_id(ctx, table->metadata, ids, count);
 }
 
+double *fetch_metadata_numbers(struct context *ctx, const struct table *table, const struct observation *observations,
+                               int64_t count) {
+  if (!table->metadata) return NULL;
+  struct metadata_entry *entries = fetch_metadata(ctx, table, observations, count);
+  double *numbers = allocate(ctx, count * table->metadata->count, sizeof *numbers);
+  for (int64_t i = 0; i < count * table->metadata->count; i++) numbers[i] = entries[i].number;
+  release(entries);
+  return numbers;
+}
+
 struct metadata_entry *fetch_metadata_range(struct context *ctx, const struct table *table, int64_t first_id,
                                             int64_t count) {
   int32_t *ids = allocate(ctx, count, sizeof *ids);

@@ -55,6 +55,10 @@ struct metadata_entry *fetch_metadata_range(struct context *ctx, const struct ta
  * of its entries, as the `site_metadata` of the column that evaluates them. */
 void add_metadata_to_scope(struct context *ctx, const struct table *table, struct scope *scope);
 
+/* Collective: the same as [observation][column], with only the numbers. It is NULL if the table has no metadata. */
+double *fetch_metadata_numbers(struct context *ctx, const struct table *table, const struct observation *observations,
+                               int64_t count);
+
 /* ---- For the readers ---- */
 
 /* The user's columns, and then the preset's. NULL if they name none. */

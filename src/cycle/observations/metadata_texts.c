@@ -119,6 +119,7 @@ bool settle_metadata(struct context *ctx, struct table *table) {
                   "%s names '%s', but no table has such a column, and no IODA file has such a variable in MetaData "
                   "along its locations or channels",
                   setting->key, column->name);
+    column->is_present |= is_users; /* Its file may be absent today, but the formulas that name it are still right. */
     if (!column->is_present) continue;
 
     column->is_text = column->is_text || holds_text(ctx, table, c);

@@ -27,9 +27,10 @@ enum number {
   OBS_TIME, /* as in calendar.h */
   NUMBERS
 };
-/* Once an observation has its level, two numbers are free for other uses. */
+/* Once an observation has its level, three numbers are free for other uses. */
 enum {
   OBS_SITE_LEVEL = OBS_PRESSURE, /* on the localization's vertical coordinate */
+  OBS_BIAS = OBS_ELEVATION,      /* once it is selected: what is subtracted from its value */
   OBS_STATED_LEVEL = OBS_DEPTH   /* in whatever form it came, to tell a profile's observations apart */
 };
 

@@ -39,7 +39,9 @@ struct predictor {
   struct workspace *workspaces; /* by thread */
 };
 
-static bool reaches_cell(const struct description *description) { return description->config->observations.reaches_cell; }
+static bool reaches_cell(const struct description *description) {
+  return description->config->observations.reaches_cell;
+}
 
 static struct stencil cells_around(const struct description *description, const struct observation *site) {
   const struct grid *grid = match_of(description, site)->observable->quantity->grid;
@@ -65,7 +67,9 @@ static void want_site(struct context *ctx, void *owner, int64_t index) {
 
 /* ---- Within the columns ---- */
 
-static bool is_same_column(const struct visit *a, const struct visit *b) { return a->cell == b->cell && a->grid == b->grid; }
+static bool is_same_column(const struct visit *a, const struct visit *b) {
+  return a->cell == b->cell && a->grid == b->grid;
+}
 
 /* Chains each column's visits. */
 static void link_visits(const struct workspace *space, int32_t count) {
@@ -74,14 +78,16 @@ static void link_visits(const struct workspace *space, int32_t count) {
   memset(space->latest, 0, size * sizeof *space->latest);
   for (int32_t v = 0; v < count; v++) {
     uint64_t at = (scramble(visits[v].cell) >> 32) * size >> 32;
-    while (space->latest[at] && !is_same_column(&visits[space->latest[at] - 1], &visits[v])) at = at + 1 == size ? 0 : at + 1;
+    while (space->latest[at] && !is_same_column(&visits[space->latest[at] - 1], &visits[v]))
+      at = at + 1 == size ? 0 : at + 1;
     visits[v].leads = !space->latest[at];
     if (!visits[v].leads) visits[space->latest[at] - 1].next = v;
     space->latest[at] = v + 1;
   }
 }
 
-static int32_t list_visits(const struct prediction_order *order, const struct workspace *space, int64_t first, int64_t count) {
+static int32_t list_visits(const struct prediction_order *order, const struct workspace *space, int64_t first,
+                           int64_t count) {
   int32_t visits = 0;
   for (int32_t i = 0; i < count; i++) {
     const struct observation *site = &order->sites->placed.items[first + i];
@@ -95,14 +101,16 @@ static int32_t list_visits(const struct prediction_order *order, const struct wo
   return visits;
 }
 
-static void visit_columns(const struct workspace *space, const struct observation *sites, int32_t count) {
+static void visit_columns(const struct workspace *space, const struct sites *sites, int64_t first_site, int32_t count) {
   struct column *column = space->op.column;
   for (const struct visit *first = space->visits; first < space->visits + count; first++) {
     if (!first->leads) continue;
     move_column(column, first->grid, first->cell);
     for (const struct visit *visit = first; visit; visit = visit->next ? space->visits + visit->next : NULL) {
       double *values = space->values + visit->slot * column->width;
-      space->is_inside[visit->slot] = predict_in_column(&space->op, &sites[visit->slot / CORNERS], values);
+      int64_t site = first_site + visit->slot / CORNERS;
+      column->site_metadata = metadata_of_site(sites->metadata, site);
+      space->is_inside[visit->slot] = predict_in_column(&space->op, &sites->placed.items[site], values);
     }
   }
 }
@@ -112,9 +120,9 @@ static void visit_columns(const struct workspace *space, const struct observatio
 /* In integers, which the compiler may sum in any order: only an exponent of all ones carries into the sign. */
 static bool are_finite(const double *values, int64_t count) {
   enum { FRACTION_BITS = 52 };
- uint64_t carries = 0;
- for (int64_t i = 0; i < count; i++) {
- uint64_t bits;
+  uint64_t carries = 0;
+  for (int64_t i = 0; i < count; i++) {
+    uint64_t bits;
     memcpy(&bits, &values[i], sizeof bits);
     carries |= (bits & INT64_MAX) + ((uint64_t)1 << FRACTION_BITS);
   }
@@ -156,7 +164,7 @@ static void predict_batch(void *owner, int64_t first, int64_t count, int thread)
   const struct predictor *predictor = owner;
   const struct prediction_order *order = predictor->order;
   const struct workspace *space = &predictor->workspaces[thread];
-  visit_columns(space, order->sites->placed.items + first, list_visits(order, space, first, count));
+  visit_columns(space, order->sites, first, list_visits(order, space, first, count));
 
   int64_t width = space->op.column->width;
   int64_t row_bytes = width * (int64_t)sizeof(double);
@@ -183,7 +191,8 @@ void for_observed_quantities(struct context *ctx, const struct description *desc
 
     bool is_used[VERTICALS] = {false};
     is_used[description->vertical.axis] = match->weight_levels.count > 0;
-    for (int w = 0; w < match->placement.way_count && match->placement.host; w++) is_used[match->placement.ways[w].to] = true;
+    for (int w = 0; w < match->placement.way_count && match->placement.host; w++)
+      is_used[match->placement.ways[w].to] = true;
     for (enum vertical kind = ON_LEVELS; kind < VERTICALS; kind++) {
       const struct vertical_coordinate *coordinate = &match->observable->verticals[kind];
       if (!is_used[kind] || !coordinate->levels) continue;
@@ -227,13 +236,14 @@ static struct workspace new_workspace(struct context *ctx, const struct predicto
   struct column *column = new_augmented_column(ctx, predictor->window, predictor->order->augmentation);
   for_observed_quantities(ctx, description, add_to_a_column, column);
   int64_t slots = CORNERS * batch;
-  return (struct workspace){.op = {description, column, is_logarithmic_by_kind, allocate(ctx, column->width, sizeof(double))},
-                            .stencils = allocate(ctx, batch, sizeof(struct stencil)),
-                            .visits = allocate(ctx, slots, sizeof(struct visit)),
-                            .latest = allocate(ctx, 2 * slots, sizeof(int32_t)),
-                            .is_inside = allocate(ctx, slots, sizeof(bool)),
-                            .values = allocate(ctx, slots * column->width, sizeof(double)),
-                            .rows = allocate(ctx, batch * column->width, sizeof(double))};
+  return (struct workspace){
+      .op = {description, column, is_logarithmic_by_kind, allocate(ctx, column->width, sizeof(double))},
+      .stencils = allocate(ctx, batch, sizeof(struct stencil)),
+      .visits = allocate(ctx, slots, sizeof(struct visit)),
+      .latest = allocate(ctx, 2 * slots, sizeof(int32_t)),
+      .is_inside = allocate(ctx, slots, sizeof(bool)),
+      .values = allocate(ctx, slots * column->width, sizeof(double)),
+      .rows = allocate(ctx, batch * column->width, sizeof(double))};
 }
 
 static void release_workspace(const struct workspace *space) {
@@ -252,14 +262,15 @@ void interpolate_sites(struct context *ctx, const struct prediction_order *order
   add_static_members(predictor.window, order->statics);
   for_observed_quantities(ctx, order->description, add_to_a_window, predictor.window);
 
-  struct sweep sweep = {.division = order->values->division,
-                        .sites = order->sites,
-                        .window = predictor.window,
-                        .threads = threads_for(ctx, CORNERS * order->sites->placed.count * column_count(order->augmentation)),
-                        .batch = batch_size(ctx, order),
-                        .want = want_site,
-                        .work = predict_batch,
-                        .owner = &predictor};
+  struct sweep sweep = {
+      .division = order->values->division,
+      .sites = order->sites,
+      .window = predictor.window,
+      .threads = threads_for(ctx, CORNERS * order->sites->placed.count * column_count(order->augmentation)),
+      .batch = batch_size(ctx, order),
+      .want = want_site,
+      .work = predict_batch,
+      .owner = &predictor};
   void *is_logarithmic_by_kind = list_logarithmic(ctx, order->description);
   predictor.workspaces = allocate(ctx, sweep.threads, sizeof *predictor.workspaces);
   for (int t = 0; t < sweep.threads; t++)

@@ -2,6 +2,7 @@
 #include "predict/predict.h"
 
 #include "predict/augmentation.h"
+#include "predict/bias_predictors.h"
 #include "predict/own_predictions.h"
 #include "predict/site_levels.h"
 #include "predict/time_matching.h"
@@ -13,7 +14,8 @@ static bool interpolates_any(const struct description *description) {
   return false;
 }
 
-static bool interpolate(struct context *ctx, const struct forecast *forecast, struct prediction_order order, bool *are_given) {
+static bool interpolate(struct context *ctx, const struct forecast *forecast, struct prediction_order order,
+                        bool *are_given) {
   struct records placed = order.sites->placed;
   if (!interpolates_any(order.description)) return true;
   double *weights = allocate(ctx, placed.count, sizeof *weights);
@@ -44,6 +46,7 @@ bool predict(struct context *ctx, const struct description *description, const s
                                       .are_given = allocate(ctx, count, sizeof(bool))};
   for (int64_t i = 0; i < count; i++) predictions->are_given[i] = sites->placed.items[i].row >= 0;
   find_site_levels(ctx, description, &forecast->values, sites, predictions->levels, predictions->flags);
+  predictions->predictors = evaluate_predictors(ctx, description, &forecast->values, sites, predictions->flags);
 
   struct prediction_order order = {.description = description,
                                    .sites = sites,
@@ -59,6 +62,7 @@ bool predict(struct context *ctx, const struct description *description, const s
 
 void release_predictions(const struct predictions *predictions) {
   release_block(&predictions->rows);
+  release_block(&predictions->predictors);
   release(predictions->levels);
   release(predictions->flags);
   release(predictions->are_given);

@@ -9,9 +9,11 @@
 struct predictions {
   int64_t columns;   /* the members, then any augmented ones */
   struct block rows; /* [site][column] */
-  double *levels;    /* on the localization's vertical coordinate */
-  int8_t *flags;     /* of those that have no place in the model */
-  bool *are_given;   /* They come from a file or from another time, so the analysed state does not give them anew. */
+  struct block
+      predictors;  /* [site][predictor], of the biases; it is in memory, with room for the most that a kind has */
+  double *levels;  /* on the localization's vertical coordinate */
+  int8_t *flags;   /* of those that have no place in the model */
+  bool *are_given; /* They come from a file or from another time, so the analysed state does not give them anew. */
 };
 
 /* Collective. */

@@ -46,7 +46,7 @@ static bool score_sites(struct context *ctx, void *argument, int64_t job, int th
     const double *rows = view_block(scoring->rows, first * row_bytes, count * row_bytes, buffer);
     for (int64_t lane = 0; lane < count; lane++) {
       const double *predicted = rows + lane * scoring->columns + (control == 0);
-      double value = corrected_value(observed, &observed->sites.items[first + lane]);
+      double value = corrected_value(&observed->sites.items[first + lane]);
       for (int64_t m = 0; m < members; m++) errors[m * LANES + lane] = predicted[m] - value;
     }
 

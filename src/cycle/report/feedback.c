@@ -29,8 +29,7 @@ bool write_feedback(struct context *ctx, const struct findings *findings) {
                                 .owner = &outcomes,
                                 .most = outcomes.most,
                                 .path = table->paths.items[f],
-                                .conversions = conversions,
-                                .biases = findings->selection->observed.biases};
+                                .conversions = conversions};
     if (feedback.result && !write_feedback_file(ctx, &feedback)) return false;
   }
   close_outcomes(&outcomes);

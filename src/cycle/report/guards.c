@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "select/bias.h"
 #include "support/ranks.h"
 
 static void warn_of_jumping_weights(struct context *ctx, const struct localization_config *config) {
@@ -138,9 +139,26 @@ static void warn_of_idle_types(struct context *ctx, const struct findings *findi
     warn_gravely(ctx, "the observations move nothing; check that the members of Ensemble/Variables differ");
 }
 
+/* ---- Biases ---- */
+
+static void warn_without_anchors(struct context *ctx, const struct findings *findings, const struct summary *summary) {
+  const struct matches *matches = &findings->description->matches;
+  bool estimates = false;
+  for (const struct match *match = matches->items; match < matches->items + matches->count; match++) {
+    if (!summary->counts[match->type].of[KAIROS_FLAG_USED]) continue;
+    if (match->config->bias != ESTIMATED_BIAS && !has_mean_bias(match)) return;
+    estimates |= match->config->bias == ESTIMATED_BIAS;
+  }
+  if (estimates && !findings->table->may_lack_files)
+    warn(ctx,
+         "no type anchors the estimated biases, so they will take up the model's own; leave Bias unset for a type that "
+         "can be trusted");
+}
+
 void warn_of_outcome(struct context *ctx, const struct findings *findings, const struct summary *summary) {
   warn_of_jumping_weights(ctx, &findings->description->config->localization);
   warn_if_few_are_used(ctx, findings->table, summary);
   warn_of_unused_types(ctx, findings, summary);
+  warn_without_anchors(ctx, findings, summary);
   if (findings->analysis) warn_of_idle_types(ctx, findings, summary);
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "output/maps.h"
+#include "report/metadata_columns.h"
 #include "report/outcomes.h"
 
 enum { TYPE_COLUMN = NUMBERS, FILE_COLUMN, PLACE_COLUMN, FLAG_COLUMN, FIGURE_COLUMNS };
@@ -14,7 +15,8 @@ static double entry_of(const struct description *description, const struct outco
   const struct observation *observation = &outcome->observation;
   switch (column) {
     case OBS_LEVEL: /* one that never reached a site has it only if it needed no converting */
-      return observation->numbers[observation->vertical == (int)description->vertical.axis ? OBS_LEVEL : OBS_SITE_LEVEL];
+      return observation
+          ->numbers[observation->vertical == (int)description->vertical.axis ? OBS_LEVEL : OBS_SITE_LEVEL];
     case TYPE_COLUMN: return match_of(description, observation)->type;
     case FILE_COLUMN: return (double)match_of(description, observation)->kind.source->file;
     case PLACE_COLUMN: return observation->place;
@@ -25,7 +27,8 @@ static double entry_of(const struct description *description, const struct outco
   }
 }
 
-static void add_impact(const struct description *description, const struct outcome *outcome, struct type_impact *impacts) {
+static void add_impact(const struct description *description, const struct outcome *outcome,
+                       struct type_impact *impacts) {
   if (isnan(outcome->impact)) return;
   struct type_impact *type = &impacts[match_of(description, &outcome->observation)->type];
   type->sum += outcome->impact;
@@ -70,7 +73,7 @@ static void describe_flags(struct context *ctx, struct product *product, int id)
 }
 
 void add_observation_table(struct context *ctx, struct product *product, const struct findings *findings,
-                             struct type_impact *impacts) {
+                           struct type_impact *impacts) {
   const struct table *table = findings->table;
   const struct grid *grid = main_grid(findings->description);
   const struct {
@@ -83,6 +86,8 @@ void add_observation_table(struct context *ctx, struct product *product, const s
       [OBS_LEVEL] = {"level", NC_DOUBLE, "on the ensemble's vertical coordinate"},
       [OBS_VALUE] = {"value", NC_DOUBLE, "observed value, in the units of its predictions"},
       [OBS_ERROR] = {"error", NC_DOUBLE, "standard deviation of its error"},
+      [OBS_BIAS] = {findings->description->config->estimates_biases ? "bias" : NULL, NC_DOUBLE,
+                    "that was subtracted from the value"},
       [OBS_TIME] = {"time", NC_DOUBLE, NULL},
       [TYPE_COLUMN] = {"type", NC_INT, "index into /types/name"},
       [FILE_COLUMN] = {"file", NC_INT, "index into path"},
@@ -99,21 +104,27 @@ void add_observation_table(struct context *ctx, struct product *product, const s
       [RANK_COLUMN] = {"rank", NC_INT,
                        "forecast members below the value, once each has a draw of its error; -1 if unknown"},
       [IMPACT_COLUMN] = {impacts ? "impact" : NULL, NC_DOUBLE, "on the later forecast's square error; negative helps"}};
-  
-enter_group(ctx, product, product->file, "observations");
+
+  enter_group(ctx, product, product->file, "observations");
   add_names(ctx, product, "path", add_dimension(ctx, product, "source", table->paths.count), table->paths, "the files");
   int dimension = add_dimension(ctx, product, "observation", table->total);
 
- int ids[COLUMNS];
+  int ids[COLUMNS];
   bool has_times = false;
   for (int64_t s = 0; s < table->source_count; s++) has_times |= table->sources[s]->has_times;
   for (int c = 0; c < COLUMNS; c++) {
-    const char *units = c == OBS_LEVEL ? vertical_units(findings->description->vertical.axis) : c == OBS_TIME ? TIME_UNITS : NULL;
+    const char *units = c == OBS_LEVEL  ? vertical_units(findings->description->vertical.axis)
+                        : c == OBS_TIME ? TIME_UNITS
+                                        : NULL;
     ids[c] = columns[c].name && (c != OBS_TIME || has_times)
                  ? add_array(ctx, product, columns[c].name, columns[c].type, 1, &dimension, columns[c].meaning, units)
                  : -1;
   }
   describe_flags(ctx, product, ids[FLAG_COLUMN]);
   put_columns(ctx, product, findings, ids, impacts);
-}
 
+  struct names taken = split(ctx, "path source observation", " ");
+  for (int c = 0; c < COLUMNS; c++)
+    if (columns[c].name) add_name(ctx, &taken, columns[c].name);
+  add_metadata_columns(ctx, product, table, dimension, taken);
+}

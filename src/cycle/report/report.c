@@ -37,6 +37,7 @@ static bool write_what_is_learnt(struct context *ctx, const struct findings *fin
   const struct staging *staging = &findings->files->staging;
   if (config->localization.is_adaptive && !write_cutoff(ctx, settings, staging, &findings->analysis->next_cutoff))
     return false;
+  if (config->estimates_biases && !write_biases(ctx, settings, staging, findings->analysis->next_biases)) return false;
   if (!config->inflation.is_adaptive) return true;
 
   struct inflation_map *maps = allocate(ctx, states->set_count, sizeof *maps);

@@ -95,7 +95,7 @@ static void list_offsets(struct context *ctx, const struct findings *findings, s
   const struct matches *matches = &findings->description->matches;
   summary->offsets = allocate(ctx, summary->types.count, sizeof *summary->offsets);
   for (int32_t k = matches->count - 1; k >= 0; k--) {
-    double bias = findings->selection->observed.biases[k];
+    double bias = findings->selection->offsets[k];
     if (bias != 0)
       summary->offsets[matches->items[k].type] = (struct offset){bias, matches->items[k].treatment.compared_units};
   }
@@ -137,6 +137,7 @@ void summarize(struct context *ctx, const struct findings *findings, struct summ
   if (!analysis) return;
 
   summary->next_cutoff = analysis->next_cutoff.cutoff;
+  summary->next_biases = analysis->next_biases;
   summary->timings = analysis->timings;
   summary->crps = score_types(ctx, findings);
   if (analysis->impacts) summary->impacts = allocate(ctx, summary->types.count, sizeof *summary->impacts);

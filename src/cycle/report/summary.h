@@ -39,6 +39,7 @@ struct summary {
   struct names learnt_from;                       /* the files of earlier cycles that this one went on from */
   struct type_impact *impacts; /* by type, once they are written, and on rank 0 alone; NULL unless they are wanted */
   double next_cutoff;          /* NaN unless it adapts */
+  struct bias_models next_biases;
   const char *directory;
   struct names results;
   const char *timings; /* the filter's */

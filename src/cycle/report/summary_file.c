@@ -33,6 +33,18 @@ static void put_variable(struct json *json, const char *name, const struct chang
   end_object(json);
 }
 
+static void put_bias(struct json *json, const struct bias_model *model) {
+  begin_object(json, NULL);
+  put_json_text(json, "type", model->type);
+  put_json_text(json, "variable", model->variable);
+  put_json_text(json, "units", model->units);
+  put_json_text(json, "predictors", model->predictors);
+  begin_list(json, "coefficients");
+  for (int64_t p = 0; p < model->count; p++) put_json_number(json, NULL, model->coefficients[p]);
+  end_list(json);
+  end_object(json);
+}
+
 static void put_summary(struct json *json, const struct summary *summary) {
   begin_object(json, NULL);
   put_json_number(json, "format_version", FORMAT_VERSION);
@@ -54,6 +66,10 @@ static void put_summary(struct json *json, const struct summary *summary) {
   for (int64_t v = 0; v < summary->variables.count; v++)
     put_variable(json, summary->variables.items[v], &summary->changes[v]);
   end_object(json);
+
+  begin_list(json, "next_biases");
+  for (int64_t m = 0; m < summary->next_biases.count; m++) put_bias(json, &summary->next_biases.items[m]);
+  end_list(json);
 
   put_json_number(json, "next_cutoff", summary->next_cutoff);
   put_json_names(json, "learnt_from", summary->learnt_from);

@@ -10,14 +10,17 @@ struct candidates {
   const struct forecast *forecast;
   const struct predictions *predictions;
   struct records sites; /* in the order of the predictions' rows */
-  double *biases;       /* by kind */
+  struct site_metadata metadata;
 };
 
 /* The members' predictions of one site. `buffer` has room for them. */
 const double *predictions_of(const struct candidates *candidates, int64_t site, double *buffer);
 
-/* Collective: tests those sites for outliers that `counts` marks, with these biases by kind. */
-bool test_candidates(struct context *ctx, const struct candidates *candidates, const bool *counts, const double *biases,
+/* Collective: tests those sites for outliers that `counts` marks. */
+bool test_candidates(struct context *ctx, const struct candidates *candidates, const bool *counts,
                      struct verdicts *verdicts);
+
+/* A whole number that tells sites apart by what they hold in the marked `columns`. It is 0 if those are NULL. */
+double digest_of_columns(const struct candidates *candidates, int64_t site, const bool *columns);
 
 #endif

@@ -7,19 +7,22 @@
 #include "divide/meeting.h"
 #include "support/random.h"
 
-enum { KEYS = 6 };
+enum { KEYS = 7 };
 
 struct key {
   double numbers[KEYS];
 };
 
 /* Numbers agree if they do in single precision, and times to the second. */
-static struct key key_of(const struct description *description, const struct observation *site) {
+static struct key key_of(const struct candidates *candidates, int64_t index) {
+  const struct description *description = candidates->description;
+  const struct observation *site = &candidates->sites.items[index];
   double position[2];
   rounded_position(description, site, position);
   double meaning = match_of(description, site)->group * (VERTICALS + 1.0) + site->vertical;
   struct key key = {{position[0], position[1], (float)site->numbers[OBS_STATED_LEVEL], (float)site->numbers[OBS_VALUE],
-                     round(site->numbers[OBS_TIME]), meaning}};
+                     round(site->numbers[OBS_TIME]), meaning,
+                     digest_of_columns(candidates, index, match_of(description, site)->formula_columns)}};
 
   /* Equal numbers must have equal bits. */
   for (int k = 0; k < KEYS; k++) key.numbers[k] = isnan(key.numbers[k]) ? -INFINITY : key.numbers[k] + 0.0;
@@ -67,8 +70,7 @@ static struct slot *slot_for(const struct candidates *candidates, struct slot *s
   uint64_t hash = hash_of(&key);
   uint64_t at = (hash >> 32) * size >> 32;
   for (; slots[at].site; at = at + 1 == size ? 0 : at + 1) {
-    const struct observation *other = &candidates->sites.items[slots[at].site - 1];
-    if (slots[at].check == (uint32_t)hash && are_equal(key, key_of(candidates->description, other))) break;
+    if (slots[at].check == (uint32_t)hash && are_equal(key, key_of(candidates, slots[at].site - 1))) break;
   }
   slots[at].check = (uint32_t)hash;
   return &slots[at];
@@ -83,7 +85,7 @@ void flag_duplicates(struct context *ctx, const struct candidates *candidates) {
 
   for (int32_t i = 0; i < candidates->sites.count; i++) {
     if (sites[i].flag) continue;
-    struct slot *slot = slot_for(candidates, slots, size, key_of(candidates->description, &sites[i]));
+    struct slot *slot = slot_for(candidates, slots, size, key_of(candidates, i));
     if (slot->site && !is_better(candidates, i, slot->site - 1, buffer)) {
       sites[i].flag = FLAG_DUPLICATE;
       continue;

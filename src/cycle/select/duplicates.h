@@ -1,4 +1,5 @@
-/* Observations of the same type, variable, place, time and value. They have met on one rank. */
+/* Observations of the same type, variable, place, time and value, and with the same numbers in any columns that their
+ * formulas read. They have met on one rank. */
 #ifndef KAIROS_SELECT_DUPLICATES_H
 #define KAIROS_SELECT_DUPLICATES_H
 

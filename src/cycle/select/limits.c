@@ -35,7 +35,7 @@ void flag_impossible_values(struct context *ctx, const struct candidates *candid
   for (int64_t i = 0; i < candidates->sites.count; i++) {
     struct observation *site = &candidates->sites.items[i];
     const struct type_config *type = match_of(description, site)->config;
-    double value = site->numbers[OBS_VALUE] - candidates->biases[site->kind];
+    double value = corrected_value(site);
     if (site->flag) continue;
     if (type->is_logarithmic && value + type->offset <= 0) site->flag = FLAG_IMPOSSIBLE;
     if (!is_impossible(&limits[site->kind], site, value)) continue;

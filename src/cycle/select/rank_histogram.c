@@ -25,7 +25,7 @@ struct ranking {
 static int16_t rank_of(const struct ranking *ranking, const struct observation *site, const double *predicted) {
   int64_t members = ranking->description->ensemble->members;
   int64_t key = number_of(ranking->description, site) * members;
-  double value = corrected_value(ranking->observed, site);
+  double value = corrected_value(site);
   int rank = 0;
   bool are_finite = true;
   for (int64_t m = 0; m < members; m++) {

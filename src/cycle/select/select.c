@@ -1,6 +1,9 @@
 /* The steps of the selection. */
 #include "select/select.h"
 
+#include <math.h>
+#include <string.h>
+
 #include "select/bias.h"
 #include "select/duplicates.h"
 #include "select/gross_errors.h"
@@ -20,6 +23,7 @@ static struct records list_held(struct context *ctx, const struct sites *sites, 
     held.items[i].row = -1;
   }
   for (int64_t i = 0; i < sites->left_out.count; i++) held.items[sites->placed.count + i] = sites->left_out.items[i];
+  for (int64_t i = 0; i < held.count; i++) held.items[i].numbers[OBS_BIAS] = i < sites->placed.count ? 0 : NAN;
   return held;
 }
 
@@ -49,10 +53,21 @@ static void gather_kept(struct context *ctx, const struct sites *sites, const st
   }
 }
 
+static struct site_metadata gather_metadata(struct context *ctx, struct site_metadata by_site,
+                                            const struct recipes *recipes) {
+  if (!by_site.numbers || recipes->next_sites) return (struct site_metadata){0};
+  size_t row_bytes = by_site.columns * sizeof *by_site.numbers;
+  double *numbers = allocate(ctx, recipes->count, row_bytes);
+  for (int64_t i = 0; i < recipes->count; i++)
+    memcpy(numbers + i * by_site.columns, metadata_of_site(by_site, recipes->first_sites[i]), row_bytes);
+  return (struct site_metadata){by_site.columns, numbers};
+}
+
 static bool flag_outliers(struct context *ctx, const struct description *description, const struct forecast *forecast,
                           const struct observed *observed) {
   struct verdicts verdicts;
-  if (!screen(ctx, description, forecast, observed, (struct screening){description->config->outlier_threshold}, &verdicts))
+  if (!screen(ctx, description, forecast, observed, (struct screening){description->config->outlier_threshold},
+              &verdicts))
     return false;
   for (int64_t i = 0; i < observed->sites.count; i++) observed->sites.items[i].flag = (int8_t)verdicts.flags[i];
   release_verdicts(verdicts);
@@ -68,17 +83,21 @@ bool select_observations(struct context *ctx, const struct description *descript
   begin_phase(ctx, "selecting observations");
   selection->held = list_held(ctx, sites, predictions);
 
-  struct candidates candidates = {description, forecast, predictions, {sites->placed.count, selection->held.items}};
-  candidates.biases = allocate(ctx, description->matches.count, sizeof(double));
+  struct candidates candidates = {
+      description, forecast, predictions, {sites->placed.count, selection->held.items}, sites->metadata};
   flag_duplicates(ctx, &candidates);
-  if (!find_biases(ctx, &candidates)) return false;
+  if (!find_biases(ctx, &candidates, &selection->offsets, &selection->bias_models)) return false;
   flag_impossible_values(ctx, &candidates);
   if (!reduce_sites(ctx, &candidates, &selection->recipes)) return false;
 
   gather_kept(ctx, sites, predictions, division->pieces, selection);
   selection->rows = follow_recipes(ctx, &selection->recipes, &predictions->rows, predictions->columns);
+  selection->metadata = gather_metadata(ctx, sites->metadata, &selection->recipes);
+  if (description->matches.most_predictors)
+    selection->predictors =
+        follow_recipes(ctx, &selection->recipes, &predictions->predictors, description->matches.most_predictors);
   selection->observed = (struct observed){.sites = {selection->recipes.count, selection->held.items},
-                                          .biases = candidates.biases,
+
                                           .rows = &selection->rows,
                                           .columns = predictions->columns};
   if (!agree(ctx, check_scratch(ctx, division->scratch))) return false;
@@ -91,10 +110,11 @@ bool select_observations(struct context *ctx, const struct description *descript
 void release_needless_sites(struct sites *sites, const struct selection *selection) {
   release(sites->own_predictions);
   release(sites->left_out.items);
-  struct sites rest = {sites->placed, sites->piece_starts};
+  struct sites rest = {sites->placed, sites->piece_starts, sites->metadata};
   if (!selection->recipes.next_sites) {
     release(sites->placed.items);
-    rest.placed = (struct records){0};
+    release(sites->metadata.numbers);
+    rest = (struct sites){.piece_starts = sites->piece_starts};
   }
   *sites = rest;
 }

@@ -15,6 +15,11 @@ struct selection {
   struct block rows;
   int64_t *piece_starts; /* each piece's first, and then their end */
   struct recipes recipes;
+  struct site_metadata metadata; /* It is empty if there are superobservations, which are predicted from the sites. */
+  struct block predictors;       /* of the biases, as in `struct predictions` */
+
+  const double *offsets;                /* by kind: the mean of the biases that were removed */
+  const struct bias_model *bias_models; /* by group: those that gave the estimated biases */
 };
 
 /* Collective. */

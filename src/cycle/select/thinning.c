@@ -10,10 +10,11 @@
 
 /* ---- Cells ---- */
 
-enum { CELL_KEYS = 5, KEYS = 6 };
+enum { CELL_KEYS = 6, KEYS = 7 };
 
 struct entry {
-  double keys[KEYS]; /* the group and the cell's middle; then the square of the distance from that, in cells */
+  /* The group, its own columns, and the cell's middle; then the square of the distance from that, in cells. */
+  double keys[KEYS];
   struct observation *site;
   int64_t number;
 };
@@ -33,7 +34,9 @@ static double square_horizontal_distance(const struct description *description, 
 }
 
 /* Without a vertical size, each level has cells of its own. */
-static struct entry entry_of(const struct description *description, struct observation *site, bool is_in_logarithms) {
+static struct entry entry_of(const struct candidates *candidates, int64_t index, bool is_in_logarithms) {
+  const struct description *description = candidates->description;
+  struct observation *site = &candidates->sites.items[index];
   const struct match *match = match_of(description, site);
   const struct reduction *reduction = &match->config->reduction;
   double middle[2];
@@ -51,7 +54,12 @@ static struct entry entry_of(const struct description *description, struct obser
   if (has_slots) distance += pow((hours - slot) / reduction->hours, 2);
 
   double group = (2 * match->group + has_layers) * (VERTICALS + 1.0) + site->vertical;
-  return (struct entry){{group, middle[1], middle[0], isnan(layer) ? -INFINITY : layer, slot, distance}, site, number_of(description, site)};
+
+  /* Observations whose operators differ, as those of two radar beams do, could cancel in their mean. */
+  double columns = reduction->method == THINNING ? 0 : digest_of_columns(candidates, index, match->operator_columns);
+  return (struct entry){{group, columns, middle[1], middle[0], isnan(layer) ? -INFINITY : layer, slot, distance},
+                        site,
+                        number_of(description, site)};
 }
 
 static int compare_numbers(const double *a, const double *b, int count) {
@@ -63,7 +71,7 @@ static int compare_numbers(const double *a, const double *b, int count) {
 /* Ties go by the error and the other numbers, so that the order of a file's rows matters as little as it can. */
 static int compare_entries(const void *first, const void *second) {
   const struct entry *a = first;
- const struct entry *b = second;
+  const struct entry *b = second;
   int order = compare_numbers(a->keys, b->keys, KEYS);
   if (!order) order = compare_numbers(a->site->numbers + OBS_ERROR, b->site->numbers + OBS_ERROR, 1);
   if (!order) order = compare_numbers(a->site->numbers, b->site->numbers, NUMBERS);
@@ -93,7 +101,7 @@ static void thin_cell(const struct reducer *reducer, const struct entry *entries
   for (int64_t e = kept + 1; e < count; e++) entries[e].site->flag = FLAG_THINNED;
 }
 
-static const int averaged_numbers[] = {OBS_LEVEL, OBS_SITE_LEVEL, OBS_VALUE, OBS_TIME};
+static const int averaged_numbers[] = {OBS_LEVEL, OBS_SITE_LEVEL, OBS_VALUE, OBS_BIAS, OBS_TIME};
 
 /* The sums are of differences from the first, so that what all have in common stays exactly as it is. */
 struct sums {
@@ -175,7 +183,7 @@ static void reduce_cells(struct context *ctx, const struct reducer *reducer, con
   struct entry *entries = allocate(ctx, sites.count, sizeof *entries);
   int64_t count = 0;
   for (int64_t i = 0; i < sites.count; i++)
-    if (is_in_a_cell[i]) entries[count++] = entry_of(description, &sites.items[i], is_in_logarithms);
+    if (is_in_a_cell[i]) entries[count++] = entry_of(reducer->candidates, i, is_in_logarithms);
   qsort(entries, count, sizeof *entries, compare_entries);
 
   for (int64_t first = 0; first < count;) {
@@ -206,7 +214,7 @@ bool reduce_sites(struct context *ctx, const struct candidates *candidates, stru
   }
 
   struct verdicts verdicts;
-  if (!test_candidates(ctx, candidates, is_in_a_cell, candidates->biases, &verdicts)) return false;
+  if (!test_candidates(ctx, candidates, is_in_a_cell, &verdicts)) return false;
   reduce_cells(ctx, &(struct reducer){candidates, verdicts.flags, recipes}, is_in_a_cell);
   release_verdicts(verdicts);
   release(is_in_a_cell);

@@ -5,6 +5,7 @@
 
 #include "predict/interpolation.h"
 #include "support/ranks.h"
+#include "update/bias_learning.h"
 #include "update/recenter.h"
 #include "update/repair.h"
 
@@ -40,7 +41,7 @@ static struct block predict_superobservations(struct context *ctx, const struct 
 
 static struct block predict_selected(struct context *ctx, const struct description *description,
                                      const struct forecast *forecast, const struct selection *selection) {
-  struct sites selected = {selection->observed.sites, selection->piece_starts};
+  struct sites selected = {selection->observed.sites, selection->piece_starts, selection->metadata};
   double *weights = allocate(ctx, selected.placed.count, sizeof *weights);
   for (int64_t i = 0; i < selected.placed.count; i++) weights[i] = selected.placed.items[i].row < 0;
   struct block rows = interpolate_analysis(ctx, description, forecast, &selected, weights);
@@ -144,6 +145,8 @@ bool update(struct context *ctx, const struct description *description, const st
   if (recenters && !recenter(ctx, description, forecast)) return false;
   if (recenters) repair_analysis(ctx, &description->repairs, forecast, baselines);
 
+  if (description->config->estimates_biases)
+    analysis->next_biases = learn_biases(ctx, description, forecast, selection, analysis->figures);
   analysis->surveys = survey_written(ctx, description, forecast);
   return agree(ctx, check_scratch(ctx, forecast->values.division->scratch));
 }

@@ -22,7 +22,8 @@ struct analysis {
 
   double *statistics[TYPE_STATISTICS]; /* by kairos_type_statistic, then by type */
   struct adaptive_cutoff next_cutoff;  /* NaN unless it adapts */
-  const char *timings;                 /* of the last piece's filter */
+  struct bias_models next_biases;
+  const char *timings; /* of the last piece's filter */
 };
 
 /* Collective. */

@@ -31,7 +31,6 @@ struct feedback {
 
   const char *path;                     /* of the input */
   const struct conversion *conversions; /* by kind: from the file's values to the units of the predictions */
-  const double *biases;                 /* by kind: subtracted from the values, in the units of the predictions */
 };
 
 /* A value in the units of the observation's file. */
@@ -50,7 +49,7 @@ static inline double difference_in_file(const struct feedback *feedback, const s
 static inline double mean_in_file(const struct feedback *feedback, const struct outcome *outcome,
                                   kairos_observation_diagnostic departure) {
   const struct observation *observation = &outcome->observation;
-  double corrected = observation->numbers[OBS_VALUE] - feedback->biases[observation->kind];
+  double corrected = observation->numbers[OBS_VALUE] - observation->numbers[OBS_BIAS];
   return value_in_file(feedback, outcome, corrected - outcome->figures[departure]);
 }
 
