@@ -31,6 +31,9 @@ static void print_inputs(struct context *ctx, const struct summary *summary) {
   say(ctx, "Ensemble: %lld members of %s%s%s", (long long)summary->members, list_names(ctx, summary->variables),
       summary->followers.count ? "; following those: " : "",
       summary->followers.count ? list_names(ctx, summary->followers) : "");
+  for (int64_t f = 0; f < summary->failures.count; f++)
+    say(ctx, "Member %lld is left out, and redrawn: %s", (long long)summary->failures.items[f].member + 1,
+        summary->failures.items[f].text);
   if (summary->learnt_from.count) say(ctx, "Going on from %s", list_names(ctx, summary->learnt_from));
   const char *line =
       format(ctx, "Observations: %lld read, %lld used", (long long)summary->observations, (long long)summary->flags[0]);

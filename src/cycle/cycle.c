@@ -3,6 +3,7 @@
 
 #include "configure.h"
 #include "divide/divide.h"
+#include "leave_out.h"
 #include "match/match.h"
 #include "read_observations.h"
 #include "report/report.h"
@@ -32,6 +33,10 @@ bool run_cycle(struct context *ctx, const struct request *request, struct summar
   release(records.items);
 
   if (!read_forecast(ctx, description, files, work.division, &forecast)) return false;
+  if (forecast->failures.count) {
+    if (!leave_out_members(ctx, forecast->failures, &members, &table, &work.sites, &description)) return false;
+    if (!read_forecast(ctx, description, files, work.division, &forecast)) return false;
+  }
   if (!predict(ctx, description, forecast, &work.sites, &predictions)) return false;
   if (!select_observations(ctx, description, forecast, &work.sites, &predictions, &selection)) return false;
   release_predictions(&predictions);

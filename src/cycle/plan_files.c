@@ -8,18 +8,50 @@
 #include "output/feedback.h"
 #include "output/learnt.h"
 #include "output/product.h"
+#include "state/files/members.h"
 #include "support/paths.h"
 #include "support/ranks.h"
 
-static struct names list_member_files(struct context *ctx, const struct members *members) {
-  const struct file_list *files = &members->ensemble->files;
+/* The members' files as they are named, or with those that stand in for any that are lost. */
+static struct names list_member_files(struct context *ctx, const struct file_list *files, bool with_stand_ins) {
   struct names paths = {0};
-  for (int64_t f = 0; f < files->count && !members->are_in_memory; f++) add_name(ctx, &paths, files->items[f].path);
+  for (const struct ensemble_file *file = files->items; file < files->items + files->count; file++)
+    add_name(ctx, &paths, with_stand_ins ? source_of(file) : file->path);
   return files_behind(ctx, paths);
 }
 
+static bool plan_increment_files(struct context *ctx, const struct members *members, struct copied_files *increments) {
+  const struct config *config = members->ensemble->config;
+  if (!config->output.has_increment_files) return true;
+  if (members->are_in_memory) {
+    warn(ctx, "Output/Increment Files has no effect on an ensemble in memory; set Output/Increments");
+    return true;
+  }
+
+  struct names named = list_member_files(ctx, &members->ensemble->files, false);
+  increments->sources = list_member_files(ctx, &members->ensemble->files, true);
+  const struct reference *other_times = &config->ensemble.other_times;
+  for (int64_t p = 0; p < other_times->texts.count; p++) {
+    struct ensemble others = {.config = config};
+    if (!find_member_files(ctx, &others, other_times->key, (struct names){1, other_times->texts.items + p}))
+      return false;
+    struct names paths = list_member_files(ctx, &others.files, false);
+    for (int64_t f = 0; f < paths.count; f++) {
+      if (find_name(named, paths.items[f]) >= 0) continue;
+      add_name(ctx, &named, paths.items[f]);
+      add_name(ctx, &increments->sources, paths.items[f]);
+    }
+  }
+
+  named = paths_below_common_folder(ctx, named);
+  for (int64_t f = 0; f < named.count; f++)
+    add_name(ctx, &increments->results, path_in_folder(ctx, "increments", named.items[f]));
+  return true;
+}
+
 static struct names list_results(struct context *ctx, const struct config *config, struct names member_files,
-                                 struct names feedback) {
+                                 const struct files *files) {
+  struct names feedback = files->feedback;
   struct names results = paths_below_common_folder(ctx, member_files);
   add_name(ctx, &results, DIAGNOSTICS_FILE);
   add_name(ctx, &results, SUMMARY_FILE);
@@ -29,6 +61,8 @@ static struct names list_results(struct context *ctx, const struct config *confi
   if (config->output.has_increments) add_name(ctx, &results, INCREMENTS_FILE);
   for (int64_t f = 0; f < feedback.count; f++)
     if (feedback.items[f]) add_name(ctx, &results, feedback.items[f]);
+  for (int64_t f = 0; f < files->increments.results.count; f++)
+    add_name(ctx, &results, files->increments.results.items[f]);
   return results;
 }
 
@@ -83,9 +117,12 @@ bool plan_files(struct context *ctx, const struct members *members, const char *
   if (config->output.has_feedback && !files->feedback.count && !may_lack_optional_files(ctx, config))
     warn(ctx, "Output/Feedback has no effect, as no observations are in CSV, IODA or obs_seq files");
 
-  struct names member_files = list_member_files(ctx, members);
-  struct names results = list_results(ctx, config, member_files, files->feedback);
-  struct names inputs = list_member_files(ctx, members);
+  if (!agree(ctx, plan_increment_files(ctx, members, &files->increments))) return false;
+
+  struct file_list stored = members->are_in_memory ? (struct file_list){0} : members->ensemble->files;
+  struct names member_files = list_member_files(ctx, &stored, true);
+  struct names results = list_results(ctx, config, list_member_files(ctx, &stored, false), files);
+  struct names inputs = list_member_files(ctx, &stored, true);
   if (configuration) add_name(ctx, &inputs, configuration);
   if (!agree(ctx, add_inputs(ctx, config, files, &inputs))) return false;
   if (!agree(ctx, check_members_writable(ctx, members))) return false;

@@ -6,9 +6,15 @@
 #include "output/staging.h"
 #include "previous_analysis.h"
 
+/* Files, and the results that start as their copies. */
+struct copied_files {
+  struct names sources, results;
+};
+
 struct files {
   struct names observations;
-  struct names feedback; /* for each file of observations its result, or NULL; empty without feedback */
+  struct names feedback;          /* for each file of observations its result, or NULL; empty without feedback */
+  struct copied_files increments; /* none without `Increment Files` */
   struct staging staging;
   struct learnt_paths learnt;
 };

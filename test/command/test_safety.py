@@ -22,7 +22,7 @@ def test_a_new_run_replaces_earlier_results_and_keeps_other_files(case, clean, r
     with_earlier_results(case)
     case.run(ranks=ranks)
     kept = {"increments.nc", "notes/log.txt"}
-    assert {str(path) for path in snapshot(case.output)} == {"forecast.nc", "diagnostics.nc", *kept}
+    assert {str(path) for path in snapshot(case.output)} == {"forecast.nc", "diagnostics.nc", "summary.json", *kept}
     assert_close(case.result("t"), clean["t"])
     assert not list(case.folder.glob(".*"))
 

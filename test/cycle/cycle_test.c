@@ -89,6 +89,7 @@ static double error_of(const struct job *job) {
 /* HDF5 1.10 keeps 1.8 kB each time that it opens diagnostics.nc, as a run does to replace earlier results. */
 static bool run_afresh(struct job *job) {
   remove("cycle_test_1.5/diagnostics.nc");
+  remove("cycle_test_1.5/summary.json");
   return run(job);
 }
 

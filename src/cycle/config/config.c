@@ -34,6 +34,7 @@ static struct ensemble_config read_ensemble(struct section root) {
       .model = text_in(section, "Model"),
       .files = read_member_files(root, "Ensemble", "Files"),
       .members = number_in(section, "Members", NAN),
+      .least_members = number_in(section, "Least Members", NAN),
       .variables = texts_in(section, "Variables"),
       .time_level_dimension = text_in(section, "Time Level Dimension"),
       .tile_prefix = text_in(section, "Tile Prefix"),
@@ -195,8 +196,11 @@ static void read_type(struct section section, const char *name, bool is_preset, 
 
 /* ---- The model ---- */
 
-static const struct variable_config default_variable = {
-    .sum_at_most = NAN, .lower_bound = -INFINITY, .upper_bound = INFINITY, .impact_weight = 1};
+static const struct variable_config default_variable = {.sum_at_most = NAN,
+                                                        .largest_increment = NAN,
+                                                        .lower_bound = -INFINITY,
+                                                        .upper_bound = INFINITY,
+                                                        .impact_weight = 1};
 
 static void read_variable(struct section section, const char *name, bool is_preset, void *item) {
   *(struct variable_config *)item =
@@ -211,6 +215,7 @@ static void read_variable(struct section section, const char *name, bool is_pres
                                .scaled_alike = reference_in(section, "Scaled Alike"),
                                .observation_types = reference_in(section, "Observation Types"),
                                .sum_at_most = number_in(section, "Sum At Most", NAN),
+                               .largest_increment = number_in(section, "Largest Increment", NAN),
                                .lower_bound = number_in(section, "Lower Bound", -INFINITY),
                                .upper_bound = number_in(section, "Upper Bound", INFINITY),
                                .is_transformed = choice_in(section, "Transform", "Logarithm|Probit"),
@@ -324,6 +329,7 @@ static struct output_config read_output(struct section section) {
                                 .has_maps = is_on(section, "Mean and Spread"),
                                 .has_feedback = is_on(section, "Feedback"),
                                 .has_increments = is_on(section, "Increments"),
+                                .has_increment_files = is_on(section, "Increment Files"),
                                 .has_analysis_departures = is_on(section, "Analysis Departures")};
 }
 
@@ -358,10 +364,15 @@ bool read_config(struct context *ctx, const kairos_parameters *settings, const k
   config->outlier_threshold = number_in(root, "Outlier Threshold", INFINITY);
   for (int64_t t = 0; t < config->type_names.names.count; t++)
     config->estimates_biases |= config->types[t].bias == ESTIMATED_BIAS;
+  config->takes_steps = numbers_in(root, "ES-MDA/Factors").count > 0;
   config->control_member = choice_in(root, "Control Member", "First|Last");
 
   if (config->ensemble.other_times.texts.count && config->observations.time_matching == AT_ANALYSED_TIME)
     refuse(root, "Ensemble/Other Times needs Observations/Time Matching to be Nearest or Linear");
+  if (has_increments_at_all_times(config) && config->ensemble.center_files.texts.count)
+    refuse(root,
+           "Output/Increment Files under Time Matching cannot be combined with Ensemble/Center Files, which are of one "
+           "time");
   *result = config;
   return ok;
 }

@@ -28,7 +28,7 @@ struct ensemble_config {
   const char *model;
   bool names_model; /* The user chose it, so it was not recognised from the files. */
   struct member_files files;
-  double members;
+  double members, least_members;
   struct names variables;
   const char *time_level_dimension, *tile_prefix;
   struct names times;
@@ -124,7 +124,7 @@ struct variable_config {
   const char *units;
   struct reference coordinates, mask;
   struct reference follows, in_proportion_to, only_where, scaled_alike, observation_types;
-  double sum_at_most;
+  double sum_at_most, largest_increment;
   double lower_bound, upper_bound; /* infinite by default */
   bool is_transformed, is_logarithmic;
   double offset;        /* 0 by default */
@@ -191,7 +191,7 @@ struct impact_config {
 
 struct output_config {
   const char *directory;
-  bool has_maps, has_feedback, has_increments, has_analysis_departures;
+  bool has_maps, has_feedback, has_increments, has_increment_files, has_analysis_departures;
 };
 
 enum control_member { NO_CONTROL, FIRST_IS_CONTROL, LAST_IS_CONTROL };
@@ -212,6 +212,7 @@ struct config {
   int threads;         /* 0 leaves it to Kairos */
   double missing_value;
   double outlier_threshold; /* infinite by default */
+  bool takes_steps;         /* of ES-MDA */
   bool estimates_biases;    /* of any type */
   enum control_member control_member;
 
@@ -223,6 +224,10 @@ struct config {
   const struct vector_config *vectors;
   const struct quantity_config *quantities;
 };
+
+static inline bool has_increments_at_all_times(const struct config *config) {
+  return config->output.has_increment_files && config->observations.time_matching != AT_ANALYSED_TIME;
+}
 
 /* `settings` already hold what they lacked from `preset`, which may be NULL. Refuses settings that contradict each
  * other whatever the files hold. */

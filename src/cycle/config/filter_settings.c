@@ -1,5 +1,5 @@
-/* Writes Kairos' decisions into copies of the settings. The cycle honours the settings for data sets itself, and a filter
- * would refuse them, so they are left out of its share. */
+/* Writes Kairos' decisions into copies of the settings. The cycle honours the settings for data sets itself, and a
+ * filter would refuse them, so they are left out of its share. */
 #include "config/filter_settings.h"
 
 #include <math.h>
@@ -80,4 +80,36 @@ bool settle_screening(struct context *ctx, const struct config *config, const st
     if (config->types[t].is_monitored && !set_text(ctx, copy, type_key(ctx, config->types[t].name, "Monitor"), "false"))
       return false;
   return set_number(ctx, copy, "Outlier Threshold", screening.outlier_threshold);
+}
+
+static bool remove_section(struct context *ctx, const char *section, const char *names, kairos_parameters *settings) {
+  struct names keys = split(ctx, names, "|");
+  for (int64_t k = 0; k < keys.count; k++)
+    if (!set_text(ctx, settings, format(ctx, "%s%s", section, keys.items[k]), NULL)) return false;
+  return true;
+}
+
+static bool remove_localization(struct context *ctx, const struct config *config, kairos_parameters *settings) {
+  const char *by_type = "Cutoff|Vertical Cutoff|Max Observations";
+  const char *others =
+      "Adaptive|Gaussian Sigma|Periods|Vertical Scale|Vertical Space|Vertical Modes|Time Cutoff|Distance|Weight "
+      "Spacing|Storage";
+  for (int64_t t = 0; t < config->type_names.names.count; t++)
+    if (!remove_section(ctx, type_key(ctx, config->types[t].name, ""), by_type, settings)) return false;
+  return remove_section(ctx, "Localization/", by_type, settings) &&
+         remove_section(ctx, "Localization/", others, settings) &&
+         set_text(ctx, settings, "Localization/Taper", "None");
+}
+
+bool settle_parameters(struct context *ctx, const struct config *config, const struct filter_settings *settings,
+                       const kairos_parameters **result) {
+  const char *inflations = "Multiplicative|RTPS|RTPS Only Widens|RTPP|Posterior|Additive|Finite Size|Adaptive";
+  kairos_parameters *copy;
+  if (!copy_settings(ctx, settings->analysis, &copy)) return false;
+  *result = copy;
+  if (!remove_localization(ctx, config, copy) || !remove_section(ctx, "Inflation/", inflations, copy)) return false;
+  if (!remove_section(ctx, "", "Static/Weight|Missing Value|Outlier Threshold", copy)) return false;
+
+  /* The steps of ES-MDA are one analysis, whose spread is the answer. */
+  return config->takes_steps || set_number(ctx, copy, "Inflation/RTPS", 1);
 }

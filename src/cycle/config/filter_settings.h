@@ -37,4 +37,9 @@ struct screening {
 bool settle_screening(struct context *ctx, const struct config *config, const struct filter_settings *settings,
                       struct screening screening, const kairos_parameters **result);
 
+/* Settings for the filter of the global parameters. It has no taper and no static members, tests no observation, and
+ * keeps the parameters' spread, which no model would restore. */
+bool settle_parameters(struct context *ctx, const struct config *config, const struct filter_settings *settings,
+                       const kairos_parameters **result);
+
 #endif

@@ -119,16 +119,17 @@ static bool read_missing_values(struct context *ctx, const struct array *array, 
   return true;
 }
 
+void forget_valid_range(struct encoding *encoding) {
+  encoding->has_valid_range = false;
+  encoding->lowest = encoding->wrap ? 0 : types[encoding->type].lowest;
+  encoding->highest = encoding->wrap ? encoding->wrap - 1 : types[encoding->type].highest;
+}
+
 bool read_encoding(struct context *ctx, const struct array *array, struct encoding *encoding) {
-  *encoding = (struct encoding){.type = array->type,
-                                .integer = array->type != NC_FLOAT && array->type != NC_DOUBLE,
-                                .lowest = types[array->type].lowest,
-                                .highest = types[array->type].highest};
-  if (array->type <= NC_INT && is_one_of(text_attribute(ctx, array, "_Unsigned"), "true")) {
-    encoding->wrap = -2 * encoding->lowest;
-    encoding->lowest = 0;
-    encoding->highest = encoding->wrap - 1;
-  }
+  *encoding = (struct encoding){.type = array->type, .integer = array->type != NC_FLOAT && array->type != NC_DOUBLE};
+  if (array->type <= NC_INT && is_one_of(text_attribute(ctx, array, "_Unsigned"), "true"))
+    encoding->wrap = -2 * types[array->type].lowest;
+  forget_valid_range(encoding);
   return read_packing(ctx, array, encoding) && read_missing_values(ctx, array, encoding) &&
          read_valid_range(ctx, array, encoding);
 }

@@ -16,6 +16,8 @@ struct encoding {
 
 bool read_encoding(struct context *ctx, const struct array *array, struct encoding *encoding);
 void add_missing_value(struct encoding *encoding, double raw);
+/* Makes all numbers of the type valid, but for the marks of missing values. */
+void forget_valid_range(struct encoding *encoding);
 
 /* A missing or invalid value becomes NaN. */
 double decode(const struct encoding *encoding, double raw);

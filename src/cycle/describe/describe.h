@@ -7,14 +7,28 @@
 #include "describe/matches.h"
 #include "describe/members.h"
 
+/* What is wrong with a member. */
+struct fault {
+  int64_t member; /* among all in the files */
+  const char *text;
+};
+
+/* The members that `Least Members` leaves out. */
+struct failures {
+  int64_t count;
+  struct fault *items;
+  int64_t *places; /* as `member_places` in `struct variable`; NULL without failures */
+};
+
 /* The same on every rank. */
 struct description {
   const struct config *config;
   const struct ensemble *ensemble;
   bool is_in_memory;
-  double time;     /* that is analysed, or NaN */
-  int64_t record;  /* that was chosen among several, or -1 */
-  int64_t control; /* the control member, or -1 */
+  double time;              /* that is analysed, or NaN */
+  int64_t record;           /* that was chosen among several, or -1 */
+  int64_t control;          /* the control member, or -1 */
+  struct failures failures; /* The ensemble has only the other members. */
 
   struct vertical_plan vertical;
   struct states states;

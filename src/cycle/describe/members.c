@@ -8,7 +8,13 @@
 
 static bool check_member_count(struct context *ctx, const struct ensemble *ensemble) {
   double expected = ensemble->config->ensemble.members;
-  if (isnan(expected) || expected == (double)ensemble->members) return true;
+  double least = ensemble->config->ensemble.least_members;
+  double found = (double)ensemble->members;
+  if (found < least)
+    return fail(ctx, "Ensemble/Least Members is %.0f, but there are only %.0f, in %s", least, found,
+                list_names(ctx, member_paths(ctx, ensemble->variables[0]->storage)));
+  if (found >= least && found < expected) return true;
+  if (isnan(expected) || expected == found) return true;
   return fail(ctx, "Ensemble/Members is %.0f, but there are %lld, in %s", expected, (long long)ensemble->members,
               list_names(ctx, member_paths(ctx, ensemble->variables[0]->storage)));
 }

@@ -7,7 +7,11 @@ static bool check_variable_names(struct context *ctx, const struct ensemble *ens
   const struct config *config = ensemble->config;
   for (int64_t v = 0; v < config->variable_names.names.count; v++) {
     const struct variable_config *own = &config->variables[v];
-    if (own->is_preset || known_variable(ensemble, own->name)) continue;
+    const struct variable *known = known_variable(ensemble, own->name);
+    if (!own->is_preset && known && known->use != ANALYSED && !isnan(own->largest_increment))
+      return fail(ctx, "%s limits only a variable that is in Ensemble/Variables",
+                  variable_key(ctx, own->name, "Largest Increment"));
+    if (own->is_preset || known) continue;
     bool is_in_files =
         first_present(ctx, &ensemble->files, own->name) || first_present(ctx, &ensemble->grid_files, own->name);
     if (own->units && is_in_files) continue;

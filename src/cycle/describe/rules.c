@@ -51,7 +51,8 @@ static bool find_own_rule(struct context *ctx, struct scope *scope, const struct
   if (!setting->texts.count) return true;
   if (!find_formula(ctx, scope, setting, &quantity)) return false;
   if (!quantity)
-    return setting->is_preset || fail(ctx, "%s needs %s, which the ensemble's files lack", setting->key, scope->missing);
+    return setting->is_preset ||
+           fail(ctx, "%s needs %s, which the ensemble's files lack", setting->key, scope->missing);
   add_rule(ctx, rules, (struct rule){variable, quantity});
   return check_levels(ctx, setting->key, variable, quantity);
 }
@@ -81,7 +82,7 @@ bool find_repairs(struct context *ctx, struct ensemble *ensemble, struct repairs
     if (!find_follower(ctx, ensemble, own->name, &own->in_proportion_to, true, &repairs->followers)) return false;
   }
 
-  for (int64_t v = 0; v < ensemble->analysed_count; v++) {
+  for (int64_t v = 0; v < field_count(ensemble); v++) {
     const struct variable *variable = ensemble->variables[v];
     const struct variable_config *own = config_of_variable(config, variable->name);
     if (!find_own_rule(ctx, &ensemble->scope, variable, &own->in_proportion_to, &repairs->ratios)) return false;
@@ -103,7 +104,7 @@ static struct quantity *find_freezing_point(struct context *ctx, struct scope *s
 
 struct rules find_freezing_points(struct context *ctx, struct ensemble *ensemble) {
   struct rules rules = {0};
-  for (int64_t v = 0; v < ensemble->analysed_count; v++) {
+  for (int64_t v = 0; v < field_count(ensemble); v++) {
     const struct variable *variable = ensemble->variables[v];
     bool has_own_bound = isfinite(config_of_variable(ensemble->config, variable->name)->lower_bound);
     const struct quantity *quantity = has_own_bound ? NULL : find_freezing_point(ctx, &ensemble->scope, variable);

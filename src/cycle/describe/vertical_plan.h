@@ -5,10 +5,10 @@
 #include "describe/observables.h"
 
 struct vertical_plan {
-  bool localizes;                     /* Each level of a column is a point, and observations are tapered between them. */
-  bool uses_gain_form;                /* Each column is a point, and its levels are localized by modes. */
-  enum vertical axis;                 /* what the localization measures */
-  enum vertical_scale stated_scale;   /* of that */
+  bool localizes;                   /* Each level of a column is a point, and observations are tapered between them. */
+  bool uses_gain_form;              /* Each column is a point, and its levels are localized by modes. */
+  enum vertical axis;               /* what the localization measures */
+  enum vertical_scale stated_scale; /* of that */
   const struct observable *reference; /* the first variable with levels, or NULL */
   struct quantity *surface;           /* on the axis; NULL where it is unknown */
 };
@@ -26,7 +26,7 @@ bool check_axis(struct context *ctx, const struct variable *variable);
 
 /* Whether the filter updates a variable. */
 static inline bool is_updated(const struct variable *variable) {
-  return variable->use == ANALYSED || variable->use == CARRIED;
+  return variable->grid && (variable->use == ANALYSED || variable->use == CARRIED);
 }
 
 #endif

@@ -34,6 +34,7 @@ bool needs_all_points(const struct config *config) {
 struct sizes {
   double variables; /* the bytes of all that are read */
   double states;    /* of those that the filter updates */
+  double limited;   /* of those whose forecast is kept for their Largest Increment */
   double statics, largest_variable;
   double sites, all_sites, own_predictions;
   double members, columns; /* of predictions */
@@ -68,6 +69,7 @@ static struct sizes find_sizes(struct context *ctx, const struct description *de
     double bytes = variable->use == UNUSED ? 0 : bytes_of(division, variable, variable->grid);
     sizes.variables += bytes;
     sizes.states += is_updated(variable) ? bytes : 0;
+    sizes.limited += isnan(config_of_variable(description->config, variable->name)->largest_increment) ? 0 : bytes;
     sizes.largest_variable = fmax(sizes.largest_variable, bytes);
   }
   for (int64_t v = 0; description->statics && v < description->statics->analysed_count; v++)
@@ -103,7 +105,7 @@ static double whole_ensemble(const struct description *description, const struct
   double rules = (double)(repairs->followers.count + repairs->conditions.count) * sizes->largest_variable;
   double other_times = config->observations.time_matching == AT_ANALYSED_TIME ? 0 : sizes->variables;
   double later_forecast = config->impact.is_wanted ? sizes->states : 0;
-  return sizes->variables + 2 * sizes->statics + moments +
+  return sizes->variables + sizes->limited + 2 * sizes->statics + moments +
          fmax(other_times, fmin(rules, sizes->variables) + later_forecast);
 }
 

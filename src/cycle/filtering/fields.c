@@ -15,12 +15,18 @@ static bool add_field(struct context *ctx, kairos_fields *fields, const char *na
   return library_ok(ctx, kairos_fields_set_points(fields, name, first_point, layers * field->count));
 }
 
-bool open_fields(struct context *ctx, const struct description *description, int64_t count,
-                 const struct store *const *stores, int64_t piece, const int64_t *first_points, struct fields **result) {
+static struct fields *new_fields(struct context *ctx, int64_t count) {
   struct fields *fields = allocate(ctx, 1, sizeof *fields);
   fields->stores = allocate(ctx, count, sizeof(struct store *));
   fields->pieces = allocate(ctx, count, sizeof *fields->pieces);
   close_later(ctx, destroy_fields, fields);
+  return fields;
+}
+
+bool open_fields(struct context *ctx, const struct description *description, int64_t count,
+                 const struct store *const *stores, int64_t piece, const int64_t *first_points,
+                 struct fields **result) {
+  struct fields *fields = new_fields(ctx, count);
   *result = fields;
 
   bool ok = library_ok(ctx, kairos_fields_create(&fields->handle));
@@ -29,9 +35,25 @@ bool open_fields(struct context *ctx, const struct description *description, int
     const struct store *store = stores[fields->count];
     struct field *field = &fields->pieces[fields->count];
     fields->stores[fields->count] = store;
-    *field = first_points ? open_piece(ctx, store, piece) : (struct field){.levels = store->levels, .element = store->element};
+    *field = first_points ? open_piece(ctx, store, piece)
+                          : (struct field){.levels = store->levels, .element = store->element};
     ok = add_field(ctx, fields->handle, state->variable->name, description->states.sets[state->set].layers,
                    first_points ? first_points[state->set] : 0, field);
+  }
+  return agree(ctx, ok);
+}
+
+bool open_parameter_fields(struct context *ctx, const struct ensemble *ensemble, const struct store *const *stores,
+                           struct fields **result) {
+  struct fields *fields = new_fields(ctx, ensemble->parameter_count);
+  *result = fields;
+
+  bool ok = library_ok(ctx, kairos_fields_create(&fields->handle));
+  for (; ok && fields->count < ensemble->parameter_count; fields->count++) {
+    int64_t v = field_count(ensemble) + fields->count;
+    fields->stores[fields->count] = stores[v];
+    fields->pieces[fields->count] = open_piece(ctx, stores[v], 0);
+    ok = add_field(ctx, fields->handle, ensemble->variables[v]->name, 1, 0, &fields->pieces[fields->count]);
   }
   return agree(ctx, ok);
 }

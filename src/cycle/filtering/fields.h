@@ -16,6 +16,9 @@ struct fields {
  * points where its piece begins among the filter's points. Without it the fields have no points at all. */
 bool open_fields(struct context *ctx, const struct description *description, int64_t count,
                  const struct store *const *stores, int64_t piece, const int64_t *first_points, struct fields **fields);
+/* Collective: the same for the global parameters, on a filter's only point. `stores` are by variable. */
+bool open_parameter_fields(struct context *ctx, const struct ensemble *ensemble, const struct store *const *stores,
+                           struct fields **fields);
 void save_fields(struct context *ctx, const struct fields *fields);
 void close_fields(struct fields *fields);
 

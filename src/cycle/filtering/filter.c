@@ -80,7 +80,7 @@ static int hand_out_predictions(void *context, int64_t first, int64_t count, dou
   for (int64_t done = 0; done < count; done += BUFFERED_ROWS) {
     int64_t together = smaller(BUFFERED_ROWS, count - done);
     const double *rows = view_block(filter->rows, (first + done) * row_bytes, together * row_bytes, filter->buffer);
-    for (int64_t column = 0; column < filter->columns; column++)
+    for (int64_t column = 0; column < filter->wanted_columns; column++)
       for (int64_t i = 0; i < together; i++) predicted[column * count + done + i] = rows[i * filter->columns + column];
   }
   return 0;
@@ -97,8 +97,13 @@ bool open_filter(struct context *ctx, const struct description *description, con
                  const kairos_parameters *settings, int64_t point_count, const double *coordinates,
                  const struct observed *observed, struct filter **result) {
   struct filter *filter = allocate(ctx, 1, sizeof *filter);
-  *filter =
-      (struct filter){NULL, description, forecast, observed, .rows = observed->rows, .columns = observed->columns};
+  *filter = (struct filter){NULL,
+                            description,
+                            forecast,
+                            observed,
+                            .rows = observed->rows,
+                            .columns = observed->columns,
+                            .wanted_columns = observed->columns};
   filter->buffer = allocate(ctx, BUFFERED_ROWS * observed->columns, sizeof(double));
   list_values(ctx, filter);
   close_later(ctx, destroy_filter, filter);
@@ -146,5 +151,6 @@ bool run_filter(struct context *ctx, const struct filter *filter, const kairos_f
 bool give_analysis_predictions(struct context *ctx, struct filter *filter, const struct block *rows) {
   filter->rows = rows;
   filter->columns = filter->description->ensemble->members;
+  filter->wanted_columns = filter->columns;
   return WITH_FILTER(ctx, kairos_set_analysis_predictions(filter->handle, NULL, 0));
 }

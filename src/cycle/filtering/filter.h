@@ -28,6 +28,7 @@ struct filter {
   double *values, *variances;
   const struct block *rows; /* that the predictor hands out, with `columns` in each */
   int64_t columns;
+  int64_t wanted_columns; /* It hands out only the first so many. */
   double *buffer;
 };
 

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "forecast/failures.h"
 #include "forecast/land.h"
 #include "forecast/masking.h"
 #include "forecast/soundness.h"
@@ -41,6 +42,21 @@ static bool check_settings(struct context *ctx, const struct config *config, str
 
 /* ---- The members ---- */
 
+static bool masks_depend_on_members(const struct description *description) {
+  for (int64_t r = 0; r < description->masks.count; r++)
+    if (description->masks.items[r].quantity->by_member) return true;
+  return false;
+}
+
+/* All masks are found before any is applied, since one may draw on a variable that another masks. */
+static bool hide_land(struct context *ctx, const struct description *description, struct forecast *forecast) {
+  evaluate_masks(ctx, description, &forecast->values, forecast->masks);
+  if (!find_land(ctx, description, &forecast->values, forecast->masks)) return false;
+  for (int64_t v = 0; v < description->ensemble->variable_count; v++)
+    if (forecast->masks[v]) apply_mask(ctx, forecast->masks[v], forecast->values.stores[v]);
+  return true;
+}
+
 static bool read_members(struct context *ctx, const struct description *description, struct forecast *forecast) {
   const struct ensemble *ensemble = description->ensemble;
   const struct store **stores = forecast->values.stores;
@@ -51,11 +67,14 @@ static bool read_members(struct context *ctx, const struct description *descript
   if (!read_ensemble(ctx, ensemble, stores)) return false;
   if (!agree(ctx, check_scratch(ctx, forecast->values.division->scratch))) return false;
 
-  /* All masks are found before any is applied, since one may draw on a variable that another masks. */
-  evaluate_masks(ctx, description, &forecast->values, forecast->masks);
-  if (!find_land(ctx, description, &forecast->values, forecast->masks)) return false;
-  for (int64_t v = 0; v < ensemble->variable_count; v++)
-    if (forecast->masks[v]) apply_mask(ctx, forecast->masks[v], stores[v]);
+  /* A mask may draw on the members' mean, which one member's missing values would spoil. */
+  struct failures *failures = &forecast->failures;
+  if (masks_depend_on_members(description) && !find_failures(ctx, description, &forecast->values, ALSO_MASKS, failures))
+    return false;
+  if (!failures->count && !hide_land(ctx, description, forecast)) return false;
+  if (!find_failures(ctx, description, &forecast->values, ALSO_VALUES, failures)) return false;
+
+  for (int64_t v = 0; failures->count && v < ensemble->variable_count; v++) release_store(stores[v]);
   return true;
 }
 
@@ -63,7 +82,7 @@ static bool read_members(struct context *ctx, const struct description *descript
 static int64_t first_lost_cell(struct context *ctx, const struct store *mean) {
   const struct grid *grid = mean->grid;
   int64_t lost = -1;
-  if (grid->kind == REGULAR || grid->tree.count == grid->cells) return lost;
+  if (!grid || grid->kind == REGULAR || grid->tree.count == grid->cells) return lost;
   for (int64_t piece = 0; piece < mean->pieces && lost < 0; piece++) {
     struct field field = open_piece(ctx, mean, piece);
     for (int64_t cell = field.first; cell < field.first + field.count && lost < 0; cell++)
@@ -105,7 +124,7 @@ static bool survey_variable(struct context *ctx, const struct description *descr
   struct variable_forecast *own = &forecast->variables[variable->index];
   own->limits = limits_of_variable(config, variable, range);
   own->spread = survey.spread;
-  if (is_updated(variable))
+  if (is_updated(variable) || is_global_parameter(variable))
     own->mean = survey.mean;
   else
     release_store(survey.mean);
@@ -117,7 +136,7 @@ static bool check_variables(struct context *ctx, const struct description *descr
   for (int64_t v = 0; v < description->ensemble->variable_count; v++) {
     const struct variable *variable = description->ensemble->variables[v];
     forecast->variables[v].limits = variable->physics;
-    if (is_field_of_members(variable) && !survey_variable(ctx, description, variable, forecast)) return false;
+    if (is_surveyed(variable) && !survey_variable(ctx, description, variable, forecast)) return false;
   }
   return true;
 }
@@ -149,7 +168,7 @@ static bool read_statics(struct context *ctx, const struct description *descript
 static bool read_centers(struct context *ctx, const struct ensemble *ensemble, struct forecast *forecast) {
   struct file_list files = {0};
   if (!agree(ctx, open_files(ctx, ensemble, &ensemble->config->ensemble.center_files, &files))) return false;
-  for (int64_t v = 0; files.count && v < ensemble->analysed_count; v++) {
+  for (int64_t v = 0; files.count && v < field_count(ensemble); v++) {
     const struct store **center = &forecast->variables[v].center;
     if (!agree(ctx, read_center(ctx, ensemble, forecast->values.division, &files, ensemble->variables[v], center)))
       return false;
@@ -229,6 +248,7 @@ bool read_forecast(struct context *ctx, const struct description *description, c
 
   begin_phase(ctx, "reading the ensemble");
   if (!read_members(ctx, description, forecast)) return false;
+  if (forecast->failures.count) return true;
   if (!check_variables(ctx, description, forecast)) return false;
   if (!read_statics(ctx, description, forecast)) return false;
   if (!read_centers(ctx, ensemble, forecast)) return false;

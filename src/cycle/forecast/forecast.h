@@ -30,6 +30,8 @@ struct forecast {
   const struct adaptive_cutoff *cutoff; /* likewise */
   struct bias_models biases;            /* that earlier cycles have learnt */
 
+  struct failures
+      failures; /* If there are any, this forecast holds nothing else, and must be read again without them. */
   struct filter_settings settings;
   int64_t seed; /* It differs from cycle to cycle, as the members do. */
 };

@@ -7,12 +7,22 @@
 
 #include "state/files/storage.h"
 
-#define OVERRIDE "leave that member out, or set Ensemble/Check Members to false if it is sound"
-
-static const char *member_text(struct context *ctx, const struct variable *variable, int64_t member) {
+/* Records what is wrong with a member. Returns false. */
+PRINTF_LIKE(5)
+static bool blame(struct context *ctx, const struct variable *variable, int64_t member, struct fault *fault,
+                  const char *pattern, ...) {
+  int64_t in_files = member;
+  while (variable->member_places && variable->member_places[in_files] != member) in_files++;
   const struct storage *storage = variable->storage;
-  const char *path = storage->arrays[member / storage->slabs.extent[MEMBER] * storage->tile_count]->path;
-  return format(ctx, "%s: member %lld (counting from 1)", path, (long long)member + 1);
+  const char *path = storage->arrays[in_files / storage->slabs.extent[MEMBER] * storage->tile_count]->path;
+
+  va_list arguments;
+  va_start(arguments, pattern);
+  const char *text = format_list(ctx, pattern, arguments);
+  va_end(arguments);
+  fault->member = in_files;
+  fault->text = format(ctx, "%s: member %lld (counting from 1) %s", path, (long long)in_files + 1, text);
+  return false;
 }
 
 static const char *level_text(struct context *ctx, const struct variable *variable, int64_t level) {
@@ -27,8 +37,7 @@ static const char *level_text(struct context *ctx, const struct variable *variab
 enum { VALUES_OF_A_FULL_LEVEL = 100, FEW_VALUES = 4 };
 
 static bool check_value_counts(struct context *ctx, const struct variable *variable, const struct extremes *extremes,
-                               bool is_strict) {
-  
+                               bool is_strict, struct fault *fault) {
   int64_t *counts = allocate(ctx, variable->members, sizeof *counts);
   int64_t fullest = 0;
   for (int64_t member = 0; member < variable->members; member++) {
@@ -36,29 +45,27 @@ static bool check_value_counts(struct context *ctx, const struct variable *varia
       counts[member] += extremes[level * variable->members + member].count;
     fullest = larger(fullest, counts[member]);
   }
-  if (!fullest) warn(ctx, "%s is masked everywhere", variable->name);
 
   for (int64_t member = 0; fullest && member < variable->members; member++) {
     if (!counts[member])
-      return fail(ctx, "%s has no value of %s anywhere, while others have", member_text(ctx, variable, member),
-                  variable->name);
+      return blame(ctx, variable, member, fault, "has no value of %s anywhere, while others have", variable->name);
     if (is_strict && fullest - counts[member] > FEW_VALUES &&
         (double)counts[member] < LEAST_SHARE_OF_VALUES * (double)fullest)
-      return fail(ctx, "%s has only %lld values of %s, while another has %lld; " OVERRIDE,
-                  member_text(ctx, variable, member), (long long)counts[member], variable->name, (long long)fullest);
+      return blame(ctx, variable, member, fault, "has only %lld values of %s, while another has %lld",
+                   (long long)counts[member], variable->name, (long long)fullest);
   }
   release(counts);
   return true;
 }
 
 static bool check_blank_level(struct context *ctx, const struct variable *variable, int64_t level,
-                              const struct extremes *by_member) {
+                              const struct extremes *by_member, struct fault *fault) {
   int64_t members = variable->members;
   if (joined_extremes(by_member, members).count < VALUES_OF_A_FULL_LEVEL * (members - 1)) return true;
   for (int64_t member = 0; member < members; member++)
     if (!by_member[member].count)
-      return fail(ctx, "%s has no value of %s%s, while others have; " OVERRIDE, member_text(ctx, variable, member),
-                  variable->name, level_text(ctx, variable, level));
+      return blame(ctx, variable, member, fault, "has no value of %s%s, while others have", variable->name,
+                   level_text(ctx, variable, level));
   return true;
 }
 
@@ -141,7 +148,7 @@ static double sound_excursion(struct context *ctx, const struct extremes *by_mem
 }
 
 static bool check_blow_up(struct context *ctx, const struct variable *variable, int64_t level,
-                          const struct extremes *by_member) {
+                          const struct extremes *by_member, struct fault *fault) {
   enum { TIMES_A_SOUND_EXCURSION = 3 };
   int64_t members = variable->members;
   struct extremes usual = usual_range(ctx, by_member, members);
@@ -152,21 +159,37 @@ static bool check_blow_up(struct context *ctx, const struct variable *variable, 
     double excursion = excursion_of(own, usual);
     if (!(excursion > fmax(least_tolerance, tolerance_of(variable, usual, own)))) continue;
     bool is_above = excursion == own.greatest - usual.greatest;
-    return fail(ctx, "%s has blown up: %s reaches %g%s, while most members stay between %g and %g; " OVERRIDE,
-                member_text(ctx, variable, member), variable->name, is_above ? own.greatest : own.least,
-                level_text(ctx, variable, level), usual.least, usual.greatest);
+    return blame(ctx, variable, member, fault,
+                 "has blown up: %s reaches %g%s, while most members stay between %g and %g", variable->name,
+                 is_above ? own.greatest : own.least, level_text(ctx, variable, level), usual.least, usual.greatest);
+  }
+  return true;
+}
+
+bool are_members_sound(struct context *ctx, const struct variable *variable, const struct extremes *extremes,
+                       enum rigor rigor, struct fault *fault) {
+  if (variable->members == 1) rigor = ONLY_EMPTY_MEMBERS;
+  if (!check_value_counts(ctx, variable, extremes, rigor >= ALSO_MASKS, fault)) return false;
+  for (int64_t level = 0; level < state_levels(variable); level++) {
+    const struct extremes *by_member = extremes + level * variable->members;
+    if (rigor >= ALSO_MASKS && !check_blank_level(ctx, variable, level, by_member, fault)) return false;
+    if (rigor >= ALSO_VALUES && !check_blow_up(ctx, variable, level, by_member, fault)) return false;
   }
   return true;
 }
 
 bool check_members(struct context *ctx, const struct config *config, const struct variable *variable,
                    const struct extremes *extremes) {
-  bool is_strict = config->ensemble.checks_members && variable->members > 1;
-  if (!check_value_counts(ctx, variable, extremes, is_strict)) return false;
-  for (int64_t level = 0; is_strict && level < state_levels(variable); level++) {
-    const struct extremes *by_member = extremes + level * variable->members;
-    if (!check_blank_level(ctx, variable, level, by_member) || !check_blow_up(ctx, variable, level, by_member))
-      return false;
-  }
-  return true;
+  if (!joined_extremes(extremes, state_levels(variable) * variable->members).count)
+    warn(ctx, "%s is masked everywhere", variable->name);
+
+  struct fault fault;
+  if (are_members_sound(ctx, variable, extremes, config->ensemble.checks_members ? ALSO_VALUES : ONLY_EMPTY_MEMBERS,
+                        &fault))
+    return true;
+  if (!are_members_sound(ctx, variable, extremes, ONLY_EMPTY_MEMBERS, &fault)) return fail(ctx, "%s", fault.text);
+  return fail(ctx,
+              "%s; leave that member out, as Ensemble/Least Members does, or set Ensemble/Check Members to false if it "
+              "is sound",
+              fault.text);
 }

@@ -26,7 +26,8 @@ static int bytes_from(const struct gathering *gathering, const struct slab *slab
 static void pack(const struct gathering *gathering, const struct slab *slab, int writer, char *packed) {
   const struct store *store = gathering->store;
   for (struct run run = {0}; next_long_run(slab, store->grid->shape[1], store->share, &run);) {
-    get_row(store, writer * gathering->members + run.member, run.level, (struct cell_range){run.cell, run.length}, packed);
+    get_row(store, writer * gathering->members + run.member, run.level, (struct cell_range){run.cell, run.length},
+            packed);
     packed += run.length * gathering->size;
   }
 }
@@ -67,9 +68,29 @@ static const char *send_to_writers(struct context *ctx, const struct gathering *
   return gathering->incoming;
 }
 
+/* Every rank has all of a store without a grid, so nothing is sent. */
+static void write_own_numbers(struct context *ctx, const struct store *store, const struct slabs *slabs,
+                              slab_writer write, void *destination) {
+  size_t size = element_size(store->element);
+  char *values = allocate(ctx, largest_slab(slabs), size);
+  struct slab slab;
+  for (int64_t s = 0; get_slab(slabs, 0, 1, s, &slab); s++) {
+    for (struct run run = {0}; next_run(&slab, 1, 0, 1, &run);)
+      get_row(store, ctx->rank * slabs->extent[MEMBER] + run.member, run.level, store->share,
+              values + run.offset * size);
+    write(ctx, destination, &slab, &(struct field){.element = store->element, .data = values});
+  }
+  release(values);
+}
+
 void gather_store(struct context *ctx, const struct store *store, const struct slabs *slabs, int writers,
                   slab_writer write, void *destination) {
   bool writes = ctx->rank < writers;
+  if (!store->grid) {
+    if (writes) write_own_numbers(ctx, store, slabs, write, destination);
+    return;
+  }
+
   int64_t room = largest_slab(slabs);
   struct gathering gathering = {store, writers, slabs->extent[MEMBER], element_size(store->element)};
   gathering.outgoing = allocate(ctx, room * writers, gathering.size);

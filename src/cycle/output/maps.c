@@ -17,10 +17,11 @@ const char *axis_name(const struct grid *grid, int axis) {
 
 struct layout map_layout(const struct store *store, struct array *shape) {
   struct layout layout = NO_LAYOUT;
-  int64_t extents[ROLES] = {store->members, store->levels, store->grid->shape[0], store->grid->shape[1]};
+  const struct grid *grid = store->grid;
+  int64_t extents[ROLES] = {store->members, store->levels, grid ? grid->shape[0] : 1, grid ? grid->shape[1] : 1};
   *shape = (struct array){0};
   for (int role = 0; role < ROLES; role++) {
-    if (role < ROW ? extents[role] == 1 : !store->grid->dimensions[role - ROW]) continue;
+    if (role < ROW ? extents[role] == 1 : !grid || !grid->dimensions[role - ROW]) continue;
     layout.place[role] = shape->rank;
     shape->lengths[shape->rank++] = extents[role];
   }
@@ -47,7 +48,7 @@ static void add_grid(struct context *ctx, struct product *product, struct map *m
 struct map begin_map(struct context *ctx, struct product *product, int parent, const struct variable *variable) {
   struct map map = {variable->grid, {-1, -1, -1, -1}, state_levels(variable), -1};
   enter_group(ctx, product, parent, map_name(ctx, variable));
-  add_grid(ctx, product, &map);
+  if (map.grid) add_grid(ctx, product, &map);
   if (state_levels(variable) == 1) return map;
   map.dimensions[LEVEL] = add_dimension(ctx, product, "level", state_levels(variable));
   if (!variable->axis.values || variable->copies > 1) return map;
@@ -69,15 +70,15 @@ struct map_array add_map(struct context *ctx, struct product *product, struct ma
   if (store->levels > 1 && store->levels != map->levels && map->layer < 0)
     map->layer = add_dimension(ctx, product, "layer", store->levels);
   if (store->members > 1) map->dimensions[MEMBER] = add_dimension(ctx, product, "member", store->members);
-  
-int dimensions[ROLES];
- for (int d = 0; d < shape.rank; d++)
+
+  int dimensions[ROLES];
+  for (int d = 0; d < shape.rank; d++)
     dimensions[d] =
         d == layout.place[LEVEL] && store->levels != map->levels ? map->layer : map->dimensions[role_of(&layout, d)];
-  
-nc_type type = store->element == KAIROS_FLOAT ? NC_FLOAT : NC_DOUBLE;
-int id = add_array(ctx, product, name, type, shape.rank, dimensions, meaning, units);
-  if (map->grid->kind != REGULAR)
+
+  nc_type type = store->element == KAIROS_FLOAT ? NC_FLOAT : NC_DOUBLE;
+  int id = add_array(ctx, product, name, type, shape.rank, dimensions, meaning, units);
+  if (map->grid && map->grid->kind != REGULAR)
     add_text(ctx, product, id, "coordinates", format(ctx, "%s %s", axis_name(map->grid, 0), axis_name(map->grid, 1)));
   return (struct map_array){product, product->group, id};
 }

@@ -115,7 +115,7 @@ static void warn_of_repacking(struct context *ctx, const struct batch *batch) {
   for (int64_t i = 0; i < batch->count * holders; i++) counts[i / holders] += batch->is_repacked[i];
   sum_over_ranks(ctx, counts, batch->count);
   for (int64_t v = 0; v < batch->count; v++)
-    if (counts[v])
+    if (counts[v] && !batch->variables[v]->holds_increments)
       warn(ctx,
            "the analysis of %s goes beyond its packed range, so it has a new scale_factor and add_offset in %lld of "
            "%lld files",

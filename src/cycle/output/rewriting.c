@@ -10,6 +10,7 @@
 
 /* Where the analysis is masked, the array keeps what it had. */
 static double new_raw(const struct rewriting *rewriting, double raw, double value) {
+  if (isnan(value) && rewriting->source->holds_increments && !isnan(decode(&rewriting->before, raw))) value = 0;
   if (isnan(value)) {
     value = rewriting->is_repacked ? decode(&rewriting->before, raw) : NAN; /* land that only a mask marks */
     if (isnan(value)) return raw;
@@ -17,7 +18,8 @@ static double new_raw(const struct rewriting *rewriting, double raw, double valu
   return encode_within(&rewriting->after, value, rewriting->source->lower, rewriting->source->upper);
 }
 
-static bool rewrite_any(struct context *ctx, const struct rewriting *rewriting, const struct slab *slab, const struct field *values) {
+static bool rewrite_any(struct context *ctx, const struct rewriting *rewriting, const struct slab *slab,
+                        const struct field *values) {
   const struct array *array = rewriting->array;
   if (values->element == KAIROS_DOUBLE && are_their_own_raw(&rewriting->after, slab->size, values->data))
     return write_doubles(ctx, array, slab->file_start, slab->file_count, values->data);
@@ -31,7 +33,8 @@ static bool rewrite_any(struct context *ctx, const struct rewriting *rewriting, 
 }
 
 /* Most fields are floats that are stored as they are, apart from their land. */
-static bool rewrite_floats(struct context *ctx, const struct rewriting *rewriting, const struct slab *slab, const struct field *values) {
+static bool rewrite_floats(struct context *ctx, const struct rewriting *rewriting, const struct slab *slab,
+                           const struct field *values) {
   const struct array *array = rewriting->array;
   const float *analysis = values->data;
   if (are_floats_their_own_raw(&rewriting->after, slab->size, analysis))
@@ -58,6 +61,7 @@ void rewrite_slab(struct context *ctx, void *destination, const struct slab *sla
   struct rewriting *rewriting = destination;
   if (!rewriting->ok) return;
   bool are_floats = values->element == KAIROS_FLOAT && rewriting->after.type == NC_FLOAT && !rewriting->after.packed;
+  are_floats &= !rewriting->source->holds_increments;
   rewriting->ok = are_floats ? rewrite_floats(ctx, rewriting, slab, values) : rewrite_any(ctx, rewriting, slab, values);
 }
 
@@ -67,7 +71,8 @@ static bool has_other_times(const struct storage *storage) {
   return storage->time >= 0 && storage->array->lengths[storage->time] > 1;
 }
 
-/* Gives packed integers a scale and an offset that hold the analysis, where that changes the meaning of nothing else. */
+/* Gives packed integers a scale and an offset that hold the analysis, where that changes the meaning of nothing else.
+ */
 static bool fit_range(struct context *ctx, struct extremes range, struct rewriting *rewriting) {
   const struct array *array = rewriting->array;
   struct encoding *after = &rewriting->after;
@@ -76,14 +81,14 @@ static bool fit_range(struct context *ctx, struct extremes range, struct rewriti
 
   const struct attribute *scale = find_attribute(ctx, array, "scale_factor");
   bool is_packed_file = scale && array->dataset->location && rewriting->before.integer;
-  if (is_packed_file && !rewriting->before.has_valid_range && !has_other_times(rewriting->source->variable->storage) &&
+  if (is_packed_file && !rewriting->after.has_valid_range && !has_other_times(rewriting->source->variable->storage) &&
       isfinite(range.greatest - range.least)) {
     widen_packing(after, range.least, range.greatest, scale->type == NC_FLOAT);
     rewriting->is_repacked = can_encode(after, range.least) && can_encode(after, range.greatest);
   }
   return rewriting->is_repacked ||
          fail(ctx, "%s: the analysis of %s reaches %.9g, beyond the range that the file %s; set %s, or widen the range",
-              array->path, array->name, beyond, rewriting->before.has_valid_range ? "declares valid" : "can store",
+              array->path, array->name, beyond, rewriting->after.has_valid_range ? "declares valid" : "can store",
               variable_key(ctx, array->name, beyond == range.least ? "Lower Bound" : "Upper Bound"));
 }
 
@@ -108,13 +113,23 @@ static bool update_actual_range(struct context *ctx, const struct rewriting *rew
   return put_numbers(ctx, rewriting->array, "actual_range", old->type, 2, ends);
 }
 
+static bool remove_ranges(struct context *ctx, const struct array *array) {
+  static const char *const names[] = {"actual_range", "valid_range", "valid_min", "valid_max"};
+  for (int n = 0; n < LENGTH(names); n++)
+    if (find_attribute(ctx, array, names[n]) && !change_attribute(ctx, array, &(struct attribute){names[n]}))
+      return false;
+  return true;
+}
+
 static bool update_attributes(struct context *ctx, const struct rewriting *rewriting, struct extremes range) {
   const struct array *array = rewriting->array;
   if (!array->dataset->location) return true;
 
   /* A model would refuse a checksum that no longer fits, but starts without one. */
-  if (find_attribute(ctx, array, "checksum") && !change_attribute(ctx, array, &(struct attribute){"checksum"})) return false;
-  if (!update_actual_range(ctx, rewriting, range)) return false;
+  if (find_attribute(ctx, array, "checksum") && !change_attribute(ctx, array, &(struct attribute){"checksum"}))
+    return false;
+  if (!(rewriting->source->holds_increments ? remove_ranges(ctx, array) : update_actual_range(ctx, rewriting, range)))
+    return false;
   if (!rewriting->is_repacked) return true;
   nc_type type = find_attribute(ctx, array, "scale_factor")->type;
   return put_numbers(ctx, array, "scale_factor", type, 1, &rewriting->after.scale) &&
@@ -140,6 +155,7 @@ bool begin_rewriting(struct context *ctx, const struct written_variable *source,
     return fail(ctx, "%s: the input changed during the run", dataset->path);
   if (!read_encoding(ctx, rewriting->array, &rewriting->before)) return false;
   rewriting->after = rewriting->before;
+  if (source->holds_increments) forget_valid_range(&rewriting->after);
 
   struct extremes range = range_in_file(source, file);
   return fit_range(ctx, range, rewriting) && update_attributes(ctx, rewriting, range);

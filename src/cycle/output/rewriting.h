@@ -1,4 +1,5 @@
-/* Replacing the values of one array by an analysis, in the array's own packing and with its own marks of missing values. */
+/* Replacing the values of one array by an analysis, in the array's own packing and with its own marks of missing
+ * values. */
 #ifndef KAIROS_OUTPUT_REWRITING_H
 #define KAIROS_OUTPUT_REWRITING_H
 
@@ -12,6 +13,7 @@ struct written_variable {
   const struct store *store;
   const struct extremes *extremes; /* [level][member] */
   double lower, upper;             /* No value within these is rounded to one beyond them. */
+  bool holds_increments;           /* and not an analysis, so the array's ranges no longer hold, and its land is 0 */
   bool has_mask;                   /* which hides values that its files hold */
 };
 
@@ -23,7 +25,8 @@ struct rewriting {
   bool ok; /* It becomes false with the first failure to write. */
 };
 
-/* For the data set with the members of one of the variable's files. It changes the attributes that would no longer fit. */
+/* For the data set with the members of one of the variable's files. It changes the attributes that would no longer fit.
+ */
 bool begin_rewriting(struct context *ctx, const struct written_variable *source, const struct dataset *dataset,
                      int64_t file, struct rewriting *rewriting);
 

@@ -10,8 +10,6 @@
 #include "support/calendar.h"
 #include "support/ranks.h"
 
-#define SAME_TIME 1.0 /* seconds */
-
 struct timeline {
   const struct description *description;
   bool *is_observed; /* by variable */

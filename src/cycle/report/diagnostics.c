@@ -5,7 +5,6 @@
 
 #include "output/maps.h"
 #include "report/observation_table.h"
-#include "state/values/read.h"
 
 /* ---- Per type ---- */
 
@@ -68,7 +67,11 @@ static const struct {
 /* The store of one of an analysed variable's maps, or NULL if it is not wanted. The ranks and the increment are made
  * when they are written, so they have a store of their shape here. */
 static const struct store *source_of_map(const struct findings *findings, int64_t v, int map, bool with_ranks) {
-  const struct point_maps *points = &findings->analysis->maps[findings->description->states.items[v].set];
+  const struct description *description = findings->description;
+  static const struct point_maps no_points;
+  bool has_points = v < field_count(description->ensemble);
+  const struct point_maps *points =
+      has_points ? &findings->analysis->maps[description->states.items[v].set] : &no_points;
   const struct survey *survey = &findings->analysis->surveys[v];
   switch (map) {
     case MPI_RANK: return with_ranks ? points->diagnostics[0] : NULL;
@@ -132,7 +135,7 @@ static void add_variables(struct context *ctx, struct product *product, const st
     }
 }
 
-/* ---- The files ---- */
+/* ---- The file ---- */
 
 bool write_diagnostics(struct context *ctx, const struct findings *findings, const struct summary *summary,
                        bool with_ranks) {
@@ -151,26 +154,5 @@ bool write_diagnostics(struct context *ctx, const struct findings *findings, con
   add_observation_table(ctx, product, findings, summary->impacts);
   add_types(ctx, product, summary->types, summary);
   add_variables(ctx, product, findings, with_ranks);
-  return end_product(ctx, product);
-}
-
-bool write_increments(struct context *ctx, const struct findings *findings) {
-  const struct ensemble *ensemble = findings->description->ensemble;
-  const struct store *const *stores = findings->forecast->values.stores;
-  struct product *product =
-      begin_product(ctx, findings->forecast->settings.in_effect, &findings->files->staging, INCREMENTS_FILE);
-  struct map_array *arrays = allocate(ctx, ensemble->variable_count, sizeof *arrays);
-  for (int64_t v = 0; v < ensemble->variable_count; v++) {
-    const struct variable *variable = ensemble->variables[v];
-    if (variable->use < FOLLOWER) continue;
-    struct map map = begin_map(ctx, product, product->file, variable);
-    arrays[v] = add_map(ctx, product, &map, "increment", stores[v], "analysis less forecast", variable->units);
-  }
-
-  for (int64_t v = 0; v < ensemble->variable_count; v++) {
-    if (ensemble->variables[v]->use < FOLLOWER) continue;
-    if (!agree(ctx, subtract_members(ctx, ensemble->variables[v], stores[v]))) return false;
-    put_map(ctx, arrays[v], stores[v]);
-  }
   return end_product(ctx, product);
 }

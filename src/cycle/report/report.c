@@ -1,10 +1,11 @@
 /* The steps of the report. */
 #include "report/report.h"
 
-#include "output/members.h"
 #include "report/diagnostics.h"
 #include "report/feedback.h"
 #include "report/guards.h"
+#include "report/increments.h"
+#include "report/member_files.h"
 #include "report/summary_file.h"
 
 bool heed_warnings(struct context *ctx, bool is_strict) {
@@ -13,21 +14,9 @@ bool heed_warnings(struct context *ctx, bool is_strict) {
 }
 
 static bool write_analysis(struct context *ctx, const struct findings *findings) {
-  const struct ensemble *ensemble = findings->description->ensemble;
-  const struct forecast *forecast = findings->forecast;
-  struct written_variable *written = allocate(ctx, ensemble->variable_count, sizeof *written);
-  int64_t count = 0;
-  for (int64_t v = 0; v < ensemble->variable_count; v++) {
-    if (ensemble->variables[v]->use < FOLLOWER) continue;
-    written[count++] = (struct written_variable){.variable = ensemble->variables[v],
-                                                 .store = forecast->values.stores[v],
-                                                 .extremes = findings->analysis->surveys[v].extremes,
-                                                 .lower = forecast->variables[v].lower,
-                                                 .upper = forecast->variables[v].upper,
-                                                 .has_mask = forecast->masks[v] != NULL};
-  }
-  const struct staging *staging = findings->description->is_in_memory ? NULL : &findings->files->staging;
-  return write_members(ctx, ensemble, staging, count, written);
+  const struct description *description = findings->description;
+  const struct staging *staging = description->is_in_memory ? NULL : &findings->files->staging;
+  return write_member_files(ctx, findings, (struct member_writing){description->ensemble, staging, .is_first = true});
 }
 
 static bool write_what_is_learnt(struct context *ctx, const struct findings *findings) {
@@ -61,7 +50,7 @@ bool report(struct context *ctx, const struct findings *findings, struct report_
   if (!write_diagnostics(ctx, findings, summary, options.with_ranks)) return false;
   if (!write_feedback(ctx, findings)) return false;
   if (!write_what_is_learnt(ctx, findings)) return false;
-  if (findings->description->config->output.has_increments && !write_increments(ctx, findings)) return false;
+  if (!write_increments(ctx, findings)) return false;
   if (!write_summary_file(ctx, &findings->files->staging, summary)) return false;
 
   begin_phase(ctx, "flushing to disk");

@@ -29,7 +29,7 @@ static void count_points_of_set(struct context *ctx, const struct findings *find
   struct field observations = open_piece(ctx, store, piece);
   int64_t points = field_size(&observations);
   bool *is_wet = allocate(ctx, points, sizeof *is_wet);
-  for (int64_t v = 0; v < description->ensemble->analysed_count; v++)
+  for (int64_t v = 0; v < field_count(description->ensemble); v++)
     if (description->states.items[v].set == set)
       summary->masked_rows += mark_wet_points(ctx, findings->forecast->variables[v].mean, piece, points, is_wet);
 
@@ -125,6 +125,7 @@ void summarize(struct context *ctx, const struct findings *findings, struct summ
   summary->time = description->time;
   summary->record = description->record;
   summary->members = ensemble->members;
+  summary->failures = description->failures;
   summary->observations = findings->table->total;
   summary->types = description->matches.types.names;
   summary->directory = findings->files->staging.directory;

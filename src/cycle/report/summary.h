@@ -31,6 +31,7 @@ struct summary {
   struct change *changes; /* by variable; NULL in a dry run */
   struct offset *offsets; /* by type */
   int64_t members, observations, flags[FLAGS];
+  struct failures failures; /* The members do not count these. */
   struct names variables, followers, types;
   int64_t points, unobserved_points, masked_rows; /* a point that is wholly masked counts as neither */
   double *statistics[TYPE_STATISTICS];            /* by type */

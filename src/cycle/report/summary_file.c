@@ -52,6 +52,15 @@ static void put_summary(struct json *json, const struct summary *summary) {
   put_json_text(json, "model", summary->model);
   put_json_text(json, "time", isnan(summary->time) ? NULL : time_text(json->ctx, summary->time));
   put_json_number(json, "members", (double)summary->members);
+  begin_list(json, "failed_members");
+  for (int64_t f = 0; f < summary->failures.count; f++) {
+    begin_object(json, NULL);
+    put_json_number(json, "member", (double)summary->failures.items[f].member + 1);
+    put_json_text(json, "reason", summary->failures.items[f].text);
+    end_object(json);
+  }
+  end_list(json);
+
   put_json_number(json, "points", (double)summary->points);
   put_json_number(json, "unobserved_points", (double)summary->unobserved_points);
   put_json_number(json, "observations", (double)summary->observations);

@@ -14,7 +14,8 @@ static void add_mean(struct context *ctx, const struct store *members, double fa
     double *sums = to.data;
     int64_t size = field_size(&to);
     for (int64_t member = 0; member < from.members; member++)
-      for (int64_t i = 0; i < size; i++) sums[i] += factor / (double)from.members * field_value(&from, member * size + i);
+      for (int64_t i = 0; i < size; i++)
+        sums[i] += factor / (double)from.members * field_value(&from, member * size + i);
     save_piece(ctx, sum, &to);
     close_piece(sum, &to);
     close_piece(members, &from);
@@ -42,18 +43,18 @@ static void weigh(struct context *ctx, double weight, const struct store *foreca
 }
 
 /* Adds a multiple of the files' mean to the sensitivity. The members go to `*kept`, unless that is NULL. */
-static bool add_files(struct context *ctx, const struct ensemble *ensemble, const struct member_files *files, double factor,
-                      const struct store *const *sums, const struct store ***kept) {
+static bool add_files(struct context *ctx, const struct ensemble *ensemble, const struct member_files *files,
+                      double factor, const struct store *const *sums, const struct store ***kept) {
   const struct ensemble *other;
   const struct store **stores;
-  if (!agree(ctx, open_other_ensemble(ctx, ensemble, files, ensemble->analysed_count, ensemble->variables, &other)))
+  if (!agree(ctx, open_other_ensemble(ctx, ensemble, files, field_count(ensemble), ensemble->variables, &other)))
     return false;
   if (kept && other->members != ensemble->members)
     return fail(ctx, "%s has %lld members, but the ensemble has %lld", files->key, (long long)other->members,
                 (long long)ensemble->members);
   if (!read_other_ensemble(ctx, other, sums[0]->division, ensemble->variables, &stores)) return false;
 
-  for (int64_t v = 0; v < ensemble->analysed_count; v++) {
+  for (int64_t v = 0; v < field_count(ensemble); v++) {
     add_mean(ctx, stores[v], factor, sums[v]);
     if (!kept) release_store(stores[v]);
   }
@@ -65,8 +66,8 @@ bool read_impact_inputs(struct context *ctx, const struct description *descripti
                         struct impact_inputs *inputs) {
   const struct ensemble *ensemble = description->ensemble;
   const struct impact_config *config = &description->config->impact;
-  const struct store **sums = allocate(ctx, ensemble->analysed_count, sizeof(struct store *));
-  for (int64_t v = 0; v < ensemble->analysed_count; v++) {
+  const struct store **sums = allocate(ctx, field_count(ensemble), sizeof(struct store *));
+  for (int64_t v = 0; v < field_count(ensemble); v++) {
     const struct variable *variable = ensemble->variables[v];
     sums[v] = new_store(ctx, forecast->values.division, variable->grid, 1, state_levels(variable), KAIROS_DOUBLE);
   }
@@ -75,7 +76,7 @@ bool read_impact_inputs(struct context *ctx, const struct description *descripti
   if (!add_files(ctx, ensemble, &config->verification, -2, sums, NULL)) return false;
   if (!add_files(ctx, ensemble, &config->reference, 1, sums, NULL)) return false;
   if (!add_files(ctx, ensemble, &config->forecast, 1, sums, &inputs->forecast)) return false;
-  for (int64_t v = 0; v < ensemble->analysed_count; v++) {
+  for (int64_t v = 0; v < field_count(ensemble); v++) {
     double weight = config_of_variable(description->config, ensemble->variables[v]->name)->impact_weight;
     weigh(ctx, weight, forecast->variables[v].mean, sums[v]);
   }
@@ -85,7 +86,7 @@ bool read_impact_inputs(struct context *ctx, const struct description *descripti
 bool add_impacts(struct context *ctx, const struct impact_inputs *inputs, const struct filter *filter, int64_t piece,
                  const int64_t *first_points, double *impacts) {
   const struct description *description = filter->description;
-  int64_t count = description->ensemble->analysed_count;
+  int64_t count = field_count(description->ensemble);
   struct fields *forecast;
   struct fields *sensitivity;
   if (!open_fields(ctx, description, count, inputs->forecast, piece, first_points, &forecast)) return false;

@@ -17,7 +17,7 @@ static bool recenter_piece(struct context *ctx, const struct description *descri
 
   struct fields *members;
   struct fields *centers;
-  int64_t count = ensemble->analysed_count;
+  int64_t count = field_count(ensemble);
   if (!open_fields(ctx, description, count, forecast->values.stores, piece, points.firsts, &members)) return false;
   if (!open_fields(ctx, description, count, center_stores, piece, points.firsts, &centers)) return false;
   if (!WITH_FILTER(ctx, kairos_recenter(filter->handle, ensemble->members, members->handle, centers->handle)))
@@ -32,7 +32,7 @@ static bool recenter_piece(struct context *ctx, const struct description *descri
 }
 
 bool recenter(struct context *ctx, const struct description *description, const struct forecast *forecast) {
-  int64_t count = description->ensemble->analysed_count;
+  int64_t count = field_count(description->ensemble);
   const struct store **centers = allocate(ctx, count, sizeof(struct store *));
   for (int64_t v = 0; v < count; v++) centers[v] = forecast->variables[v].center;
   for (int64_t piece = 0; piece < forecast->values.division->pieces; piece++)

@@ -6,6 +6,8 @@
 #include "predict/interpolation.h"
 #include "support/ranks.h"
 #include "update/bias_learning.h"
+#include "update/largest_increment.h"
+#include "update/parameters.h"
 #include "update/recenter.h"
 #include "update/repair.h"
 
@@ -125,6 +127,38 @@ static struct survey *survey_written(struct context *ctx, const struct descripti
   return surveys;
 }
 
+/* ---- The steps ---- */
+
+static bool analyse_state(struct context *ctx, const struct description *description, const struct forecast *forecast,
+                          const struct selection *selection, struct pieces_outcome *outcome) {
+  const struct store **limited = keep_limited_forecasts(ctx, description, forecast);
+  if (!analyse_parameters(ctx, description, forecast, &selection->observed)) return false;
+  if (!analyse_pieces(ctx, description, forecast, selection, outcome)) return false;
+  limit_increments(ctx, description, forecast, limited);
+  return true;
+}
+
+bool update_other_time(struct context *ctx, const struct description *description, const struct forecast *forecast,
+                       const struct selection *selection) {
+  /* Only the state is wanted this time. */
+  struct config config = *description->config;
+  config.impact.is_wanted = false;
+  config.output.has_analysis_departures = false;
+  struct description plain = *description;
+  plain.config = &config;
+
+  struct baselines baselines = note_baselines(ctx, &description->repairs, forecast);
+  struct pieces_outcome outcome;
+  if (!analyse_state(ctx, &plain, forecast, selection, &outcome)) return false;
+  close_filter(outcome.last_filter);
+  for (const struct point_maps *maps = outcome.maps; maps < outcome.maps + description->states.set_count; maps++) {
+    for (int which = 0; which < POINT_MAPS; which++) release_store(maps->diagnostics[which]);
+    release_store(maps->next_inflation);
+  }
+  repair_analysis(ctx, &description->repairs, forecast, baselines);
+  return true;
+}
+
 bool update(struct context *ctx, const struct description *description, const struct forecast *forecast,
             const struct sites *sites, const struct selection *selection, const struct analysis **result) {
   struct analysis *analysis = allocate(ctx, 1, sizeof *analysis);
@@ -133,7 +167,7 @@ bool update(struct context *ctx, const struct description *description, const st
   begin_phase(ctx, "analysing");
   struct baselines baselines = note_baselines(ctx, &description->repairs, forecast);
   struct pieces_outcome outcome;
-  if (!analyse_pieces(ctx, description, forecast, selection, &outcome)) return false;
+  if (!analyse_state(ctx, description, forecast, selection, &outcome)) return false;
   analysis->maps = outcome.maps;
   analysis->impacts = outcome.impacts;
 

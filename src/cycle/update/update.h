@@ -30,4 +30,9 @@ struct analysis {
 bool update(struct context *ctx, const struct description *description, const struct forecast *forecast,
             const struct sites *sites, const struct selection *selection, const struct analysis **analysis);
 
+/* Collective: the forecast's stores hold the members at another time, which get the same weights and the same repairs.
+ */
+bool update_other_time(struct context *ctx, const struct description *description, const struct forecast *forecast,
+                       const struct selection *selection);
+
 #endif

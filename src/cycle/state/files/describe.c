@@ -256,7 +256,7 @@ static int known_role(const struct ensemble *ensemble, const struct array *array
 /* Gives a variable the grid of the first analysed one that it fits. `blank` is its storage before any such attempt. */
 static bool place_along_analysed(const struct ensemble *ensemble, const struct storage *blank,
                                  struct variable *variable) {
-  for (int64_t v = 0; v < ensemble->analysed_count - ensemble->parameter_count; v++) {
+  for (int64_t v = 0; v < field_count(ensemble); v++) {
     const struct variable *other = ensemble->variables[v];
     bool is_elsewhere = other->storage->array->dataset != blank->array->dataset;
     *variable->storage = *blank;

@@ -12,6 +12,7 @@ struct ensemble_file {
   int64_t pattern;               /* The index of that pattern. */
   int64_t tile;                  /* The number after `Tile Prefix` in its name, or NO_TILE. */
   const struct dataset *dataset; /* NULL for a file that is only copied. */
+  const char *loss;              /* Why it cannot be read, if another member's data set stands in for it; or NULL. */
   bool holds_variables;          /* It has one of the variables to analyse. */
 };
 
@@ -23,6 +24,11 @@ struct file_list {
 void append_file(struct context *ctx, struct file_list *files, struct ensemble_file file);
 
 static inline bool was_found_in_folder(const struct ensemble_file *file) { return file->origin != file->path; }
+
+/* The path from which its contents are read. */
+static inline const char *source_of(const struct ensemble_file *file) {
+  return file->loss && file->dataset ? file->dataset->path : file->path;
+}
 
 /* NULL if the file has no such array, or is no data set. */
 const struct array *array_in_file(const struct ensemble_file *file, const char *name);

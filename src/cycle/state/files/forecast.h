@@ -4,6 +4,8 @@
 
 #include "state/files/inventory.h"
 
+#define SAME_TIME 1.0 /* Times that differ by no more seconds than this are one. */
+
 struct forecast_time {
   double time;
   const struct ensemble *files; /* The ensemble itself, or a copy of it that has the other files. */

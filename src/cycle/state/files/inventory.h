@@ -56,4 +56,9 @@ void mark_analysed(struct context *ctx, struct ensemble *ensemble, struct variab
 /* Adds a name to the `struct names` that a map has under a key. */
 void add_name_under(struct context *ctx, struct name_map *map, const char *key, const char *name);
 
+/* The analysed variables that are no global parameters. */
+static inline int64_t field_count(const struct ensemble *ensemble) {
+  return ensemble->analysed_count - ensemble->parameter_count;
+}
+
 #endif

@@ -2,6 +2,7 @@
 #include "state/files/members.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -67,9 +68,104 @@ bool find_member_files(struct context *ctx, struct ensemble *ensemble, const cha
   return check_distinct_files(ctx, key, files_behind(ctx, paths));
 }
 
+/* ---- Members that may be lost ---- */
+
+/* A file or a folder that a pattern names. */
+struct candidate {
+  const char *path;
+  int64_t pattern;
+  const char *loss;       /* why it cannot be opened, or NULL */
+  struct file_list files; /* otherwise */
+};
+
+static struct candidate try_match(struct context *ctx, const struct ensemble *ensemble, int64_t pattern,
+                                  const char *match) {
+  struct ensemble trial = {.config = ensemble->config};
+  struct names paths = {0};
+  bool is_open = add_match(ctx, &trial, ensemble->source.key, pattern, match, &paths);
+  for (int64_t f = 0; is_open && f < trial.files.count; f++)
+    if (trial.files.items[f].dataset) return (struct candidate){match, pattern, NULL, trial.files};
+
+  if (is_open) record_failure(ctx, "%s holds no NetCDF data", match);
+  return (struct candidate){match, pattern, format(ctx, "%s", ctx->message)};
+}
+
+/* The first candidate that could be opened, of the same pattern if there is one. A split file cannot stand in. */
+static const struct candidate *find_stand_in(const struct candidate *candidates, int64_t count, int64_t pattern) {
+  const struct candidate *found = NULL;
+  for (const struct candidate *candidate = candidates; candidate < candidates + count; candidate++)
+    if (!candidate->loss && (!found || (found->pattern != pattern && candidate->pattern == pattern))) found = candidate;
+
+  for (int64_t f = 0; found && f < found->files.count; f++)
+    if (found->files.items[f].dataset && found->files.items[f].dataset->split) return NULL;
+  return found;
+}
+
+/* Data sets are known by their paths, so each further use of a file spells its path in another way. */
+static const char *respelt(struct context *ctx, const char *path) {
+  while (known_dataset(ctx, path)) path = format(ctx, *path == '/' ? "/.%s" : "./%s", path);
+  return path;
+}
+
+/* Gives a lost member the data sets of another under its own names, so that it keeps its place and gets its results. */
+static bool add_stand_in(struct context *ctx, const struct candidate *lost, const struct candidate *other,
+                         struct file_list *files) {
+  for (int64_t f = 0; f < other->files.count; f++) {
+    struct ensemble_file file = other->files.items[f];
+    if (!file.dataset) continue;
+    if (!open_dataset(ctx, respelt(ctx, file.path), &file.dataset)) return false;
+
+    const char *name = file.path + strlen(file.origin);
+    file.path = was_found_in_folder(&file) ? format(ctx, "%s/%s", lost->path, name + strspn(name, "/")) : lost->path;
+    file.origin = lost->path;
+    file.pattern = lost->pattern;
+    file.loss = lost->loss;
+    append_file(ctx, files, file);
+  }
+  return true;
+}
+
+/* A pattern without wildcards names its member even if that is absent. */
+static bool find_files_with_losses(struct context *ctx, struct ensemble *ensemble) {
+  struct names patterns = ensemble->source.patterns;
+  struct candidate *candidates = NULL;
+  int64_t count = 0;
+  for (int64_t p = 0; p < patterns.count; p++) {
+    struct names matches = {0};
+    bool is_found = expand_pattern(ctx, ensemble->source.key, patterns.items[p], &matches);
+    if (!is_found && strpbrk(patterns.items[p], "*?[{")) return false;
+    if (!is_found) add_name(ctx, &matches, patterns.items[p]);
+    for (int64_t m = 0; m < matches.count; m++) {
+      candidates = make_room(ctx, candidates, count, sizeof *candidates);
+      candidates[count++] = try_match(ctx, ensemble, p, matches.items[m]);
+    }
+  }
+
+  struct name_index paths = {0};
+  for (const struct candidate *candidate = candidates; candidate < candidates + count; candidate++) {
+    for (int64_t f = 0; f < candidate->files.count; f++) {
+      const struct ensemble_file *file = &candidate->files.items[f];
+      bool is_further_part = file->dataset && file->dataset->split && look_up_index(&paths, file->path) >= 0;
+      if (is_further_part) continue;
+      if (look_up_index(&paths, file->path) >= 0)
+        return fail(ctx, "%s names %s twice", ensemble->source.key, file->path);
+      enter_name(ctx, &paths, file->path);
+      append_file(ctx, &ensemble->files, *file);
+    }
+    if (!candidate->loss) continue;
+    const struct candidate *other = find_stand_in(candidates, count, candidate->pattern);
+    if (!other) return fail(ctx, "%s", candidate->loss);
+    if (!add_stand_in(ctx, candidate, other, &ensemble->files)) return false;
+  }
+  return check_distinct_files(ctx, ensemble->source.key, files_behind(ctx, paths.names));
+}
+
 bool find_ensemble_files(struct context *ctx, struct ensemble *ensemble) {
   struct names patterns = ensemble->source.patterns;
   if (!patterns.count) return fail(ctx, "Ensemble/Files is not set; `kairos inspect FILE...` prints a configuration");
+  const struct ensemble_config *config = &ensemble->config->ensemble;
+  bool may_lose_members = !isnan(config->least_members) && same_text(ensemble->source.key, config->files.key);
+  if (may_lose_members) return find_files_with_losses(ctx, ensemble);
   return find_member_files(ctx, ensemble, "Ensemble/Files", patterns);
 }
 

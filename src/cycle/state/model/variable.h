@@ -34,6 +34,10 @@ struct variable {
   int64_t members;   /* 1 if all members share the values. */
   bool by_member;    /* The members have values of their own, even if there is only one member. */
 
+  /* If failed members are left out: for each member in the files, its index among the `members`, or -1. Otherwise NULL.
+   */
+  const int64_t *member_places;
+
   /* The state holds the levels once for each index of any further dimensions, such as the categories of sea ice. */
   int64_t level_count, copies;
   bool copies_are_steps; /* The copies are a restart's time levels, of which formulas read the first. */

@@ -25,6 +25,7 @@ struct reading {
   const struct store *store;
   double missing; /* `Missing Value`, or NaN */
   bool subtracts;
+  const int64_t *member_places; /* as in `struct variable` */
 };
 
 /* Reads a slab into `values`, whose kind of element is floats only if the array holds plain floats. */
@@ -51,17 +52,19 @@ static void take_slab(const struct reading *reading, const struct slab *slab, in
   int64_t stride = slab->strides[COLUMN];
   bool needs_no_copy = !reading->subtracts && stride == 1 && values->element == store->element;
   for (struct run run = {0}; next_long_run(slab, columns, store->share, &run);) {
+    int64_t member = reading->member_places ? reading->member_places[run.member] : run.member;
+    if (member < 0) continue;
     struct cell_range cells = {run.cell, run.length};
     if (needs_no_copy) {
-      put_row(store, run.member, run.level, cells, (char *)values->data + run.offset * element_size(store->element));
+      put_row(store, member, run.level, cells, (char *)values->data + run.offset * element_size(store->element));
       continue;
     }
-    if (reading->subtracts) get_row(store, run.member, run.level, cells, row->data);
+    if (reading->subtracts) get_row(store, member, run.level, cells, row->data);
     for (int64_t i = 0; i < run.length; i++) {
       double value = field_value(values, run.offset + i * stride);
       set_field_value(row, i, reading->subtracts ? field_value(row, i) - value : value);
     }
-    put_row(store, run.member, run.level, cells, row->data);
+    put_row(store, member, run.level, cells, row->data);
   }
 }
 
@@ -103,6 +106,7 @@ static int64_t holder_count(const struct variable *variable) {
 
 static bool read_holder(struct context *ctx, const struct variable *variable, int64_t holder, struct reading reading) {
   const struct array *array = variable->storage->arrays[holder];
+  reading.member_places = variable->member_places;
   for (int64_t part = 0; part < part_count(variable); part++) {
     struct slabs slabs = slabs_of(variable, holder, part);
     if (!read_slabs(ctx, array, &slabs, &reading)) return false;
