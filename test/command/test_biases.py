@@ -59,9 +59,9 @@ def test_the_coefficients_are_learnt_and_removed(biased):
     biased.columns["value"] -= first @ predictors
     assert_close(biased.result("ps"), biased.expect(biased.ps))
 
-    # Its departures give one step of least squares, with the first cycle's observations at 0.8 of their weight.
-    count = 1.8 * is_satellite.sum()
-    step = np.linalg.lstsq(predictors.T, biased.diagnostic("observations/analysis_departure"), rcond=None)[0] / 1.8
+    # Its departures give one step of least squares, with the first cycle's observations at half their weight.
+    count = 1.5 * is_satellite.sum()
+    step = np.linalg.lstsq(predictors.T, biased.diagnostic("observations/analysis_departure"), rcond=None)[0] / 1.5
     assert_close(second, first + count / (count + 20) * step)
 
 

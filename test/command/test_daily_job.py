@@ -1,4 +1,4 @@
-"""The script of doc/daily.md runs for four days, on which a member fails and a platform is missing."""
+"""The script of doc/daily.md runs for six days, on which a member fails and a platform is missing."""
 
 import json
 import os
@@ -14,7 +14,7 @@ from cases import EAST, NORTH, Array, assert_close, csv_rows, csv_text, read, wr
 PAGE = Path(__file__).resolve().parents[2] / "doc/daily.md"
 MEMBERS, BIAS = 10, 0.8
 LON, LAT = np.arange(0.0, 20), np.arange(30.0, 45)
-DAYS = [f"2024-03-0{day}" for day in range(2, 6)]
+DAYS = [f"2024-03-0{day}" for day in range(2, 8)]
 
 # The model keeps its state and adds a day to its time, which is the last number in the file.
 MODEL = """
@@ -85,12 +85,12 @@ def test_the_daily_job(tmp_path):
 
     summaries = [json.loads((tmp_path / day / "analysis/summary.json").read_text()) for day in DAYS]
     assert [summary["time"][:10] for summary in summaries] == DAYS
-    assert [summary["members"] for summary in summaries] == [10, 9, 10, 10]
+    assert [summary["members"] for summary in summaries] == [10, 9, 10, 10, 10, 10]
     assert "redrawn: member 3" in printed[1]
-    assert ["satellite" in summary["types"] for summary in summaries] == [True, True, False, True]
+    assert ["satellite" in summary["types"] for summary in summaries] == [True, True, False, True, True, True]
     assert summaries[2]["next_biases"] == summaries[1]["next_biases"]
-    assert_close(summaries[3]["types"]["satellite"]["offset"], BIAS, 0.2 * BIAS)
-    assert summaries[3]["types"]["ship"]["analysis_crps"] < summaries[0]["types"]["ship"]["forecast_crps"]
+    assert_close(summaries[-1]["types"]["satellite"]["offset"], BIAS, 0.2 * BIAS)
+    assert summaries[-1]["types"]["ship"]["analysis_crps"] < summaries[0]["types"]["ship"]["forecast_crps"]
 
     members = [read(tmp_path / f"{DAYS[-1]}/analysis/mem{member:02}.nc", "sst") for member in range(1, MEMBERS + 1)]
     assert np.sqrt(np.mean((np.mean(members, axis=0) - truth) ** 2)) < 0.1

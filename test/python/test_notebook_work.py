@@ -64,6 +64,21 @@ def test_previous_carries_on_what_the_files_do(forecast, table, tmp_path):
     xr.testing.assert_identical(analysis_of(forecast, table, SETTINGS, previous=results[3]), results[1].analysis)
 
 
+def test_previous_carries_on_the_biases(forecast, table, tmp_path):
+    both = [table.assign(type="anchor"), table.assign(type="biased", value=table["value"] + 0.5)]
+    settings = SETTINGS | {"Observation Types": {"biased": {"Bias": "Estimate"}}}
+    with pytest.raises(kairos.Error, match="biased/Bias: Estimate.*previous="):
+        kairos.analyze(forecast, both, settings)
+
+    first = kairos.analyze(forecast, both, settings, previous=None)
+    first.save(tmp_path)
+    second = kairos.analyze(forecast, both, settings, previous=first)
+    assert_close(second.types.loc["biased", "offset"], read(tmp_path / "biases.nc", "bias_1/coefficients")[0])
+    assert second.types.loc["biased", "offset"] != first.types.loc["biased", "offset"]
+    from_files = analysis_of(forecast, both, settings | {"Ensemble": {"Previous Analysis": tmp_path}})
+    xr.testing.assert_identical(from_files, second.analysis)
+
+
 def test_each_cycle_has_its_own_rotation(forecast, table):
     settings = SETTINGS | {"Rotation Seed": 0}
     plain = analysis_of(forecast, table, SETTINGS).u

@@ -8,8 +8,9 @@
 
 #include "support/sums.h"
 
-/* The weight that a cycle keeps in the next. The noise of about ten cycles then averages out. */
-#define MEMORY 0.8
+/* The weight that a cycle keeps in the next. The estimate still takes several cycles to follow a change, since each
+ * analysis absorbs a part of the bias that is left, and its departures show only the rest. */
+#define MEMORY 0.5
 
 /* A predictor adds nothing to those before it if less than this share of its square is independent of them. */
 #define LEAST_INDEPENDENCE 1e-10
