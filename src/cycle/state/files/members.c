@@ -78,13 +78,21 @@ struct candidate {
   struct file_list files; /* otherwise */
 };
 
+static bool has_datasets(const struct file_list *files) {
+  for (int64_t f = 0; f < files->count; f++)
+    if (files->items[f].dataset) return true;
+  return false;
+}
+
 static struct candidate try_match(struct context *ctx, const struct ensemble *ensemble, int64_t pattern,
                                   const char *match) {
   struct ensemble trial = {.config = ensemble->config};
   struct names paths = {0};
   bool is_open = add_match(ctx, &trial, ensemble->source.key, pattern, match, &paths);
-  for (int64_t f = 0; is_open && f < trial.files.count; f++)
-    if (trial.files.items[f].dataset) return (struct candidate){match, pattern, NULL, trial.files};
+
+  /* A model that fails may leave a folder with only its logs. */
+  bool is_whole = !is_folder(ctx, match) || has_datasets(&trial.files);
+  if (is_open && is_whole) return (struct candidate){match, pattern, NULL, trial.files};
 
   if (is_open) record_failure(ctx, "%s holds no NetCDF data", match);
   return (struct candidate){match, pattern, format(ctx, "%s", ctx->message)};
@@ -94,7 +102,8 @@ static struct candidate try_match(struct context *ctx, const struct ensemble *en
 static const struct candidate *find_stand_in(const struct candidate *candidates, int64_t count, int64_t pattern) {
   const struct candidate *found = NULL;
   for (const struct candidate *candidate = candidates; candidate < candidates + count; candidate++)
-    if (!candidate->loss && (!found || (found->pattern != pattern && candidate->pattern == pattern))) found = candidate;
+    if (has_datasets(&candidate->files) && (!found || (found->pattern != pattern && candidate->pattern == pattern)))
+      found = candidate;
 
   for (int64_t f = 0; found && f < found->files.count; f++)
     if (found->files.items[f].dataset && found->files.items[f].dataset->split) return NULL;
