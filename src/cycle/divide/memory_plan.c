@@ -10,12 +10,13 @@
 #include "support/machine.h"
 #include "support/ranks.h"
 
-#define PROGRAM_BYTES 7e7 /* the libraries, MPI and netCDF's buffers */
-#define THREAD_BYTES 1e7  /* the solver's and the predictor's workspace */
-#define SITE_BYTES 400    /* an observation's records, and what the filter keeps of every one */
+#define PROGRAM_BYTES 6e7   /* the libraries, MPI and netCDF's buffers */
+#define THREAD_BYTES 1e7    /* the solver's and the predictor's workspace */
+#define SITE_BYTES 400      /* an observation's records, and what the filter keeps of every one */
+#define NEAR_SITE_BYTES 180 /* what it keeps of one that reaches its points, besides the anomalies */
 #define POINT_BYTES 130
 #define PAIR_BYTES 20     /* of a stored localization matrix */
-#define LATTICE_BYTES 3e7 /* a block of the references' weights */
+#define LATTICE_BYTES 4e7 /* a block of the references' weights */
 #define USUAL_MODES 12    /* of the gain form, where the settings leave their number to the filter */
 #define SAFE_SHARE_OF_NODE 0.9
 
@@ -92,8 +93,12 @@ static double share_that_reaches(const struct description *description, const st
   bool is_scattered = main_grid(description)->kind == UNSTRUCTURED;
   if (is_scattered || description->config->localization.keeps_all_observations || !(workload->mean_nearby > 0))
     return 1;
-  double crowding = workload->most_nearby / workload->mean_nearby;
-  double edges = 2 * sqrt(workload->most_nearby / sizes->all_sites / M_PI);
+
+  /* The cells at the equator of a longitude-latitude grid are π/2 times as large as the mean. */
+  double crowding = workload->most_nearby / workload->mean_nearby * (main_grid(description)->sphere ? M_PI / 2 : 1);
+  /* The references of a lattice lie up to two spacings beyond a piece. */
+  double reach = 1 + 2 * description->config->localization.weight_spacing;
+  double edges = 2 * reach * sqrt(workload->most_nearby / sizes->all_sites);
   return fmin(1, crowding / pieces + edges);
 }
 
@@ -128,7 +133,8 @@ static struct memory_plan plan_with(const struct context *ctx, const struct desc
   double anomalies = share_that_reaches(description, sizes, (double)(pieces * ctx->ranks)) * sizes->all_sites;
   double rows =
       sizes->own_predictions * sizes->members + (uses_scratch ? 0 : sizes->sites * (sizes->columns + sizes->members));
-  plan.observations = sizes->sites * SITE_BYTES + sizeof(double) * (anomalies * sizes->columns + rows);
+  plan.observations =
+      sizes->sites * SITE_BYTES + anomalies * NEAR_SITE_BYTES + sizeof(double) * (anomalies * sizes->columns + rows);
 
   double share = 1.0 / ctx->ranks / (needs_all_points(description->config) ? 1 : (double)pieces);
   double pairs = localization->follows_mesh || localization->stores_matrix ? sizes->workload.pairs : 0;
