@@ -85,14 +85,14 @@ static bool add_inputs(struct context *ctx, const struct config *config, const s
 
   if (files->learnt.biases) add_name(ctx, inputs, files->learnt.biases);
 
-  const struct reference *lists[] = {&ensemble->grid_files, &ensemble->center_files, &ensemble->other_times};
+  const struct reference lists[] = {ensemble->grid_files, ensemble->center_files, ensemble->other_times};
   for (int i = 0; i < LENGTH(lists); i++)
-    if (!add_patterns(ctx, lists[i]->key, lists[i]->texts, inputs)) return false;
+    if (!add_patterns(ctx, lists[i].key, lists[i].texts, inputs)) return false;
 
-  const struct member_files *others[] = {&config->static_files, &config->impact.forecast, &config->impact.reference,
-                                         &config->impact.verification};
+  const struct member_files others[] = {config->static_files, config->impact.forecast, config->impact.reference,
+                                        config->impact.verification};
   for (int i = 0; i < LENGTH(others); i++)
-    if (!add_patterns(ctx, others[i]->key, others[i]->patterns, inputs)) return false;
+    if (!add_patterns(ctx, others[i].key, others[i].patterns, inputs)) return false;
   return true;
 }
 

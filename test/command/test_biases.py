@@ -96,7 +96,8 @@ def test_a_missing_platform_keeps_what_it_has_learnt(biased):
     first = cycle(biased)
     biased.columns = {name: column[1::2] for name, column in biased.columns.items()}
     assert_close(cycle(biased), first, 0)
-    assert_close(*(read(biased.folder / name / "biases.nc", "bias_1/information") for name in ("before", "analysis")), 0)
+    remembered = read(biased.folder / "before/biases.nc", "bias_1/information")
+    assert_close(biased.result("bias_1/information", "biases.nc"), remembered, 0)
 
 
 def test_gross_errors_and_missing_predictors_teach_nothing(biased):

@@ -31,6 +31,6 @@ bool begin_rewriting(struct context *ctx, const struct written_variable *source,
                      int64_t file, struct rewriting *rewriting);
 
 /* A slab_writer, whose destination is a rewriting. */
-void rewrite_slab(struct context *ctx, void *rewriting, const struct slab *slab, const struct field *values);
+void rewrite_slab(struct context *ctx, void *destination, const struct slab *slab, const struct field *values);
 
 #endif
