@@ -49,14 +49,14 @@ static bool add_inputs(struct context *ctx, const struct config *config, const s
   if (files->inflation && !expand_pattern(ctx, ensemble->inflation_file.key, files->inflation, inputs)) return false;
   if (files->cutoff && !expand_pattern(ctx, ensemble->cutoff_file.key, files->cutoff, inputs)) return false;
 
-  const struct reference *lists[] = {&ensemble->grid_files, &ensemble->center_files, &ensemble->other_times};
+  const struct reference lists[] = {ensemble->grid_files, ensemble->center_files, ensemble->other_times};
   for (int i = 0; i < LENGTH(lists); i++)
-    if (!add_patterns(ctx, lists[i]->key, lists[i]->texts, inputs)) return false;
+    if (!add_patterns(ctx, lists[i].key, lists[i].texts, inputs)) return false;
 
-  const struct member_files *others[] = {&config->static_files, &config->impact.forecast, &config->impact.reference,
-                                         &config->impact.verification};
+  const struct member_files others[] = {config->static_files, config->impact.forecast, config->impact.reference,
+                                        config->impact.verification};
   for (int i = 0; i < LENGTH(others); i++)
-    if (!add_patterns(ctx, others[i]->key, others[i]->patterns, inputs)) return false;
+    if (!add_patterns(ctx, others[i].key, others[i].patterns, inputs)) return false;
   return true;
 }
 

@@ -109,5 +109,11 @@ def obs_seq_of(records):
     lines += [f"first: 1 last: {count}"]
     for n, (name, lon, lat, vertical, value, error) in enumerate(records):
         lines += [f" OBS {n + 1}", value, f"{n or -1} {n + 2 if n + 1 < count else -1} -1", "obdef", "loc3d"]
-        lines += [f"{np.radians(lon)} {np.radians(lat)} {vertical}", "kind", types.index(name) + 1, "0 153005", error**2]
+        lines += [
+            f"{np.radians(lon)} {np.radians(lat)} {vertical}",
+            "kind",
+            types.index(name) + 1,
+            "0 153005",
+            error**2,
+        ]
     return "".join(f"{line}\n" for line in lines)

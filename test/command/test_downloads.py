@@ -74,9 +74,12 @@ def test_an_accidental_angle_is_refused(tmp_path):
 
 def test_values_without_units_are_in_those_of_the_variable_that_they_name(tmp_path):
     write_ocean(tmp_path, units="K")
-    (tmp_path / "table.csv").write_text("variable,lon,lat,depth,value,error\nsea_water_potential_temperature,2,41,5,12,1")
+    (tmp_path / "table.csv").write_text(
+        "variable,lon,lat,depth,value,error\nsea_water_potential_temperature,2,41,5,12,1"
+    )
     (tmp_path / "kairos.yaml").write_text(
-        "Kairos: {Ensemble: {Files: mem*.nc, Variables: [s]}, Observations: {Files: table.csv}, Localization: {Cutoff: 9}}"
+        "Kairos: {Ensemble: {Files: mem*.nc, Variables: [s]}, Observations: {Files: table.csv},"
+        " Localization: {Cutoff: 9}}"
     )
     assert "Model: Ocean" in kairos("analyze", tmp_path / "kairos.yaml").stdout
     assert_close(outcome(tmp_path, "forecast_departure"), 2)
@@ -91,7 +94,8 @@ TABLES = {
     "blanks": "#STN  LAT  LON YYYY MM DD hh mm depth value error\n#text deg  deg yr mo day hr mn km K K\n"
     "  A1  41\t2 2024 03 01 12 00 0.5 278.15 1 \n# the sensor failed\nA2 41 3 2024 03 01 12 00 0.005 MM 1\n"
     '"A 3" 41 4 2024 03 01 12 00 0.005 285.15 1',
-    "blanks within titles": "# lon lat depth (km) value [degrees Kelvin] error time\n2 41 0.5 278.15 1 2024-03-01T12:00Z\n"
+    "blanks within titles": "# lon lat depth (km) value [degrees Kelvin] error time\n"
+    "2 41 0.5 278.15 1 2024-03-01T12:00Z\n"
     "3 41 0.005 NA 1 2024-03-01T12:00Z\n4 41 0.005 285.15 1 2024-03-01T12:00Z\n",
     "units at the titles' ends": "time,lon,lat,depth_km,value_K,error\n2024-03-01 12:00,2,41,0.5,278.15,1\n"
     "2024-03-01 12:00,3,41,0.005,,1\n2024-03-01 12:00,4,41,0.005,285.15,1\n",
@@ -126,7 +130,9 @@ def track(**fields):
     arrays = {"longitude": Array(("time",), [1.0, 2, 3], EAST), "latitude": Array(("time",), [41.0, 42, 43], NORTH)}
     arrays["time"] = Array(("time",), [0.0, 1, 2], {"units": "seconds since 2024-03-01 12:00"})
     for name, (value, standard_name) in fields.items():
-        arrays[name] = Array(("time",), value + np.array([0, 0.01, 0.02]), {"units": "m", "standard_name": standard_name})
+        arrays[name] = Array(
+            ("time",), value + np.array([0, 0.01, 0.02]), {"units": "m", "standard_name": standard_name}
+        )
     return arrays
 
 
@@ -135,7 +141,10 @@ def track(**fields):
     [
         ({"adt_xgm2016": (0.7, "absolute_dynamic_topography_xgm2016")}, [0.2, 0.21, 0.22]),
         (
-            {"mdt": (0.6, "sea_surface_height_above_geoid"), "sla_filtered": (0.1, "sea_surface_height_above_sea_level")},
+            {
+                "mdt": (0.6, "sea_surface_height_above_geoid"),
+                "sla_filtered": (0.1, "sea_surface_height_above_sea_level"),
+            },
             [0.2, 0.22, 0.24],
         ),
     ],

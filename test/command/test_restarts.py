@@ -1,7 +1,7 @@
 """The state that each model needs for a restart, and the forms in which models write theirs.
 
-Three members differ by a shift of -1, 0 or 1 times a field's spread. One observation lies on the cell SITE, four spreads
-above the mean and with the spread as its error. So every field's mean rises there by two of its own spreads."""
+Three members differ by a shift of -1, 0 or 1 times a field's spread. One observation lies on the cell SITE, four
+spreads above the mean and with the spread as its error. So every field's mean rises there by two of its own spreads."""
 
 import netCDF4
 import numpy as np

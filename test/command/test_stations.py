@@ -14,7 +14,9 @@ def write_members(folder, drop=(), vertical=("air_pressure", "hPa", [950.0, 500]
 
     def field(value, name, units, *levels):
         values = np.add.outer(SHIFTS, np.full((*(2 for _ in levels), 6, 6), value))
-        return Array(("member", *levels, "lat", "lon"), values, {"units": units} | ({"standard_name": name} if name else {}))
+        return Array(
+            ("member", *levels, "lat", "lon"), values, {"units": units} | ({"standard_name": name} if name else {})
+        )
 
     arrays = {
         "lon": Array(("lon",), LON, EAST),
