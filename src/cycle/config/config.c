@@ -155,7 +155,10 @@ static void read_bias(struct section section, struct type_config *type) {
   type->bias_predictors = reference_in(section, "Bias Predictors");
 
   if ((type->bias == MEAN_BIAS || type->bias == ESTIMATED_BIAS) && type->is_logarithmic)
-    refuse(section, "%sBias: a mean departure cannot be removed under a Transform", section.prefix);
+    refuse(section,
+           "%sBias: %s cannot be combined with a Transform: the mean departure of logarithms is a factor, and a bias "
+           "is subtracted from the values",
+           section.prefix, text);
   if (type->bias == FIXED_BIAS && !(parse_number(text, '.', &type->fixed_bias) && isfinite(type->fixed_bias)))
     refuse(section, "%sBias is '%s'; it must be a number, Mean, Estimate or None", section.prefix, text);
   if (type->bias_predictors.texts.count && type->bias != ESTIMATED_BIAS)

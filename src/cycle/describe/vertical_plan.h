@@ -11,6 +11,7 @@ struct vertical_plan {
   enum vertical_scale stated_scale; /* of that */
   const struct observable *reference; /* the first variable with levels, or NULL */
   struct quantity *surface;           /* on the axis; NULL where it is unknown */
+  bool grows_towards_surface;         /* The axis is a sigma or a number that is greatest there. */
 };
 
 /* For the variables that are analysed or carried. */
