@@ -79,6 +79,18 @@ def test_previous_carries_on_the_biases(forecast, table, tmp_path):
     xr.testing.assert_identical(from_files, second.analysis)
 
 
+def test_a_failed_member_and_a_global_parameter_in_memory(forecast, table):
+    forecast["drag"] = "member", np.linspace(1, 2, forecast.sizes["member"])
+    settings = SETTINGS | {"Ensemble": {"Variables": ["u", "drag"], "Least Members": 2}}
+    expected = analysis_of(forecast.isel(member=slice(1, None)), table, settings)
+    assert abs(expected.drag - forecast.drag[1:]).max() > 1e-3
+
+    forecast.u[{"member": 0}] = np.nan
+    analysis = analysis_of(forecast, table, settings)
+    xr.testing.assert_allclose(analysis.isel(member=slice(1, None)), expected)
+    assert analysis.u.isel(member=0).count() == analysis.u.isel(member=1).count()
+
+
 def test_each_cycle_has_its_own_rotation(forecast, table):
     settings = SETTINGS | {"Rotation Seed": 0}
     plain = analysis_of(forecast, table, SETTINGS).u
