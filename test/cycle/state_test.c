@@ -142,7 +142,7 @@ static const double *evaluate(struct context *ctx, const struct ensemble *ensemb
     const struct variable *variable = ensemble->variables[v];
     struct cell_range cells = {0, variable->grid ? variable->grid->cells : 1};
     stores[v] = new_local_store(ctx, variable->grid, cells, variable->members, state_levels(variable), KAIROS_DOUBLE);
-    if (!read_variable(ctx, ensemble, variable, variable->storage, stores[v])) return NULL;
+    if (!read_variable(ctx, ensemble, variable, stores[v])) return NULL;
   }
 
   struct window *window = new_window(ctx, stores);

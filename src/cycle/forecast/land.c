@@ -83,7 +83,7 @@ static bool add_candidates_in(struct context *ctx, const struct search *search, 
     if (!fits || !mask) continue;
 
     const struct store *store = new_store_for(ctx, search->values->division, mask, variable->grid);
-    if (!agree(ctx, read_variable(ctx, ensemble, mask, mask->storage, store))) return false;
+    if (!agree(ctx, read_variable(ctx, ensemble, mask, store))) return false;
     candidates->items = make_room(ctx, candidates->items, candidates->count, sizeof *candidates->items);
     candidates->items[candidates->count++] = (struct candidate){mask, {store, inverted(ctx, store)}};
   }

@@ -90,18 +90,22 @@ static double weight_at(struct bracket bracket, int64_t time) {
 static bool read_time(struct context *ctx, const struct timeline *timeline, const struct forecast *forecast,
                       int64_t time, const struct store **stores) {
   const struct ensemble *ensemble = timeline->description->ensemble;
-  for (int64_t v = 0; v < ensemble->variable_count; v++) {
-    const struct variable *variable = ensemble->variables[v];
-    struct storage *storage = NULL;
-    stores[v] = forecast->values.stores[v];
-    if (!timeline->is_observed[v] || time == timeline->analysed) continue;
-    if (!agree(ctx, find_storage_at(ctx, ensemble, variable, timeline->times.items[time], &storage))) return false;
-    if (!storage) continue;
+  int64_t count = ensemble->variable_count;
+  for (int64_t v = 0; v < count; v++) stores[v] = forecast->values.stores[v];
+  if (time == timeline->analysed) return true;
 
-    stores[v] = new_store_for(ctx, forecast->values.division, variable, variable->grid);
-    if (!agree(ctx, read_variable(ctx, ensemble, variable, storage, stores[v]))) return false;
-    if (forecast->masks[v]) apply_mask(ctx, forecast->masks[v], stores[v]);
+  struct storage **storages = allocate(ctx, count, sizeof(struct storage *));
+  if (!agree(ctx, find_storages_at(ctx, ensemble, timeline->is_observed, timeline->times.items[time], storages)))
+    return false;
+  for (int64_t v = 0; v < count; v++) {
+    const struct variable *variable = ensemble->variables[v];
+    if (storages[v]) stores[v] = new_store_for(ctx, forecast->values.division, variable, variable->grid);
   }
+  if (!read_ensemble_from(ctx, ensemble, storages, stores)) return false;
+
+  for (int64_t v = 0; v < count; v++)
+    if (storages[v] && forecast->masks[v]) apply_mask(ctx, forecast->masks[v], stores[v]);
+  release((void *)storages);
   return true;
 }
 

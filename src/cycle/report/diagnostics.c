@@ -159,10 +159,11 @@ bool write_increments(struct context *ctx, const struct findings *findings) {
     arrays[v] = add_map(ctx, product, &map, "increment", stores[v], "analysis less forecast", variable->units);
   }
 
-  for (int64_t v = 0; v < ensemble->variable_count; v++) {
-    if (ensemble->variables[v]->use < FOLLOWER) continue;
-    if (!agree(ctx, subtract_members(ctx, ensemble->variables[v], stores[v]))) return false;
-    put_map(ctx, arrays[v], stores[v]);
-  }
+  const struct store **written = allocate(ctx, ensemble->variable_count, sizeof(struct store *));
+  for (int64_t v = 0; v < ensemble->variable_count; v++)
+    if (ensemble->variables[v]->use >= FOLLOWER) written[v] = stores[v];
+  if (!subtract_ensemble(ctx, ensemble, written)) return false;
+  for (int64_t v = 0; v < ensemble->variable_count; v++)
+    if (written[v]) put_map(ctx, arrays[v], written[v]);
   return end_product(ctx, product);
 }

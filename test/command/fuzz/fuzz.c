@@ -213,7 +213,7 @@ static void read_and_interpolate(struct context *ctx, struct recipe *recipe, con
  struct grid *grid = variable->grid;
   int64_t first = draw(recipe, (int)grid->cells);
   const struct store *store = new_local_store(ctx, grid, (struct cell_range){first, grid->cells - first}, variable->members, state_levels(variable), variable->element);
-  read_variable(ctx, ensemble, variable, variable->storage, store);
+  read_variable(ctx, ensemble, variable, store);
   double position[2] = {draw_number(recipe), draw_number(recipe)};
   if (!isfinite(position[0] + position[1])) return;
   struct stencil stencil = horizontal_stencil(grid, position, draw(recipe, 2));

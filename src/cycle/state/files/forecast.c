@@ -135,9 +135,9 @@ static bool choose_index(struct context *ctx, const struct ensemble *ensemble, c
                          double wanted) {
   struct storage *storage = copy->storage;
   size_t count = time_count(storage);
-  struct valid_time time;
   size_t index = 0;
   for (; index < count; index++) {
+    struct valid_time time;
     if (!find_valid_time(ctx, ensemble, copy, 0, index, &time)) return false;
     if (time.dated ? fabs(time.value - wanted) <= TIME_TOLERANCE : count == 1) break;
   }
@@ -146,7 +146,21 @@ static bool choose_index(struct context *ctx, const struct ensemble *ensemble, c
     storage->layout.fixed[storage->time] = index;
     storage->slabs.layout.fixed[storage->time] = index;
   }
+  return true;
+}
 
+/* The variables of one record share its time, so the members' files are asked only for the first of them. */
+static bool check_members_agree(struct context *ctx, const struct ensemble *ensemble, const struct variable *copy,
+                                struct name_index *checked_records) {
+  const struct storage *storage = copy->storage;
+  const char *record = storage->array->path;
+  if (storage->time >= 0)
+    record = format(ctx, "%s %s=%zu", record, storage->array->dimensions[storage->time],
+                    storage->layout.fixed[storage->time]);
+  if (look_up_index(checked_records, record) >= 0) return true;
+  enter_name(ctx, checked_records, record);
+
+  struct valid_time time;
   const char *difference = NULL;
   if (!compare_times(ctx, ensemble, copy, &time, &difference)) return false;
   return !difference || fail(ctx, "%s; all members need the same times", difference);
@@ -158,10 +172,9 @@ static bool is_in_members(const struct ensemble *ensemble, const struct storage 
   return false;
 }
 
-bool find_storage_at(struct context *ctx, const struct ensemble *ensemble, const struct variable *variable,
-                     struct forecast_time time, struct storage **storage) {
+static bool find_storage_at(struct context *ctx, const struct ensemble *ensemble, const struct variable *variable,
+                            struct forecast_time time, struct name_index *checked_records, struct storage **storage) {
   const struct storage *own = variable->storage;
-  *storage = NULL;
   if (!own || own->is_companion || !is_in_members(ensemble, own)) return true;
   bool is_fixed = own->time < 0 || (variable->use == READ && time_count(own) == 1);
   if (is_fixed && time.files == ensemble) return true;
@@ -173,5 +186,17 @@ bool find_storage_at(struct context *ctx, const struct ensemble *ensemble, const
 
   /* What all members share, such as the terrain, may carry any time. */
   bool is_timeless = is_fixed && time_count(copy.storage) == 1 && variable->members == 1;
-  return is_timeless || choose_index(ctx, ensemble, &copy, time.time);
+  if (is_timeless) return true;
+  return choose_index(ctx, ensemble, &copy, time.time) && check_members_agree(ctx, ensemble, &copy, checked_records);
+}
+
+bool find_storages_at(struct context *ctx, const struct ensemble *ensemble, const bool *is_wanted,
+                      struct forecast_time time, struct storage **storages) {
+  struct name_index checked_records = {0};
+  for (int64_t v = 0; v < ensemble->variable_count; v++) {
+    storages[v] = NULL;
+    if (is_wanted[v] && !find_storage_at(ctx, ensemble, ensemble->variables[v], time, &checked_records, &storages[v]))
+      return false;
+  }
+  return true;
 }

@@ -19,8 +19,9 @@ struct forecast_times {
 bool list_forecast_times(struct context *ctx, const struct ensemble *ensemble, const struct variable *variable,
                          struct forecast_times *times);
 
-/* Finds where a variable is stored at one of those times. `*storage` becomes NULL if it does not change with time. */
-bool find_storage_at(struct context *ctx, const struct ensemble *ensemble, const struct variable *variable,
-                     struct forecast_time time, struct storage **storage);
+/* Finds where each variable that `is_wanted` is stored at one of those times. Both arrays go by the variables' indices.
+ * A storage becomes NULL if its variable is not wanted, or does not change with time. */
+bool find_storages_at(struct context *ctx, const struct ensemble *ensemble, const bool *is_wanted,
+                      struct forecast_time time, struct storage **storages);
 
 #endif

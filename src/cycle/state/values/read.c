@@ -133,10 +133,6 @@ static bool read_holders(struct context *ctx, const struct variable *variable, s
   return run_jobs(ctx, threads_for_store(ctx, reading.store), holder_count(variable), read_holder_as_job, &jobs);
 }
 
-bool subtract_members(struct context *ctx, const struct variable *variable, const struct store *store) {
-  return read_holders(ctx, variable, (struct reading){store, NAN, .subtracts = true});
-}
-
 static double missing_value_of(const struct ensemble *ensemble, const struct variable *variable) {
   return variable->by_member && variable->grid ? ensemble->config->missing_value : NAN;
 }
@@ -162,21 +158,8 @@ static bool compare_coordinates(struct context *ctx, const struct storage *stora
 }
 
 bool read_variable(struct context *ctx, const struct ensemble *ensemble, const struct variable *variable,
-                   struct storage *storage, const struct store *store) {
-  bool is_elsewhere = storage != variable->storage;
-  for (int64_t holder = ctx->rank; is_elsewhere && holder < holder_count(variable); holder += ctx->ranks) {
-    const struct array *array = storage->arrays[holder];
-    if (compare_units(ctx, array, variable->storage->array) &&
-        compare_coordinates(ctx, variable->storage, holder % storage->tile_count, storage, array->dataset, false,
-                            &(struct names){0}))
-      continue;
-    place_failure(ctx, holder);
-    return false;
-  }
-
-  struct variable stored = *variable;
-  stored.storage = storage;
-  return read_holders(ctx, &stored, (struct reading){store, missing_value_of(ensemble, variable)});
+                   const struct store *store) {
+  return read_holders(ctx, variable, (struct reading){store, missing_value_of(ensemble, variable)});
 }
 
 bool read_center(struct context *ctx, const struct ensemble *ensemble, const struct division *division,
@@ -210,7 +193,9 @@ bool read_center(struct context *ctx, const struct ensemble *ensemble, const str
   return read_holders(ctx, found, (struct reading){*center, NAN});
 }
 
-/* ---- All variables, a file at a time ---- */
+/* ---- All variables, a file at a time ----
+ *
+ * Opening a netCDF-4 file takes as long as it has variables, so it must not be opened again for each of them. */
 
 /* One variable's array in one file. */
 struct entry {
@@ -221,6 +206,9 @@ struct entry {
 struct file_jobs {
   const struct ensemble *ensemble;
   const struct store *const *stores;
+  struct storage *const *storages; /* in place of the variables' own; or NULL */
+  bool subtracts;
+
   struct entry *entries; /* by file, then by variable */
   int64_t *starts;       /* each file's first entry, and then their end */
   int64_t entry_count, file_count;
@@ -234,12 +222,20 @@ static int compare_entries(const void *first, const void *second) {
   return (order > 0) - (order < 0);
 }
 
+/* The variable as it is to be read. */
+static struct variable stored_variable(const struct file_jobs *jobs, int64_t v) {
+  struct variable variable = *jobs->ensemble->variables[v];
+  if (jobs->storages) variable.storage = jobs->storages[v];
+  return variable;
+}
+
 static void list_entries_by_file(struct context *ctx, struct file_jobs *jobs) {
   for (int64_t v = 0; v < jobs->ensemble->variable_count; v++) {
-    const struct variable *variable = jobs->ensemble->variables[v];
-    for (int64_t holder = 0; jobs->stores[v] && holder < holder_count(variable); holder++) {
+    struct variable variable = stored_variable(jobs, v);
+    if (!jobs->stores[v] || !variable.storage) continue;
+    for (int64_t holder = 0; holder < holder_count(&variable); holder++) {
       jobs->entries = make_room(ctx, jobs->entries, jobs->entry_count, sizeof *jobs->entries);
-      jobs->entries[jobs->entry_count++] = (struct entry){variable->storage->arrays[holder]->dataset, v, holder};
+      jobs->entries[jobs->entry_count++] = (struct entry){variable.storage->arrays[holder]->dataset, v, holder};
     }
   }
   if (jobs->entry_count) qsort(jobs->entries, jobs->entry_count, sizeof *jobs->entries, compare_entries);
@@ -250,12 +246,14 @@ static void list_entries_by_file(struct context *ctx, struct file_jobs *jobs) {
   jobs->starts[jobs->file_count] = jobs->entry_count;
 }
 
-/* One rank compares each file with the first member's. */
-static bool check_entry(struct context *ctx, const struct storage *storage, struct entry entry,
-                        struct names *compared) {
-  if (entry.holder < storage->tile_count || entry.dataset->number % ctx->ranks != ctx->rank) return true;
-  return compare_units(ctx, storage->arrays[entry.holder], storage->array) &&
-         compare_coordinates(ctx, storage, entry.holder % storage->tile_count, storage, entry.dataset, true, compared);
+/* One rank compares each file with the first member's at the analysed time. */
+static bool check_entry(struct context *ctx, const struct file_jobs *jobs, struct entry entry, struct names *compared) {
+  const struct storage *own = jobs->ensemble->variables[entry.variable]->storage;
+  const struct storage *there = jobs->storages ? jobs->storages[entry.variable] : own;
+  bool is_first = there == own && entry.holder < own->tile_count;
+  if (jobs->subtracts || is_first || entry.dataset->number % ctx->ranks != ctx->rank) return true;
+  return compare_units(ctx, there->arrays[entry.holder], own->array) &&
+         compare_coordinates(ctx, own, entry.holder % own->tile_count, there, entry.dataset, there == own, compared);
 }
 
 static bool read_file(struct context *ctx, void *argument, int64_t job, int thread) {
@@ -265,23 +263,22 @@ static bool read_file(struct context *ctx, void *argument, int64_t job, int thre
   struct names compared = {0};
   for (int64_t e = starts[0]; e < starts[1]; e++) {
     struct entry entry = jobs->entries[e];
-    const struct variable *variable = jobs->ensemble->variables[entry.variable];
-    struct reading reading = {jobs->stores[entry.variable], missing_value_of(jobs->ensemble, variable)};
-    if (check_entry(ctx, variable->storage, entry, &compared) && read_holder(ctx, variable, entry.holder, reading))
-      continue;
+    struct variable variable = stored_variable(jobs, entry.variable);
+    double missing = jobs->subtracts ? NAN : missing_value_of(jobs->ensemble, &variable);
+    struct reading reading = {jobs->stores[entry.variable], missing, jobs->subtracts};
+    if (check_entry(ctx, jobs, entry, &compared) && read_holder(ctx, &variable, entry.holder, reading)) continue;
     place_failure(ctx, e);
     return false;
   }
   return true;
 }
 
-bool read_ensemble(struct context *ctx, const struct ensemble *ensemble, const struct store *const *stores) {
+static bool read_files(struct context *ctx, struct file_jobs jobs) {
   enum { FILES_PER_THREAD = 4 }; /* between two reports of progress */
-  struct file_jobs jobs = {ensemble, stores};
   list_entries_by_file(ctx, &jobs);
   int threads = 1;
-  for (int64_t v = 0; v < ensemble->variable_count; v++)
-    if (stores[v]) threads = (int)larger(threads, threads_for_store(ctx, stores[v]));
+  for (int64_t v = 0; v < jobs.ensemble->variable_count; v++)
+    if (jobs.stores[v]) threads = (int)larger(threads, threads_for_store(ctx, jobs.stores[v]));
 
   bool ok = true;
   int64_t round = (int64_t)FILES_PER_THREAD * threads;
@@ -292,4 +289,17 @@ bool read_ensemble(struct context *ctx, const struct ensemble *ensemble, const s
   release(jobs.entries);
   release(jobs.starts);
   return agree(ctx, ok);
+}
+
+bool read_ensemble(struct context *ctx, const struct ensemble *ensemble, const struct store *const *stores) {
+  return read_files(ctx, (struct file_jobs){ensemble, stores});
+}
+
+bool read_ensemble_from(struct context *ctx, const struct ensemble *ensemble, struct storage *const *storages,
+                        const struct store *const *stores) {
+  return read_files(ctx, (struct file_jobs){ensemble, stores, storages});
+}
+
+bool subtract_ensemble(struct context *ctx, const struct ensemble *ensemble, const struct store *const *stores) {
+  return read_files(ctx, (struct file_jobs){ensemble, stores, .subtracts = true});
 }

@@ -12,13 +12,16 @@ const struct store *new_store_for(struct context *ctx, const struct division *di
 /* Collective: fills those of the variables' `stores` that are not NULL, with NaN where a value is missing, and checks
  * that the members agree in their units and coordinates. */
 bool read_ensemble(struct context *ctx, const struct ensemble *ensemble, const struct store *const *stores);
+/* Collective: the same from storages like the variables' own, such as those of another time. A variable whose storage
+ * there is NULL is left out. */
+bool read_ensemble_from(struct context *ctx, const struct ensemble *ensemble, struct storage *const *storages,
+                        const struct store *const *stores);
+/* Collective: subtracts the members in the files from those of the `stores` that are not NULL. */
+bool subtract_ensemble(struct context *ctx, const struct ensemble *ensemble, const struct store *const *stores);
 
-/* Reads one variable from a storage like its own, such as that of another time, or from its own. */
+/* Reads one variable, without those checks. */
 bool read_variable(struct context *ctx, const struct ensemble *ensemble, const struct variable *variable,
-                   struct storage *storage, const struct store *store);
-
-/* Subtracts the members in the files from the store. */
-bool subtract_members(struct context *ctx, const struct variable *variable, const struct store *store);
+                   const struct store *store);
 
 /* From an array that has the store's shape. */
 bool read_array(struct context *ctx, const struct array *array, const struct layout *layout, const struct store *store);

@@ -41,7 +41,7 @@ static bool read_part(struct context *ctx, const struct ensemble *ensemble, cons
 
   struct cell_range cells = {first, count};
   *store = new_local_store(ctx, variable->grid, cells, part.members, state_levels(&part), KAIROS_DOUBLE);
-  return read_variable(ctx, ensemble, &part, &storage, *store);
+  return read_variable(ctx, ensemble, &part, *store);
 }
 
 /* ---- The members' anomalies ---- */
