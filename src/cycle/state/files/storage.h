@@ -12,7 +12,7 @@ enum { MAX_SPANS = 3 };
 struct companion {
   const struct array *array; /* NULL if there is none. */
   bool in_grid_file;
-  int along[MAX_DIMENSIONS];         /* For each of its dimensions, the variable's; or -1. */
+  int along[MAX_DIMENSIONS];        /* For each of its dimensions, the variable's; or -1. */
   int span_count, spans[MAX_SPANS]; /* The variable's spatial dimensions that it varies along, in ascending order. */
 };
 
