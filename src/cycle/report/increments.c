@@ -11,18 +11,16 @@
 #include "report/member_files.h"
 #include "report/redrawing.h"
 #include "state/files/forecast.h"
+#include "state/files/times.h"
 #include "state/values/read.h"
 
 /* Without `storages`, which are by variable, each is subtracted at the analysed time. */
 static bool subtract_forecast(struct context *ctx, const struct findings *findings, struct storage *const *storages) {
   const struct ensemble *ensemble = findings->description->ensemble;
-  for (int64_t v = 0; v < ensemble->variable_count; v++) {
-    struct variable stored = *ensemble->variables[v];
-    if (storages) stored.storage = storages[v];
-    if (stored.use < FOLLOWER || !stored.storage) continue;
-    if (!agree(ctx, subtract_members(ctx, &stored, findings->forecast->values.stores[v]))) return false;
-  }
-  return true;
+  const struct store **written = allocate(ctx, ensemble->variable_count, sizeof(struct store *));
+  for (int64_t v = 0; v < ensemble->variable_count; v++)
+    if (ensemble->variables[v]->use >= FOLLOWER) written[v] = findings->forecast->values.stores[v];
+  return subtract_ensemble(ctx, ensemble, storages, written);
 }
 
 /* ---- increments.nc ---- */
@@ -86,17 +84,19 @@ static bool read_time(struct context *ctx, const struct findings *findings, stru
                       struct storage **storages) {
   const struct ensemble *ensemble = findings->description->ensemble;
   const struct forecast *forecast = findings->forecast;
-  for (int64_t v = 0; v < ensemble->variable_count; v++) {
-    const struct variable *variable = ensemble->variables[v];
-    if (variable->use < CARRIED) continue;
-    if (!agree(ctx, find_storage_at(ctx, ensemble, variable, time, &storages[v])))
-      return fail(ctx, "Output/Increment Files: %s", ctx->message);
+  int64_t count = ensemble->variable_count;
+  bool *has_changed = allocate(ctx, count, sizeof *has_changed);
+  for (int64_t v = 0; v < count; v++) has_changed[v] = ensemble->variables[v]->use >= CARRIED;
+  if (!agree(ctx, find_storages_at(ctx, ensemble, has_changed, time, storages)))
+    return fail(ctx, "Output/Increment Files: %s", ctx->message);
 
-    const struct store *store = forecast->values.stores[v];
-    if (!agree(ctx, read_variable(ctx, ensemble, variable, storages[v] ? storages[v] : variable->storage, store)))
-      return false;
-    if (forecast->masks[v]) apply_mask(ctx, forecast->masks[v], store);
-  }
+  struct storage **sources = allocate(ctx, count, sizeof(struct storage *));
+  for (int64_t v = 0; v < count; v++)
+    if (has_changed[v]) sources[v] = storages[v] ? storages[v] : ensemble->variables[v]->storage;
+  if (!read_ensemble_from(ctx, ensemble, sources, forecast->values.stores)) return false;
+
+  for (int64_t v = 0; v < count; v++)
+    if (has_changed[v] && forecast->masks[v]) apply_mask(ctx, forecast->masks[v], forecast->values.stores[v]);
   return true;
 }
 
@@ -108,7 +108,7 @@ static bool write_other_times(struct context *ctx, const struct increment_files 
   if (!agree(ctx, list_forecast_times(ctx, ensemble, ensemble->variables[0], &times))) return false;
 
   for (int64_t t = 0; t < times.count; t++) {
-    if (fabs(times.items[t].time - description->time) <= SAME_TIME) continue;
+    if (fabs(times.items[t].time - description->time) <= TIME_TOLERANCE) continue;
     struct storage **storages = allocate(ctx, ensemble->variable_count, sizeof(struct storage *));
     if (!read_time(ctx, findings, times.items[t], storages)) return false;
     if (!update_other_time(ctx, description, findings->forecast, findings->selection)) return false;
