@@ -125,7 +125,7 @@ static void settings_that_contradict_each_other_are_refused(struct context *ctx)
       {"Observation Types: {a: {Thinning: 1, Superobservation: 1}}", "set only one of Observation Types/a/Thinning"},
       {"Observation Types: {a: {Thinning: [1, 2, 3, 4]}}", "has 4 sizes"},
       {"Observation Types: {a: {Bias: large}}", "Bias is 'large'"},
-      {"Observation Types: {a: {Bias: Mean, Transform: Logarithm}}", "under a Transform"},
+      {"Observation Types: {a: {Bias: Mean, Transform: Logarithm}}", "cannot be combined with a Transform"},
       {"Inflation: {Additive: 0.1}", "need Static/Files"}};
   for (int f = 0; f < LENGTH(faults); f++) {
     const struct config *config;

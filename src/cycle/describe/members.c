@@ -39,9 +39,6 @@ static bool open_on_this_rank(struct context *ctx, const struct config *config, 
   members->ensemble = ensemble;
 
   if (!open_ensemble(ctx, ensemble)) return false;
-  if (ensemble->parameter_count)
-    return fail(ctx, "Ensemble/Variables: %s is a single number, and only variables on a grid are analysed",
-                ensemble->variables[ensemble->analysed_count - 1]->name);
   if (!check_member_count(ctx, ensemble)) return false;
   if (!find_medium(ctx, ensemble, &members->are_in_memory)) return false;
   return find_analysed_time(ctx, ensemble, &members->time);
