@@ -27,6 +27,12 @@ int kairos_last_error_observation(int64_t *id) {
   return lastObservation.has_value();
 }
 
+// libkairos_cycle reports its failures through kairos_last_error too. This is exported for that library alone.
+extern "C" KAIROS_EXPORT void kairos_private_set_error(const char *message) {
+  std::snprintf(lastError, sizeof lastError, "%s", message);
+  lastObservation.reset();
+}
+
 #define KAIROS_TEXT(number) #number
 #define KAIROS_DOTTED(major, minor, patch) KAIROS_TEXT(major) "." KAIROS_TEXT(minor) "." KAIROS_TEXT(patch)
 

@@ -12,7 +12,7 @@ struct request {
   bool timings;
 };
 
-/* Collective. An ensemble in memory needs a context of one rank; only its diagnostics go to files. */
+/* Collective. An ensemble in memory is changed there, and only its other results go to files. */
 bool run_cycle(struct context *ctx, const struct request *request, struct summary *summary);
 
 #endif

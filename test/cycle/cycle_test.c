@@ -22,14 +22,6 @@ struct job {
   MPI_Comm comm;
 };
 
-static void *fetch(int64_t array, bool for_analysis, ptrdiff_t *strides, void *job) {
-  static double x[CELLS] = {0, 1, 2, 3, 4};
-  (void)for_analysis;
-  strides[0] = sizeof(double);
-  strides[1] = MEMBERS * sizeof(double);
-  return array ? x : *((struct job *)job)->state;
-}
-
 static bool analyze_arrays(struct context *ctx, void *argument) {
   struct job *job = argument;
   static const char *const dimensions[] = {"member", "x"};
@@ -41,8 +33,12 @@ static bool analyze_arrays(struct context *ctx, void *argument) {
                                                 {"value", GIVEN_NUMBERS, numbers + 1},
                                                 {"error", GIVEN_NUMBERS, numbers + 2}};
   static const size_t lengths[] = {MEMBERS, CELLS};
-  static const struct given_array arrays[] = {{"u", NC_DOUBLE, 2, dimensions, lengths},
-                                              {"x", NC_DOUBLE, 1, dimensions + 1, lengths + 1}};
+  static double x[CELLS] = {0, 1, 2, 3, 4};
+  struct given_array *arrays = allocate(ctx, 2, sizeof *arrays);
+  arrays[0] = (struct given_array){"u", NC_DOUBLE, 2, dimensions, lengths};
+  arrays[0].holding = (struct holding){(char *)job->state, .axes = {{.stride = sizeof(double)}, {.stride = sizeof *job->state}}};
+  arrays[1] = (struct given_array){"x", NC_DOUBLE, 1, dimensions + 1, lengths + 1};
+  arrays[1].holding = (struct holding){(char *)x, .axes = {{.stride = sizeof(double)}}};
 
   for (int cell = 0; cell < CELLS; cell++)
     for (int m = 0; m < MEMBERS; m++) job->state[cell][m] = m - 1;
@@ -54,7 +50,7 @@ static bool analyze_arrays(struct context *ctx, void *argument) {
              "Localization: {Taper: Boxcar, Cutoff: %s}\nDerived: {twice: {Formula: 2 * u}}",
              job->cutoff, job->cutoff);
   struct summary summary;
-  return give_dataset(ctx, &(struct given_dataset){"given", LENGTH(arrays), arrays, .fetch = fetch, .context = job}) &&
+  return give_dataset(ctx, &(struct given_dataset){"given", 2, arrays}) &&
          give_table(ctx, &(struct given_table){"table", 1, LENGTH(columns), columns}) &&
          library_ok(ctx, kairos_parameters_parse(text, settings)) &&
          run_cycle(ctx, &(struct request){*settings}, &summary);

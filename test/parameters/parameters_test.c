@@ -42,6 +42,9 @@ static void ordinary_files_load(void) {
   reads("Localization: {Periods: 40, Taper: gaussian}", "Localization/Taper", 0, "Gaussian");
   reads("Localization: {Periods: []}\nBatch Size: 1e3", "Batch Size", 0, "1000");
   reads("Outlier Threshold: .inf", "Outlier Threshold", 0, "inf");
+  reads("Grid: {Cells: 9}\nKairos: {Solver: Eigen}\nOutput: {Every: 6}\nStatic:", "Solver", 0, "Eigen");
+  reads(XML("<ParameterList name=\"Grid\"/>" XML_CUTOFF("double", "5") "<Parameter name=\"Solver\" value=\"CG\"/>"),
+        "Localization/Cutoff", 0, "5");
   reads("", "Inflation/Adaptive Damping", 0, "0.5");
   reads("Inflation: {Adaptive: Yes}", "Inflation/Adaptive", 0, "true");
   reads("Ensemble: {Variables: [no, 007, 'a \"b\": #c']}", "Ensemble/Variables", 1, "007");
@@ -85,6 +88,7 @@ static void mistakes_are_named(void) {
   refuses("Batch Size: 2.5", "is not a whole number");
   refuses("Inflation: 1.1", "Inflation must hold");
   refuses("Kairos:\n  Solver: Eigen\nThreads: 2", "line 3: \"Threads\" stands beside");
+  refuses(XML(XML("") "<Parameter name=\"Solver\" value=\"Eigen\"/>"), "\"Solver\" stands beside");
   refuses("Solver: Eigen\n---\nSolver: Auto", "line 3: a second document");
   refuses("Localization:\n\tCutoff: 5", "line 2");
   refuses("Localization:\n  Cutoff:\u00A05\n  Taper: None", "no-break spaces");

@@ -8,38 +8,50 @@
 #include "support/locks.h"
 #include "support/paths.h"
 
-struct place {
-  char *_Atomic data; /* NULL until it is fetched. */
-  ptrdiff_t strides[MAX_DIMENSIONS];
-};
-
-struct held_array {
+struct ordering {
   int order[MAX_DIMENSIONS]; /* The caller's number of each dimension. */
-  struct place forecast, analysis;
 };
 
 struct given {
   struct given_dataset dataset;
-  struct held_array *arrays;
+  struct ordering *arrays;
+  atomic_bool has_changed;
 
   struct given_table table; /* It has no name unless it is given instead. */
 };
 
+static const struct given_array *given_of(const struct array *array) {
+  return &array->dataset->given->dataset.arrays[array->id];
+}
+
+const struct holding *holding_of(const struct array *array) {
+  return array->dataset->given && !given_of(array)->read ? &given_of(array)->holding : NULL;
+}
+
+int callers_dimension(const struct array *array, int dimension) {
+  return array->dataset->given->arrays[array->id].order[dimension];
+}
+
+bool check_changeable(struct context *ctx, const struct array *array) {
+  if (!given_of(array)->is_read_only) return true;
+  return fail(ctx, "%s: the analysis changes %s, so it must be a field, or a stream that can be written", array->path,
+              array->name);
+}
+
+void note_change(const struct array *array) { array->dataset->given->has_changed = true; }
+
+bool has_changed(struct context *ctx, const char *name) {
+  const struct dataset *dataset = known_dataset(ctx, name);
+  return dataset && dataset->given && dataset->given->has_changed;
+}
+
 /* ---- The medium ---- */
 
-/* The caller's function may load the array with netCDF, so it runs under that lock. */
-static bool fetch(struct context *ctx, const struct array *array, bool for_analysis, struct place *place) {
-  const struct given *given = array->dataset->given;
-  take_lock(NETCDF_LOCK);
-  if (!place->data) {
-    ptrdiff_t strides[MAX_DIMENSIONS] = {0};
-    char *data = given->dataset.fetch(array->id, for_analysis, strides, given->dataset.context);
-    for (int d = 0; d < array->rank; d++) place->strides[d] = strides[given->arrays[array->id].order[d]];
-    place->data = data;
-  }
-  drop_lock(NETCDF_LOCK);
-  return place->data || fail(ctx, "%s: cannot load %s", array->path, array->name);
-}
+/* A slab as the caller has it: its first value, and the strides in bytes along the array's dimensions. */
+struct place {
+  char *corner;
+  ptrdiff_t strides[MAX_DIMENSIONS];
+};
 
 /* With a constant size, each value is one load and one store. */
 static inline void copy_values(size_t size, size_t count, const char *from, ptrdiff_t from_stride, char *to,
@@ -59,15 +71,9 @@ static void copy_run(size_t size, size_t count, const char *from, ptrdiff_t from
     copy_values(size, count, from, from_stride, to, to_stride);
 }
 
-/* Copies a slab from the forecast into `stored`, or from there into the analysis. */
-static bool copy_slab(struct context *ctx, const struct array *array, const size_t *start, const size_t *count,
-                      char *stored, bool writes) {
-  struct held_array *held = &array->dataset->given->arrays[array->id];
-  struct place *place = writes ? &held->analysis : &held->forecast;
-  if (!place->data && !fetch(ctx, array, writes, place)) return false;
-
-  char *corner = place->data;
-  for (int d = 0; d < array->rank; d++) corner += (ptrdiff_t)start[d] * place->strides[d];
+/* Copies a slab from the caller's place into `stored`, or back. */
+static void copy_slab(const struct array *array, const size_t *count, const struct place *place, char *stored,
+                      bool writes) {
   const int last = array->rank - 1;
   const size_t size = type_bytes(array->type);
   const size_t length = last < 0 ? 1 : count[last];
@@ -75,7 +81,7 @@ static bool copy_slab(struct context *ctx, const struct array *array, const size
   const size_t runs = (size_t)slab_size(array, count) / length;
 
   for (size_t run = 0; run < runs; run++) {
-    char *theirs = corner;
+    char *theirs = place->corner;
     size_t rest = run;
     for (int d = last - 1; d >= 0; d--) {
       theirs += (ptrdiff_t)(rest % count[d]) * place->strides[d];
@@ -87,17 +93,71 @@ static bool copy_slab(struct context *ctx, const struct array *array, const size
     else
       copy_run(size, length, theirs, stride, ours, (ptrdiff_t)size);
   }
+}
+
+/* The caller's function may use netCDF, so it runs under that lock. */
+static bool transfer_box(struct context *ctx, const struct array *array, const size_t *start, const size_t *count,
+                         void *values, bool writes) {
+  const struct given_array *given = given_of(array);
+  int64_t own_start[MAX_DIMENSIONS] = {0};
+  int64_t own_count[MAX_DIMENSIONS] = {0};
+  for (int d = 0; d < array->rank; d++) {
+    own_start[callers_dimension(array, d)] = (int64_t)start[d];
+    own_count[callers_dimension(array, d)] = (int64_t)count[d];
+  }
+
+  box_transfer transfer = writes ? given->write : given->read;
+  if (LOCKED(NETCDF_LOCK, transfer(given->context, own_start, own_count, values)) == 0) return true;
+  return fail(ctx, "%s: cannot %s %s", array->path, writes ? "write" : "load", array->name);
+}
+
+static bool move_streamed_slab(struct context *ctx, const struct array *array, const size_t *start, const size_t *count,
+                               char *stored, bool writes) {
+  struct place box = {0};
+  bool is_reordered = false;
+  for (int d = 0; d < array->rank; d++) {
+    is_reordered |= callers_dimension(array, d) != d;
+    box.strides[d] = (ptrdiff_t)type_bytes(array->type);
+    for (int other = 0; other < array->rank; other++)
+      if (callers_dimension(array, other) > callers_dimension(array, d)) box.strides[d] *= (ptrdiff_t)count[other];
+  }
+  if (!is_reordered) return transfer_box(ctx, array, start, count, stored, writes);
+
+  box.corner = allocate(ctx, slab_size(array, count), type_bytes(array->type));
+  if (writes) copy_slab(array, count, &box, stored, true);
+  bool ok = transfer_box(ctx, array, start, count, box.corner, writes);
+  if (ok && !writes) copy_slab(array, count, &box, stored, false);
+  release(box.corner);
+  return ok;
+}
+
+static bool move_slab(struct context *ctx, const struct array *array, const size_t *start, const size_t *count,
+                      char *stored, bool writes) {
+  const struct holding *holding = holding_of(array);
+  if (!holding) return move_streamed_slab(ctx, array, start, count, stored, writes);
+  if (holding->is_split)
+    return fail(ctx, "%s: every rank needs all of %s, so it must be a constant and not a field", array->path,
+                array->name);
+
+  struct place place = {holding->data};
+  for (int d = 0; d < array->rank; d++) {
+    place.strides[d] = holding->axes[callers_dimension(array, d)].stride;
+    place.corner += (ptrdiff_t)start[d] * place.strides[d];
+  }
+  copy_slab(array, count, &place, stored, writes);
   return true;
 }
 
 static bool read_stored(struct context *ctx, const struct array *array, const size_t *start, const size_t *count,
                         void *stored) {
-  return copy_slab(ctx, array, start, count, stored, false);
+  return move_slab(ctx, array, start, count, stored, false);
 }
 
 static bool write_stored(struct context *ctx, const struct array *array, const size_t *start, const size_t *count,
                          const void *stored) {
-  return copy_slab(ctx, array, start, count, (void *)stored, true);
+  if (!check_changeable(ctx, array)) return false;
+  note_change(array);
+  return move_slab(ctx, array, start, count, (void *)stored, true);
 }
 
 static const struct medium memory = {.read_stored = read_stored, .write_stored = write_stored, IN_EVERY_MEDIUM};
@@ -161,7 +221,9 @@ static bool give_array(struct context *ctx, struct dataset *dataset, int id) {
   for (int d = 0; d < given->rank; d++) {
     array->dimensions[d] = given->dimensions[order[d]];
     array->lengths[d] = given->lengths[order[d]];
+    if (given->chunks) array->details->chunks[d] = given->chunks[order[d]];
   }
+  array->details->chunked = given->chunks != NULL;
   return true;
 }
 
@@ -169,7 +231,7 @@ bool give_dataset(struct context *ctx, const struct given_dataset *given) {
   struct dataset *dataset;
   if (!new_given(ctx, given->name, &dataset)) return false;
   dataset->given->dataset = *given;
-  dataset->given->arrays = allocate(ctx, given->array_count, sizeof(struct held_array));
+  dataset->given->arrays = allocate(ctx, given->array_count, sizeof(struct ordering));
   give_attributes(&dataset->globals, given->attribute_count, given->attributes);
 
   for (int id = 0; id < given->array_count; id++)
@@ -178,18 +240,7 @@ bool give_dataset(struct context *ctx, const struct given_dataset *given) {
   return true;
 }
 
-static bool check_codes(struct context *ctx, const struct given_table *table, const struct given_column *column) {
-  for (int64_t row = 0; column->content == GIVEN_TEXTS && row < table->row_count; row++)
-    if (column->codes[row] < -1 || column->codes[row] >= column->text_count)
-      return fail(ctx, "%s, row %lld: the column %s has the code %d, but only %lld texts", table->name,
-                  (long long)row + 1, column->title, column->codes[row], (long long)column->text_count);
-  return true;
-}
-
 bool give_table(struct context *ctx, const struct given_table *given) {
-  for (int64_t c = 0; c < given->column_count; c++)
-    if (!check_codes(ctx, given, &given->columns[c])) return false;
-
   struct dataset *dataset;
   if (!new_given(ctx, given->name, &dataset)) return false;
   dataset->given->table = *given;

@@ -3,7 +3,10 @@
 #ifndef KAIROS_GIVEN_H
 #define KAIROS_GIVEN_H
 
-#include "dataset/dataset.h"
+#include "dataset/holding.h"
+
+/* Moves a box of an array, with its dimensions in the caller's order and the last fastest. Returns 0 if all is well. */
+typedef int (*box_transfer)(void *context, const int64_t *start, const int64_t *count, void *values);
 
 struct given_array {
   const char *name;
@@ -13,6 +16,13 @@ struct given_array {
   const size_t *lengths;
   int64_t attribute_count;
   const struct attribute *attributes;
+
+  /* The values are held in memory, unless there is a function to read them. */
+  struct holding holding;
+  bool is_read_only;
+  box_transfer read, write;
+  void *context;
+  const size_t *chunks; /* or NULL */
 };
 
 struct given_dataset {
@@ -21,10 +31,6 @@ struct given_dataset {
   const struct given_array *arrays;
   int64_t attribute_count;
   const struct attribute *attributes;
-  /* Gives an array's address and its strides in bytes when it is first read; or NULL if it cannot. Before the first
-   * write it is called again `for_analysis`, to give a copy, or the same memory. */
-  void *(*fetch)(int64_t array, bool for_analysis, ptrdiff_t *strides, void *context);
-  void *context;
 };
 
 /* A column of a table has numbers, or times as in calendar.h, or codes that stand for texts. */
@@ -48,6 +54,19 @@ struct given_table {
 
 bool give_dataset(struct context *ctx, const struct given_dataset *given);
 bool give_table(struct context *ctx, const struct given_table *given);
+
+/* NULL unless the array is held in the caller's memory. One that is split has no slabs; see state/values/handover.h. */
+const struct holding *holding_of(const struct array *array);
+static inline bool is_split(const struct array *array) { return holding_of(array) && holding_of(array)->is_split; }
+/* The caller's number of one of a given array's dimensions. */
+int callers_dimension(const struct array *array, int dimension);
+
+/* Refuses a given array that cannot take an analysis. */
+bool check_changeable(struct context *ctx, const struct array *array);
+/* Comes before any change to a given array. */
+void note_change(const struct array *array);
+/* Whether this rank has changed the data set that was given under this name. */
+bool has_changed(struct context *ctx, const char *name);
 
 /* The table with this name, or NULL. */
 const struct given_table *find_given_table(struct context *ctx, const char *name);

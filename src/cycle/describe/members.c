@@ -20,7 +20,7 @@ static bool find_medium(struct context *ctx, const struct ensemble *ensemble, bo
     if ((dataset && dataset->given) != *is_in_memory)
       return fail(ctx, "Ensemble/Files names both files and data sets in memory");
   }
-  return !*is_in_memory || ctx->ranks == 1 || fail(ctx, "an ensemble in memory is analysed by one rank");
+  return true;
 }
 
 static bool open_on_this_rank(struct context *ctx, const struct config *config, struct members *members) {

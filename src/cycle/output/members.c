@@ -6,6 +6,7 @@
 #include "dataset/split.h"
 #include "output/copies.h"
 #include "output/gather.h"
+#include "output/in_place.h"
 #include "support/ranks.h"
 #include "support/threads.h"
 
@@ -133,6 +134,8 @@ bool write_members(struct context *ctx, const struct ensemble *ensemble, const s
                    const struct written_variable *variables) {
   if (staging && !finish_copies(ctx, staging)) return false;
   bool *is_written = allocate(ctx, count, sizeof *is_written);
+  if (!staging && !write_in_place(ctx, count, variables, is_written)) return false;
+
   const struct written_variable **together = allocate(ctx, count, sizeof(struct written_variable *));
   for (int64_t first = 0; first < count; first++) {
     if (is_written[first]) continue;

@@ -17,6 +17,12 @@ static double new_raw(const struct rewriting *rewriting, double raw, double valu
   return encode_within(&rewriting->after, value, rewriting->source->lower, rewriting->source->upper);
 }
 
+void rewrite_values(const void *rewriting, int64_t count, const double *values, double *raw) {
+  const struct rewriting *own = rewriting;
+  bool are_plain = are_their_own_raw(&own->after, count, values);
+  for (int64_t i = 0; i < count; i++) raw[i] = are_plain ? values[i] : new_raw(own, raw[i], values[i]);
+}
+
 static bool rewrite_any(struct context *ctx, const struct rewriting *rewriting, const struct slab *slab, const struct field *values) {
   const struct array *array = rewriting->array;
   if (values->element == KAIROS_DOUBLE && are_their_own_raw(&rewriting->after, slab->size, values->data))

@@ -27,6 +27,9 @@ struct rewriting {
 bool begin_rewriting(struct context *ctx, const struct written_variable *source, const struct dataset *dataset,
                      int64_t file, struct rewriting *rewriting);
 
+/* A value_encoder, whose argument is a rewriting. */
+void rewrite_values(const void *rewriting, int64_t count, const double *values, double *raw);
+
 /* A slab_writer, whose destination is a rewriting. */
 void rewrite_slab(struct context *ctx, void *rewriting, const struct slab *slab, const struct field *values);
 

@@ -147,6 +147,19 @@ bool write_diagnostics(struct context *ctx, const struct findings *findings, con
   return end_product(ctx, product);
 }
 
+/* Members in files have been written by now, so their stores can be used up. Those in memory are written last. */
+static bool put_increments(struct context *ctx, const struct findings *findings, int64_t v, struct map_array array) {
+  const struct variable *variable = findings->description->ensemble->variables[v];
+  const struct store *analysis = findings->forecast->values.stores[v];
+  const struct store *increments = analysis;
+  bool ok = findings->description->is_in_memory ? find_increments(ctx, variable, analysis, &increments)
+                                                : subtract_members(ctx, variable, analysis);
+  if (!agree(ctx, ok)) return false;
+  put_map(ctx, array, increments);
+  if (increments != analysis) release_store(increments);
+  return true;
+}
+
 bool write_increments(struct context *ctx, const struct findings *findings) {
   const struct ensemble *ensemble = findings->description->ensemble;
   const struct store *const *stores = findings->forecast->values.stores;
@@ -161,8 +174,7 @@ bool write_increments(struct context *ctx, const struct findings *findings) {
 
   for (int64_t v = 0; v < ensemble->variable_count; v++) {
     if (ensemble->variables[v]->use < FOLLOWER) continue;
-    if (!agree(ctx, subtract_members(ctx, ensemble->variables[v], stores[v]))) return false;
-    put_map(ctx, arrays[v], stores[v]);
+    if (!put_increments(ctx, findings, v, arrays[v])) return false;
   }
   return end_product(ctx, product);
 }

@@ -12,6 +12,7 @@ bool heed_warnings(struct context *ctx, bool is_strict) {
 }
 
 static bool write_analysis(struct context *ctx, const struct findings *findings) {
+  begin_phase(ctx, "writing the analysis");
   const struct ensemble *ensemble = findings->description->ensemble;
   const struct forecast *forecast = findings->forecast;
   struct written_variable *written = allocate(ctx, ensemble->variable_count, sizeof *written);
@@ -49,8 +50,9 @@ bool report(struct context *ctx, const struct findings *findings, struct report_
   if (!heed_warnings(ctx, options.is_strict)) return false;
   if (!findings->analysis) return true;
 
-  begin_phase(ctx, "writing the analysis");
-  if (!write_analysis(ctx, findings)) return false;
+  /* Members in memory cannot be staged, so they change only once nothing else is likely to fail. */
+  bool is_in_memory = findings->description->is_in_memory;
+  if (!is_in_memory && !write_analysis(ctx, findings)) return false;
   if (!heed_warnings(ctx, options.is_strict)) return false;
 
   begin_phase(ctx, "writing diagnostics");
@@ -59,8 +61,10 @@ bool report(struct context *ctx, const struct findings *findings, struct report_
   if (!write_what_is_learnt(ctx, findings)) return false;
   if (findings->description->config->output.has_increments && !write_increments(ctx, findings)) return false;
 
+  if (!agree(ctx, check_inputs_unchanged(ctx))) return false;
+  if (is_in_memory && !write_analysis(ctx, findings)) return false;
+
   begin_phase(ctx, "flushing to disk");
   if (!agree(ctx, check_scratch(ctx, findings->forecast->values.division->scratch))) return false;
-  if (!agree(ctx, check_inputs_unchanged(ctx))) return false;
   return publish(ctx, &findings->files->staging);
 }

@@ -31,6 +31,19 @@ void requireNew(std::set<std::string> &seen, const Key &key) {
   if (!seen.insert(key.name()).second) fail(KAIROS_ERROR_PARAMETER, key.path(), " is given twice");
 }
 
+/// An application's own sections may stand beside "Kairos". One that `read` takes as a valid setting of Kairos was
+/// probably meant to be inside, and passing over it would change the analysis in silence.
+template <class Read>
+void requireForeign(const std::string &name, const char *advice, const Read &read) {
+  try {
+    ParameterList trial;
+    read(trial);
+  } catch (const Error &) {
+    return;
+  }
+  fail(KAIROS_ERROR_PARAMETER, "\"", name, "\" stands beside \"Kairos\", but is one of its settings; ", advice);
+}
+
 class YamlReader {
  public:
   explicit YamlReader(ParameterList &list) : list_(list) {}
@@ -41,9 +54,12 @@ class YamlReader {
     bool seen = false;
     for (const auto &item : top) {
       line_ = item.first.Mark().line + 1;
-      if (item.first.Scalar() != "Kairos") {
-        fail(KAIROS_ERROR_PARAMETER, "\"", item.first.Scalar(),
-             "\" stands beside \"Kairos\"; indent it to put it inside");
+      const std::string &name = item.first.Scalar();
+      if (name != "Kairos") {
+        if (item.second.IsNull()) continue;
+        requireForeign(name, "indent it to put it inside",
+                       [&](ParameterList &trial) { YamlReader(trial).read(item.second, Key().child(name)); });
+        continue;
       }
       if (std::exchange(seen, true)) fail(KAIROS_ERROR_PARAMETER, "Kairos is given twice");
       read(item.second, Key());
@@ -174,22 +190,53 @@ bool standsForUnset(const Teuchos::XMLObject &parameter, const Rule &rule) {
          parameter.getAttribute("value") == Teuchos::toString(rule.placeholder());
 }
 
-void readXmlSection(const Teuchos::XMLObject &xml, const Key &section, ParameterList &list) {
-  std::set<std::string> seen;
+void readXmlSection(const Teuchos::XMLObject &xml, const Key &section, ParameterList &list);
+
+void readXmlEntry(const Teuchos::XMLObject &xml, const Key &key, ParameterList &list) {
+  if (key.isSection() && xml.getTag() == "ParameterList") {
+    readXmlSection(xml, key, list);
+  } else if (!key.isSection() && xml.getTag() == "Parameter" && xml.hasAttribute("value")) {
+    if (!standsForUnset(xml, key.rule())) key.set(list, xmlValues(xml.getAttribute("value"), key.rule()));
+  } else {
+    fail(KAIROS_ERROR_PARAMETER, key.path().empty() ? "Kairos" : key.path(), " must be a ",
+         key.isSection() ? "<ParameterList>" : "<Parameter> with a value");
+  }
+}
+
+std::vector<Teuchos::XMLObject> entriesOf(const Teuchos::XMLObject &xml) {
+  std::vector<Teuchos::XMLObject> entries;
   for (int i = 0; i < xml.numChildren(); i++) {
     const Teuchos::XMLObject &child = xml.getChild(i);
     if (child.getTag() == "Validators") continue;  // Teuchos' writer adds it
     if (!child.hasAttribute("name")) fail(KAIROS_ERROR_PARAMETER, "a <", child.getTag(), "> has no name");
-    const bool wrapper = section.path().empty() && child.getAttribute("name") == "Kairos" && i == 0;
-    const Key key = wrapper ? section : section.child(child.getAttribute("name"));
-    if (!wrapper) requireNew(seen, key);
-    if (key.isSection() && child.getTag() == "ParameterList") {
-      readXmlSection(child, key, list);
-    } else if (!key.isSection() && child.getTag() == "Parameter" && child.hasAttribute("value")) {
-      if (!standsForUnset(child, key.rule())) key.set(list, xmlValues(child.getAttribute("value"), key.rule()));
+    entries.push_back(child);
+  }
+  return entries;
+}
+
+void readXmlSection(const Teuchos::XMLObject &xml, const Key &section, ParameterList &list) {
+  std::set<std::string> seen;
+  for (const Teuchos::XMLObject &entry : entriesOf(xml)) {
+    const Key key = section.child(entry.getAttribute("name"));
+    requireNew(seen, key);
+    readXmlEntry(entry, key, list);
+  }
+}
+
+void readXmlDocument(const Teuchos::XMLObject &top, ParameterList &list) {
+  const std::vector<Teuchos::XMLObject> entries = entriesOf(top);
+  const auto isOwn = [](const Teuchos::XMLObject &entry) { return entry.getAttribute("name") == "Kairos"; };
+  const auto own = std::count_if(entries.begin(), entries.end(), isOwn);
+  if (own == 0) return readXmlSection(top, Key(), list);
+  if (own > 1) fail(KAIROS_ERROR_PARAMETER, "Kairos is given twice");
+
+  for (const Teuchos::XMLObject &entry : entries) {
+    const std::string &name = entry.getAttribute("name");
+    if (isOwn(entry)) {
+      readXmlEntry(entry, Key(), list);
     } else {
-      fail(KAIROS_ERROR_PARAMETER, key.path(), " must be a ",
-           key.isSection() ? "<ParameterList>" : "<Parameter> with a value");
+      requireForeign(name, "move it inside",
+                     [&](ParameterList &trial) { readXmlEntry(entry, Key().child(name), trial); });
     }
   }
 }
@@ -207,7 +254,7 @@ void readXml(const std::string &text, ParameterList &list) {
   }
   if (top.isEmpty() || top.getTag() != "ParameterList")
     fail(KAIROS_ERROR_PARAMETER, "the XML must be one <ParameterList>");
-  readXmlSection(top, Key(), list);
+  readXmlDocument(top, list);
 }
 
 }  // namespace

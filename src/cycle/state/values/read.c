@@ -6,9 +6,11 @@
 #include <stdlib.h>
 
 #include "dataset/encoding.h"
+#include "dataset/given.h"
 #include "dataset/netcdf_file.h"
 #include "state/files/axis.h"
 #include "state/files/describe.h"
+#include "state/values/handover.h"
 #include "state/values/runs.h"
 #include "support/ranks.h"
 #include "support/threads.h"
@@ -101,8 +103,26 @@ static int64_t holder_count(const struct variable *variable) {
   return variable->storage->file_count * variable->storage->tile_count;
 }
 
+static bool has_split_holder(const struct variable *variable) {
+  for (int64_t holder = 0; holder < holder_count(variable); holder++)
+    if (is_split(variable->storage->arrays[holder])) return true;
+  return false;
+}
+
+/* Collective if there are any: reads the holders that are split among the caller's ranks. It comes before the others. */
+static bool take_split_holders(struct context *ctx, const struct variable *variable, struct reading reading) {
+  if (!has_split_holder(variable)) return true;
+  fill_store(ctx, reading.store, NAN);
+  for (int64_t holder = 0; holder < holder_count(variable); holder++) {
+    if (!is_split(variable->storage->arrays[holder])) continue;
+    if (!take_from_caller(ctx, variable, holder, reading.missing, reading.store)) return false;
+  }
+  return true;
+}
+
 static bool read_holder(struct context *ctx, const struct variable *variable, int64_t holder, struct reading reading) {
   const struct array *array = variable->storage->arrays[holder];
+  if (is_split(array)) return true;
   for (int64_t part = 0; part < part_count(variable); part++) {
     struct slabs slabs = slabs_of(variable, holder, part);
     if (!read_slabs(ctx, array, &slabs, &reading)) return false;
@@ -129,12 +149,31 @@ static bool read_holder_as_job(struct context *ctx, void *argument, int64_t hold
 }
 
 static bool read_holders(struct context *ctx, const struct variable *variable, struct reading reading) {
+  if (!take_split_holders(ctx, variable, reading)) return false;
   struct variable_jobs jobs = {variable, reading};
   return run_jobs(ctx, threads_for_store(ctx, reading.store), holder_count(variable), read_holder_as_job, &jobs);
 }
 
 bool subtract_members(struct context *ctx, const struct variable *variable, const struct store *store) {
   return read_holders(ctx, variable, (struct reading){store, NAN, .subtracts = true});
+}
+
+bool find_increments(struct context *ctx, const struct variable *variable, const struct store *analysis,
+                     const struct store **increments) {
+  const struct store *store = new_store_for(ctx, analysis->division, variable, analysis->grid);
+  *increments = store;
+  if (!read_holders(ctx, variable, (struct reading){store, NAN})) return false;
+
+  for (int64_t piece = 0; piece < store->pieces; piece++) {
+    struct field after = open_piece(ctx, analysis, piece);
+    struct field field = open_piece(ctx, store, piece);
+    for (int64_t i = 0; i < field_size(&field); i++)
+      set_field_value(&field, i, field_value(&after, i) - field_value(&field, i));
+    save_piece(ctx, store, &field);
+    close_piece(store, &field);
+    close_piece(analysis, &after);
+  }
+  return true;
 }
 
 static double missing_value_of(const struct ensemble *ensemble, const struct variable *variable) {
@@ -277,6 +316,13 @@ static bool read_file(struct context *ctx, void *argument, int64_t job, int thre
 
 bool read_ensemble(struct context *ctx, const struct ensemble *ensemble, const struct store *const *stores) {
   enum { FILES_PER_THREAD = 4 }; /* between two reports of progress */
+  for (int64_t v = 0; v < ensemble->variable_count; v++) {
+    const struct variable *variable = ensemble->variables[v];
+    if (!stores[v]) continue;
+    if (!take_split_holders(ctx, variable, (struct reading){stores[v], missing_value_of(ensemble, variable)}))
+      return false;
+  }
+
   struct file_jobs jobs = {ensemble, stores};
   list_entries_by_file(ctx, &jobs);
   int threads = 1;

@@ -1,4 +1,5 @@
-/* Reading variables from their files into stores. No call is collective unless it says so. */
+/* Reading variables from their files into stores. No call is collective unless it says so, or the variable is
+ * split among the caller's ranks (handover.h). */
 #ifndef KAIROS_READ_H
 #define KAIROS_READ_H
 
@@ -19,6 +20,10 @@ bool read_variable(struct context *ctx, const struct ensemble *ensemble, const s
 
 /* Subtracts the members in the files from the store. */
 bool subtract_members(struct context *ctx, const struct variable *variable, const struct store *store);
+
+/* The same in a new store, which leaves the analysis as it is. Only this one takes a variable that is split. */
+bool find_increments(struct context *ctx, const struct variable *variable, const struct store *analysis,
+                     const struct store **increments);
 
 /* From an array that has the store's shape. */
 bool read_array(struct context *ctx, const struct array *array, const struct layout *layout, const struct store *store);
