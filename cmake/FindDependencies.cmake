@@ -1,9 +1,15 @@
 # Finds what the standalone build needs.
 include(CheckLanguage)
 set(MPI_CXX_SKIP_MPICXX ON)
-find_package(MPI REQUIRED COMPONENTS C CXX)
-find_package(LAPACK REQUIRED)
-find_package(yaml-cpp REQUIRED)
+find_package(MPI COMPONENTS C CXX)
+find_package(LAPACK)
+find_package(yaml-cpp QUIET)
+foreach(name IN ITEMS MPI LAPACK yaml-cpp)
+  if(NOT ${name}_FOUND)
+    message(FATAL_ERROR "Kairos needs MPI, LAPACK, yaml-cpp and Trilinos, and found no ${name}. On Debian 12, "
+                        "cmake/install-dependencies in Kairos' sources installs them all; see also doc/installing.md.")
+  endif()
+endforeach()
 include(${CMAKE_CURRENT_LIST_DIR}/KairosTrilinos.cmake)
 
 if(KAIROS_ENABLE_OPENMP)

@@ -3,7 +3,13 @@ if(TARGET Kairos::trilinos)
   return()
 endif()
 
-find_package(Trilinos REQUIRED COMPONENTS Tpetra)  # a version here would rule out later major ones
+find_package(Trilinos QUIET COMPONENTS Tpetra)  # a version here would rule out later major ones
+if(NOT Trilinos_FOUND)
+  message(FATAL_ERROR "Kairos needs Trilinos 13.2 or later, with Tpetra and MPI, and found none. To get it:\n"
+    "  Debian 12:  run cmake/install-dependencies in Kairos' sources, which installs all that Kairos needs\n"
+    "  Spack:      spack install trilinos +tpetra +mpi, and spack load trilinos\n"
+    "If it is installed, set the environment variable Trilinos_ROOT to its prefix; pip passes that on too.")
+endif()
 if(Trilinos_VERSION VERSION_LESS 13.2)
   message(FATAL_ERROR "Kairos needs Trilinos 13.2 or later, and found ${Trilinos_VERSION}")
 endif()

@@ -40,4 +40,23 @@ if(KAIROS_BUILD_COMMAND)
   file(RELATIVE_PATH library_from_command ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
   set_target_properties(kairos_command PROPERTIES INSTALL_RPATH $ORIGIN/${library_from_command}
                         INSTALL_RPATH_USE_LINK_PATH ON)
+
+  # kairos_cycle.h has a library of its own, so that libkairos needs no netCDF.
+  add_library(kairos_cycle_library SHARED ${KAIROS_CYCLE_INTERFACE_SOURCES})
+  add_library(Kairos::cycle ALIAS kairos_cycle_library)
+  kairos_configure_target(kairos_cycle_library)
+  target_link_libraries(kairos_cycle_library PRIVATE $<BUILD_INTERFACE:kairos_cycle> ${CMAKE_DL_LIBS} PUBLIC kairos)
+  kairos_limit_exports(kairos_cycle_library)
+  set_target_properties(kairos_cycle_library PROPERTIES OUTPUT_NAME kairos_cycle EXPORT_NAME cycle VERSION ${PROJECT_VERSION}
+                        SOVERSION ${PROJECT_VERSION_MAJOR} INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH ON)
+endif()
+
+if(KAIROS_BUILD_COMMAND AND KAIROS_FORTRAN)
+  kairos_copy_fortran(${KAIROS_ROOT}/c_api/cycle/kairos_cycle.f90 cycle_module)
+  add_library(kairos_cycle_fortran SHARED ${cycle_module})
+  add_library(Kairos::cycle_fortran ALIAS kairos_cycle_fortran)
+  kairos_configure_fortran(kairos_cycle_fortran)
+  target_link_libraries(kairos_cycle_fortran PRIVATE $<BUILD_INTERFACE:kairos_cycle_library> PUBLIC kairos_fortran)
+  set_target_properties(kairos_cycle_fortran PROPERTIES EXPORT_NAME cycle_fortran VERSION ${PROJECT_VERSION}
+                        SOVERSION ${PROJECT_VERSION_MAJOR} INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH ON)
 endif()

@@ -85,6 +85,7 @@ function(kairos_add_command)
   target_include_directories(kairos_cycle PUBLIC ${KAIROS_ROOT}/src/cycle ${KAIROS_ROOT}/src)
   target_include_directories(kairos_cycle SYSTEM PUBLIC ${KAIROS_COMMAND_INCLUDE_DIRS})
   target_link_libraries(kairos_cycle PUBLIC Kairos::kairos ${KAIROS_COMMAND_LIBRARIES} m pthread)
+  set_target_properties(kairos_cycle PROPERTIES OUTPUT_NAME kairos_pipeline)  # libkairos_cycle is the public one
 
   add_executable(kairos_command ${KAIROS_COMMAND_SOURCES})
   kairos_configure_target(kairos_command)

@@ -77,7 +77,8 @@ kairos_status kairos_cycle_set_attribute(kairos_cycle *cycle, const char *array,
                                          kairos_cycle_type type, int64_t count, const void *values) {
   kairos_status status = check_handle(cycle);
   if (status != KAIROS_OK) return status;
-  return add_to_account(&cycle->model, set_attribute, &(struct attribute_call){cycle, array, name, type, count, values});
+  return add_to_account(&cycle->model, set_attribute,
+                        &(struct attribute_call){cycle, array, name, type, count, values});
 }
 
 /* ---- Arrays ---- */
@@ -193,9 +194,8 @@ static struct model_array *blank_array(struct context *ctx, struct model_dataset
   struct model_array *array = dataset->arrays[index];
   release(array->copy);
   *array = (struct model_array){.attributes = array->attributes};
-  array->given = (struct given_array){.name = dataset->array_names.names.items[index],
-                                      .dimensions = array->dimensions,
-                                      .lengths = array->lengths};
+  array->given = (struct given_array){
+      .name = dataset->array_names.names.items[index], .dimensions = array->dimensions, .lengths = array->lengths};
   return array;
 }
 
@@ -251,7 +251,8 @@ kairos_status kairos_cycle_add_field(kairos_cycle *cycle, const char *name, cons
 kairos_status kairos_cycle_add_stream(kairos_cycle *cycle, const char *name, const char *dimensions,
                                       kairos_cycle_type type, const int64_t *chunks, kairos_cycle_transfer read,
                                       kairos_cycle_transfer write, void *context) {
-  return run((struct array_call){cycle, STREAM, name, dimensions, .type = type, .chunks = chunks, read, write, context});
+  return run(
+      (struct array_call){cycle, STREAM, name, dimensions, .type = type, .chunks = chunks, read, write, context});
 }
 
 /* For the Fortran module alone. */

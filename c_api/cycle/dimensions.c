@@ -64,7 +64,8 @@ bool find_axes(struct context *ctx, const char *subject, const struct dimension_
     if (has_whole_share(list, d)) {
       axis = dimension->share;
       holding->is_split = true;
-    } else if (dimension->share.dimension_count && count_in_share(list, dimension) >= dimension->share.dimension_count) {
+    } else if (dimension->share.dimension_count &&
+               count_in_share(list, dimension) >= dimension->share.dimension_count) {
       return fail(ctx, "%s must have the dimensions that have a share with %s side by side, in the share's order",
                   subject, dimension->name);
     }

@@ -31,7 +31,8 @@ static bool runs_mpi(void) {
 }
 
 static kairos_status check_mpi(void) {
-  return runs_mpi() ? KAIROS_OK : report_failure(KAIROS_ERROR_ARGUMENT, "MPI has not been started, or has been finalised");
+  return runs_mpi() ? KAIROS_OK
+                    : report_failure(KAIROS_ERROR_ARGUMENT, "MPI has not been started, or has been finalised");
 }
 
 kairos_status check_handle(const kairos_cycle *cycle) {

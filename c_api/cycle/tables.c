@@ -35,7 +35,8 @@ static bool check_texts(struct context *ctx, const struct call *call) {
   if (own->text_count < 0 || (own->text_count > 0 && !own->texts))
     return fail(ctx, "%s: the texts of the column %s are NULL, or their count is negative", call->table, own->title);
   for (int64_t t = 0; t < own->text_count; t++)
-    if (!own->texts[t]) return fail(ctx, "%s: text %lld of the column %s is NULL", call->table, (long long)t, own->title);
+    if (!own->texts[t])
+      return fail(ctx, "%s: text %lld of the column %s is NULL", call->table, (long long)t, own->title);
 
   if (!own->codes && own->text_count != 1 && own->text_count != call->rows)
     return fail(ctx, "%s: the column %s has %lld texts for %lld rows, and no codes", call->table, own->title,

@@ -36,7 +36,8 @@ static bool analyze_arrays(struct context *ctx, void *argument) {
   static double x[CELLS] = {0, 1, 2, 3, 4};
   struct given_array *arrays = allocate(ctx, 2, sizeof *arrays);
   arrays[0] = (struct given_array){"u", NC_DOUBLE, 2, dimensions, lengths};
-  arrays[0].holding = (struct holding){(char *)job->state, .axes = {{.stride = sizeof(double)}, {.stride = sizeof *job->state}}};
+  arrays[0].holding =
+      (struct holding){(char *)job->state, .axes = {{.stride = sizeof(double)}, {.stride = sizeof *job->state}}};
   arrays[1] = (struct given_array){"x", NC_DOUBLE, 1, dimensions + 1, lengths + 1};
   arrays[1].holding = (struct holding){(char *)x, .axes = {{.stride = sizeof(double)}}};
 

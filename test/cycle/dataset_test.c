@@ -180,7 +180,8 @@ static void a_slab_must_fit_its_array(struct context *ctx) {
 static void a_grid_in_memory_ends_with_y_and_x(struct context *ctx) {
   float values[2][3] = {{0, 1, 2}, {10, 11, 12}};
   struct given_array given = {"t", NC_FLOAT, 2, (const char *[]){"lon", "lat"}, (size_t[]){2, 3}};
-  given.holding = (struct holding){.data = (char *)values, .axes = {{.stride = sizeof *values}, {.stride = sizeof(float)}}};
+  given.holding =
+      (struct holding){.data = (char *)values, .axes = {{.stride = sizeof *values}, {.stride = sizeof(float)}}};
   REQUIRE(ctx, give_dataset(ctx, &(struct given_dataset){"given", 1, &given}));
   const struct dataset *dataset;
   REQUIRE(ctx, open_dataset(ctx, "given", &dataset));

@@ -2,6 +2,7 @@
 
 `analyze` corrects an xarray ensemble with a table of observations, as the kairos command does with files. `Filter`
 works in place on arrays. `open_diagnostics` and `kairos.plot` show what became of the observations.
+`Settings` is the type of a dict of settings, and `help(kairos.Settings)` lists them all.
 """
 
 from importlib import import_module
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from ._cycle import analyze
     from ._filter import Filter, Transforms
     from ._results import Diagnostics, Result, open_diagnostics
+    from ._schema import Settings
     from ._transposer import Transposer
 
     __version__: str
@@ -24,6 +26,7 @@ __all__ = [
     "Error",
     "Filter",
     "Result",
+    "Settings",
     "Transforms",
     "Transposer",
     "analyze",
@@ -37,6 +40,7 @@ _MODULES = {
     "_filter": ("Filter", "Transforms"),
     "_library": ("__version__",),
     "_results": ("Diagnostics", "Result", "open_diagnostics"),
+    "_schema": ("Settings",),
     "_transposer": ("Transposer",),
 }
 

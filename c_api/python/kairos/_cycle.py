@@ -1,23 +1,24 @@
-"""`analyze`: the command's cycle, on a Dataset in memory."""
+"""`analyze`: the command's cycle, on a Dataset."""
 
 import warnings
 from collections.abc import Callable, Mapping
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from contextlib import closing
 from typing import Any, TypeAlias
 
 import xarray as xr
 
 from ._dataset import GivenDataset
 from ._errors import AnalysisWarning, Error
-from ._library import FOLDER, Callbacks, bytes_of, ffi, lib, text_of
+from ._folders import Folder
+from ._handle import Cycle
 from ._observations import GivenObservations, Observations
 from ._previous import Omitted, Previous, carry_on
 from ._progress import ProgressLine
-from ._ranks import start_mpi
-from ._results import Result
+from ._ranks import Ranks
+from ._results import Forecast, Result
 from ._saving import RunFiles
-from ._settings import Settings, override, parameters_from, path_in, setting_in
+from ._settings import Settings, override, setting_in
+from ._shares import Shares
 from ._stored import netcdf_lock
 
 Progress: TypeAlias = Callable[[str, int, int], object]
@@ -28,7 +29,7 @@ _MEMBER_DIMENSION_KEYS = ("Ensemble/Member Dimension", "Static/Member Dimension"
 
 def _member_dimensions(parameters: Any) -> list[str]:
     named = (setting_in(parameters, key) for key in _MEMBER_DIMENSION_KEYS)
-    return [*_MEMBER_DIMENSIONS, *filter(None, named)]
+    return [*filter(None, named), *_MEMBER_DIMENSIONS]
 
 
 def _with_names(settings: Any, datasets: dict[str, xr.Dataset], key: str = "") -> Any:
@@ -41,24 +42,43 @@ def _with_names(settings: Any, datasets: dict[str, xr.Dataset], key: str = "") -
     return settings
 
 
-def _run(cycle: Any, callbacks: Callbacks, progress: Progress | None, noted: list[str]) -> None:
-    def show(_: Any, phase: Any, done: int, total: int) -> bool:
-        if progress and phase:
-            progress(text_of(phase), done, total)
-        return not callbacks.raised
+def _run(
+    cycle: Cycle,
+    ranks: Ranks,
+    datasets: dict[str, xr.Dataset],
+    observations: Observations,
+    previous: Previous,
+    noted: list[str],
+    folder: Folder,
+) -> Result:
+    """The first Dataset is the ensemble. Every rank has all of the others."""
+    parameters = cycle.parameters
+    members, limit = _member_dimensions(parameters), setting_in(parameters, "Memory Limit")
+    sources = GivenObservations(observations, cycle, ranks)
+    forecast, *others = datasets.values()
+    shares = [Shares(forecast, ranks, members, limit), *(Shares(each, Ranks(None), members, limit) for each in others)]
+    keeper = folder if shares[0].streams and ranks.rank == 0 else None
+    output = ranks.from_first(folder.path / "analysis")
 
-    listener = cycle.listener
-    listener.warning = noting = callbacks.wrap(
-        ffi.typeof(listener.warning), lambda _, text, grave: noted.append(text_of(text))
-    )
-    listener.progress = showing = callbacks.wrap(ffi.typeof(listener.progress), show, False)
-    start_mpi()
+    with ranks.agreeing():
+        given = [GivenDataset(*pair, members, keeper) for pair in zip(datasets.values(), shares, strict=True)]
+        override(parameters, {"Ensemble/Files": ["dataset"], "Output/Directory": output, **sources.settings})
+        cycles_before = carry_on(previous, parameters, folder.path / "previous")
+    for name, each in zip(datasets, given, strict=True):
+        each.add_to(cycle, name)
     with netcdf_lock:
-        ok = lib.kairos_python_run_cycle(cycle)
-    del noting, showing
-    callbacks.raise_first()
-    if not ok:
-        raise Error(text_of(cycle.message), "data")
+        cycle.call("analyze", None, None)
+
+    with ranks.agreeing():
+        files = RunFiles(output, datasets.values(), keeper if ranks.size == 1 else None) if ranks.rank == 0 else None
+    analysis, names = given[0].analysis(ranks, noted)
+    dimension = next((name for name in members if name in forecast.dims), None)
+    control = setting_in(parameters, "Control Member")
+    before = Forecast(forecast[names], dimension, control, dimension not in shares[0].indices)
+    result = Result(analysis, before, ranks.from_first(files), sources.index, cycles_before)
+    if not keeper:
+        folder.remove()
+    return result
 
 
 def analyze(
@@ -68,6 +88,7 @@ def analyze(
     *,
     previous: Previous = Omitted.OMITTED,
     progress: Progress | bool | None = None,
+    comm: Any = None,
 ) -> Result:
     """Corrects an ensemble with observations, as the kairos command does. `dataset` is not changed.
 
@@ -84,41 +105,35 @@ def analyze(
     `previous` is the result of the cycle before, or None in the first. It carries on the adaptive inflation and cutoff,
     which need it unless the settings name their files, and gives each cycle a rotation of its own.
 
+    A large lazy Dataset, of Dask or in a file, is read in pieces under `Memory Limit`. Its analysis is lazy too, and
+    waits in a temporary file for `to_zarr` or `to_netcdf`.
+
+    With `comm`, a communicator of mpi4py, every rank makes this call. Each passes the whole Dataset or its own part,
+    which the coordinates tell, and gets that back. Tables that differ between the ranks are joined.
+
     Long work shows its progress on a terminal or in a notebook, unless `progress` is True, False, or a function of
     (phase, done, total). Ctrl-C stops it. Failures raise `Error`, and warnings are of the category `AnalysisWarning`.
     """
-    if not isinstance(dataset, xr.Dataset):
-        raise Error(f"the ensemble is a {type(dataset).__name__}; it must be an xarray.Dataset, as to_dataset() makes")
+    ranks = Ranks(comm)
+    with ranks.agreeing():
+        if not isinstance(dataset, xr.Dataset):
+            kind = type(dataset).__name__
+            raise Error(f"the ensemble is a {kind}; it must be an xarray.Dataset, as to_dataset() makes")
 
     datasets = {"dataset": dataset}
-    parameters = parameters_from(_with_names(settings, datasets))
-    cycle = ffi.new("struct python_cycle *")
-    cycle.settings = parameters[0]
-
-    # A struct does not keep alive what it points to, so each of those has a name here.
-    path = path_in(settings)
-    folder = ffi.new("char[]", bytes_of(path.parent)) if path else ffi.NULL
-    units_file = ffi.new("char[]", bytes_of(FOLDER / "units/udunits2.xml"))
-    described = ffi.new("struct given_dataset[]", len(datasets))
-    cycle.folder, cycle.units_file = folder, units_file
-    cycle.dataset_count, cycle.datasets = len(datasets), described
-
-    line, callbacks = ProgressLine(progress is True), Callbacks()
+    line = ProgressLine(progress is True)
+    shown = line if progress is not False and ranks.rank == 0 else None
     noted: list[str] = []
-    sources = GivenObservations(observations, cycle)
-    members = _member_dimensions(parameters)
-    given = [GivenDataset(*named, members, described + i, callbacks) for i, named in enumerate(datasets.items())]
-    try:
-        with TemporaryDirectory(prefix="kairos-") as temporary:
-            output = Path(temporary, "analysis").absolute()
-            override(parameters, {"Ensemble/Files": ["dataset"], "Output/Directory": output, **sources.settings})
-            cycles_before = carry_on(previous, parameters, output.with_name("previous"))
-            _run(cycle, callbacks, progress if callable(progress) else None if progress is False else line, noted)
-            files = RunFiles(output, datasets.values())
-        return Result(given[0].analysis(noted), files, sources.index, cycles_before)
-    finally:
-        for each in given:
-            each.close()
-        line.clear()
-        for warning in noted:
-            warnings.warn(warning, AnalysisWarning, stacklevel=2)
+    with closing(Cycle(ranks, _with_names(settings, datasets))) as cycle:
+        with ranks.agreeing():
+            folder = Folder()
+        try:
+            cycle.listen(noted.append, progress if callable(progress) else shown)
+            return _run(cycle, ranks, datasets, observations, previous, noted, folder)
+        except BaseException:
+            folder.remove()
+            raise
+        finally:
+            line.clear()
+            for warning in noted:
+                warnings.warn(warning, AnalysisWarning, stacklevel=2)

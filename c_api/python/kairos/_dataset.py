@@ -1,22 +1,42 @@
 """An xarray Dataset, described to the library as the file that it could be saved in."""
 
 from collections.abc import Collection, Hashable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-from ._library import Callbacks, bytes_of, ffi
+from ._folders import Folder
+from ._handle import Cycle
+from ._library import bytes_of, ffi, lib
+from ._ranks import Ranks
+from ._shares import Shares
 from ._stacked import restacked, unstacked
+from ._streams import Box, StreamedAnalysis, chunks_of, is_lazy
 
-_NETCDF_TYPES = {"i1": 1, "S1": 2, "i2": 3, "i4": 4, "f4": 5, "f8": 6, "u1": 7, "u2": 8, "u4": 9, "i8": 10, "u8": 11}
+_TYPE_NAMES = {"float64": "DOUBLE", "float32": "FLOAT"}  # The others have NumPy's names.
 _MOVED_TO_ENCODING = ("bounds", "grid_mapping", "formula_terms", "cell_measures")
 _PACKING = ("dtype", "scale_factor", "add_offset", "_FillValue", "missing_value", "_Unsigned")
 
 
 def _stored_type(dtype: np.dtype[Any]) -> np.dtype[Any]:
     return np.dtype({"b1": "i1", "f2": "f4", "f16": "f8"}.get(dtype.str[1:], dtype.str[1:]))
+
+
+def _type_code(dtype: np.dtype[Any]) -> Any:
+    name = "CHAR" if dtype.kind == "S" else _stored_type(dtype).name
+    return getattr(lib, f"KAIROS_CYCLE_{_TYPE_NAMES.get(name, name).upper()}")
+
+
+def _text(text: object) -> bytes:
+    return text if isinstance(text, bytes) else bytes_of(str(text).partition("\0")[0])
+
+
+def _dimension_name(dimension: Hashable) -> bytes:
+    """In the library's lists, commas part the names."""
+    return _text(dimension).replace(b",", b";")
 
 
 def _encoded(variable: xr.Variable) -> xr.Variable | None:
@@ -66,81 +86,140 @@ def _fits_encoding(values: NDArray[Any], encoding: Mapping[Hashable, Any]) -> bo
 
 
 class GivenDataset:
-    """Fills in a `struct given_dataset`, and keeps all that it points to."""
+    """Adds a Dataset's variables to a cycle, and takes their analysis.
+
+    A variable is a stream of kairos_cycle.h, so that it is loaded only if it is needed and copied only if it changes.
+    On several ranks those with members are fields instead, of which each rank passes a copy of its own part.
+    """
 
     def __init__(
-        self, name: str, dataset: xr.Dataset, member_dimensions: Collection[str], given: Any, callbacks: Callbacks
+        self, dataset: xr.Dataset, shares: Shares, member_dimensions: Collection[str], folder: Folder | None
     ) -> None:
-        self._original = dataset
-        self._dataset = dataset = unstacked(dataset, member_dimensions)
-        self._kept: list[Any] = []
-        encoded = ((name, _encoded(variable)) for name, variable in dataset.variables.items())
-        self._variables = [(name, variable) for name, variable in encoded if variable is not None]
-        self._forecasts: dict[int, NDArray[Any]] = {}
-        self._analyses: dict[int, NDArray[Any]] = {}
-        given.name = self._text(name)
-        given.array_count = len(self._variables)
-        given.arrays = self._new("struct given_array[]", [self._array(*pair) for pair in self._variables])
-        given.attribute_count, given.attributes = self._attributes(dataset.attrs)
-        given.fetch = self._fetcher = callbacks.wrap(ffi.typeof(given.fetch), self._fetch, ffi.NULL)
+        self._original, self._shares, self._folder = dataset, shares, folder
+        self._dataset = unstacked(shares.whole, member_dimensions)
+        encoded = ((name, _encoded(variable)) for name, variable in self._dataset.variables.items())
+        self._variables = {name: variable for name, variable in encoded if variable is not None}
+        self._fields = {
+            name: np.array(dataset[name].values, _stored_type(dataset[name].dtype), order="C")
+            for name in shares.fields
+            if name in self._variables
+        }
+        self._forecasts: dict[Hashable, NDArray[Any]] = {}
+        self._analyses: dict[Hashable, NDArray[Any]] = {}
+        self._streamed: dict[Hashable, StreamedAnalysis] = {}
+        self._outgrown: set[Hashable] = set()  # streamed, and beyond their packing
 
-    def _new(self, kind: str, value: Any) -> Any:
-        self._kept.append(ffi.new(kind, value))
-        return self._kept[-1]
+    # ---- Describing it ----
 
-    def _text(self, text: object) -> Any:
-        return self._new("char[]", text if isinstance(text, bytes) else bytes_of(str(text).partition("\0")[0]))
+    def add_to(self, cycle: Cycle, name: str) -> None:
+        cycle.call("select", name)
+        lengths = {name: length for each in self._variables.values() for name, length in each.sizes.items()}
+        for dimension, length in lengths.items():
+            cycle.call("add_dimension", _dimension_name(dimension), length)
+            if (indices := self._shares.indices.get(dimension)) is not None:
+                cycle.call("set_share", _dimension_name(dimension), len(indices), 0, indices.tolist())
 
-    def _attributes(self, attributes: Mapping[Hashable, Any]) -> tuple[int, Any]:
-        items: list[tuple[Any, ...]] = []
-        for name, value in attributes.items():
-            if isinstance(value, str | bytes):
-                items.append((self._text(name), self._text(value.strip()), _NETCDF_TYPES["S1"]))
-            elif (array := _numbers_in(value)) is not None:
-                kind, numbers = _NETCDF_TYPES[_stored_type(array.dtype).str[1:]], array.astype(float).tolist()
-                items.append((self._text(name), ffi.NULL, kind, array.size, self._new("double[]", numbers)))
-        return len(items), self._new("struct attribute[]", items)
+        _add_attributes(cycle, None, self._dataset.attrs)
+        for key, variable in self._variables.items():
+            self._add_array(cycle, key, variable)
+            _add_attributes(cycle, _text(key), _attributes_of(self._dataset, key, variable))
 
-    def _array(self, name: Hashable, variable: xr.Variable) -> tuple[Any, ...]:
-        return (
-            self._text(name),
-            _NETCDF_TYPES[_stored_type(variable.dtype).str[1:]],
-            variable.ndim,
-            self._new("char *[]", [self._text(dimension) for dimension in variable.dims]),
-            self._new("size_t[]", variable.shape),
-            *self._attributes(_attributes_of(self._dataset, name, variable)),
+    def _add_array(self, cycle: Cycle, name: Hashable, variable: xr.Variable) -> None:
+        array = (_text(name), b", ".join(map(_dimension_name, variable.dims)))
+        code = _type_code(variable.dtype)
+        if name in self._fields:
+            cycle.call("add_field", *array, None, code, ffi.from_buffer(self._fields[name]), None)
+            return
+        read, write = (
+            cycle.callback("kairos_cycle_transfer", partial(self._transfer, name, move), 1)
+            for move in (self._read, self._write)
         )
+        chunks = chunks_of(variable) if self._is_streamed(name) else None
+        cycle.call("add_stream", *array, code, chunks, read, write, None)
 
-    def _fetch(self, index: int, for_analysis: bool, strides: Any, _: Any) -> Any:
-        if index not in self._forecasts:
-            variable = self._variables[index][1]
-            self._forecasts[index] = np.asarray(variable.values, _stored_type(variable.dtype))
-        if for_analysis:
-            self._analyses[index] = self._forecasts[index].copy()
-        array = (self._analyses if for_analysis else self._forecasts)[index]
-        strides[0 : array.ndim] = array.strides
-        return ffi.cast("void *", array.__array_interface__["data"][0])
+    # ---- Its streams ----
 
-    def close(self) -> None:
-        """The callback refers to this object, which would otherwise hold its arrays until a collection."""
-        del self._fetcher
+    def _is_streamed(self, name: Hashable) -> bool:
+        return self._shares.streams and is_lazy(self._variables[name])
 
-    def analysis(self, warnings: list[str]) -> xr.Dataset:
-        """What was not analysed is shared with the forecast."""
+    def _transfer(self, name: Hashable, move: Any, _: Any, start: Any, count: Any, memory: Any) -> int:
+        variable = self._variables[name]
+        shape = list(count[0 : variable.ndim])
+        dtype = _stored_type(variable.dtype)
+        values = np.frombuffer(ffi.buffer(memory, int(np.prod(shape)) * dtype.itemsize), dtype).reshape(shape)
+        move(name, tuple(slice(start[d], start[d] + length) for d, length in enumerate(shape)), values)
+        return 0
+
+    def _forecast(self, name: Hashable) -> NDArray[Any]:
+        if name not in self._forecasts:
+            self._forecasts[name] = np.asarray(self._variables[name].values)
+        return self._forecasts[name]
+
+    def _read(self, name: Hashable, box: Box, values: NDArray[Any]) -> None:
+        values[...] = self._variables[name][box].values if self._is_streamed(name) else self._forecast(name)[box]
+
+    def _write(self, name: Hashable, box: Box, values: NDArray[Any]) -> None:
+        if self._is_streamed(name):
+            self._streamed_analysis(name).write(box, values)
+            if not _fits_encoding(values, self._variables[name].encoding):
+                self._outgrown.add(name)
+            return
+        if name not in self._analyses:
+            self._analyses[name] = self._forecast(name).copy()
+        self._analyses[name][box] = values
+
+    def _streamed_analysis(self, name: Hashable) -> StreamedAnalysis:
+        if name not in self._streamed:
+            forecast = self._variables[name]
+            self._streamed[name] = StreamedAnalysis(forecast, _stored_type(forecast.dtype), self._folder)
+        return self._streamed[name]
+
+    # ---- Its analysis ----
+
+    def _analysed_variables(self, ranks: Ranks) -> dict[Hashable, xr.Variable]:
+        """Rank 0 alone has seen what was written to streams. A field shows by its values whether it was analysed."""
+        analyses, streamed, self._outgrown = ranks.from_first((self._analyses, list(self._streamed), self._outgrown))
+        variables = {name: self._streamed_analysis(name).as_variable() for name in streamed}
+        variables |= {name: self._variables[name].copy(deep=False, data=values) for name, values in analyses.items()}
+        for name, values in self._fields.items():
+            forecast = self._original.variables[name]
+            if any(ranks.gather(not np.array_equal(values, forecast.values, equal_nan=True))):
+                variables[name] = forecast.copy(deep=False, data=values.astype(forecast.dtype, copy=False))
+        return variables
+
+    def _correct_metadata(self, name: Hashable, variable: xr.Variable, warnings: list[str]) -> None:
+        """Where the values are not all at hand, an actual_range cannot be found."""
+        variable.attrs.pop("checksum", None)  # a model would refuse one that no longer fits
+        if "actual_range" in variable.attrs and "scale_factor" not in variable.attrs:
+            if name in self._streamed or self._shares.indices:
+                del variable.attrs["actual_range"]
+            else:
+                variable.attrs["actual_range"] = np.array([np.nanmin(variable.values), np.nanmax(variable.values)])
+
+        fits = name not in self._outgrown if name in self._streamed else _fits_encoding(variable.values, variable.encoding)
+        if not fits:
+            variable.encoding = {key: value for key, value in variable.encoding.items() if key not in _PACKING}
+            warnings.append(f"the analysis of {name} goes beyond its packed range, so it will be saved unpacked")
+
+    def analysis(self, ranks: Ranks, warnings: list[str]) -> tuple[xr.Dataset, list[Hashable]]:
+        """Also names the variables that were analysed. The others are shared with the forecast."""
         result = self._original.copy()
-        for index, values in self._analyses.items():
-            name, forecast = self._variables[index]
-            variable = forecast.copy(deep=False, data=values.astype(forecast.dtype, copy=False))
-            variable.attrs.pop("checksum", None)  # a model would refuse one that no longer fits
-            if "actual_range" in variable.attrs and "scale_factor" not in variable.attrs:
-                variable.attrs["actual_range"] = np.array([np.nanmin(values), np.nanmax(values)])
-            if not _fits_encoding(values, variable.encoding):
-                variable.encoding = {key: value for key, value in variable.encoding.items() if key not in _PACKING}
-                warnings.append(f"the analysis of {name} goes beyond its packed range, so it will be saved unpacked")
-            if self._dataset.variables[name].dtype.kind in "mM":
-                variable = xr.conventions.decode_cf_variable(name, variable, decode_timedelta=True)
-            result[name] = restacked(variable, self._dataset, self._original, name)
-        return result
+        variables = self._analysed_variables(ranks)
+        for name, variable in variables.items():
+            self._correct_metadata(name, variable, warnings)
+            is_decoded = self._dataset.variables[name].dtype.kind not in "mM"
+            decoded = variable if is_decoded else xr.conventions.decode_cf_variable(name, variable, decode_timedelta=True)
+            result[name] = restacked(decoded, self._dataset, self._original, name)
+        return result, list(variables)
+
+
+def _add_attributes(cycle: Cycle, array: bytes | None, attributes: Mapping[Hashable, Any]) -> None:
+    for name, value in attributes.items():
+        if isinstance(value, str | bytes):
+            cycle.call("set_attribute", array, _text(name), lib.KAIROS_CYCLE_CHAR, 0, _text(value))
+        elif (numbers := _numbers_in(value)) is not None:
+            stored = ffi.from_buffer(numbers.astype(_stored_type(numbers.dtype)))
+            cycle.call("set_attribute", array, _text(name), _type_code(numbers.dtype), numbers.size, stored)
 
 
 def _numbers_in(value: Any) -> NDArray[Any] | None:

@@ -8,8 +8,9 @@ import pandas as pd
 import xarray as xr
 
 from ._errors import Error
-from ._library import ffi
-from ._tables import GivenTable
+from ._handle import Cycle
+from ._ranks import Ranks
+from ._tables import add_table, columns_of
 
 Table: TypeAlias = pd.DataFrame | Mapping[str, Any]
 ObservationSource: TypeAlias = Table | str | os.PathLike[str]
@@ -36,34 +37,44 @@ def _as_frame(table: Table, name: str) -> pd.DataFrame:
         raise Error(f"{name} must hold columns of one length, and perhaps single values beside them: {error}") from None
 
 
+def _joined(table: pd.DataFrame, ranks: Ranks) -> pd.DataFrame:
+    """The ranks' tables one after another, unless all ranks have the same."""
+    if ranks.size == 1:
+        return table
+    first = ranks.from_first(table)
+    if all(ranks.gather(table.equals(first))):
+        return table
+    return pd.concat([part for part in ranks.gather(table) if len(part)] or [first])
+
+
 class GivenObservations:
-    """Fills in the tables of a `struct python_cycle`, and keeps all that they point to.
+    """Adds the tables to a cycle.
 
     `settings` make the library read the sources in their order. `index` is that of a lone table, or None.
     """
 
-    def __init__(self, observations: Observations, cycle: Any) -> None:
+    def __init__(self, observations: Observations, cycle: Cycle, ranks: Ranks) -> None:
         self.settings: dict[str, list[str]] = {}
         self.index: Any = None
-        if observations is None:
-            return
-
-        sources = _sources_in(observations)
         files: list[str] = []
-        self._described = ffi.new("struct given_table[]", len(sources))
-        self._tables: list[GivenTable] = []
-        for number, source in enumerate(sources, start=1):
-            if isinstance(source, str | os.PathLike):
-                files.append(os.path.abspath(source))
-                continue
-            kind = "DataFrame" if isinstance(source, pd.DataFrame) else "dict"
-            name = f"the {kind}" if len(sources) == 1 else f"{kind} {number}"
-            table = _as_frame(source, name)
-            files.append(name)
-            self._tables.append(GivenTable(table, name, self._described + len(self._tables)))
+        tables: dict[str, pd.DataFrame] = {}
+        with ranks.agreeing():
+            sources = [] if observations is None else _sources_in(observations)
+            for number, source in enumerate(sources, start=1):
+                if isinstance(source, str | os.PathLike):
+                    files.append(os.path.abspath(source))
+                    continue
+                kind = "DataFrame" if isinstance(source, pd.DataFrame) else "dict"
+                files.append(f"the {kind}" if len(sources) == 1 else f"{kind} {number}")
+                tables[files[-1]] = _as_frame(source, files[-1])
+
+        if observations is not None:
+            self.settings = {"Observations/Files": files, "Observations/Optional Files": []}
+        if any(other != self.settings for other in ranks.gather(self.settings)):
+            raise Error("the ranks must pass the same files of observations, and tables in the same places of the list")
+
+        for name, own in tables.items():
+            table = _joined(own, ranks)
+            add_table(cycle, name, columns_of(table, name), ranks.rank == 0)
             if len(sources) == 1:
                 self.index = table.index
-
-        self.settings = {"Observations/Files": files, "Observations/Optional Files": []}
-        cycle.table_count = len(self._tables)
-        cycle.tables = self._described

@@ -29,19 +29,23 @@ def _require_own_rank() -> None:
         raise refusal_after_fork("from one of several MPI ranks")
 
 
+def mpi_defaults() -> dict[str, str]:
+    """The variables of the environment with which MPI is to start, unless the user has set them."""
+    # Alone, Open MPI needs neither its daemon nor a search for networks. Signals stay Python's.
+    # Lone processes would share one session folder, and one that ends would remove it under one that starts.
+    settings = {"ess_singleton_isolated": "1", "opal_signal": ""}
+    if not {"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"} & set(os.environ):
+        settings |= {"pml": "ob1", "btl": "self", "orte_create_session_dirs": "0"}
+    if uses_own_mpi:
+        settings["mca_base_component_path"] = str(OWN_MPI)
+    return {f"OMPI_MCA_{name}": value for name, value in settings.items()}
+
+
 def start_mpi() -> None:
     with _starting:
         if _defaults:
             return
-        # Alone, Open MPI needs neither its daemon nor a search for networks. Signals stay Python's.
-        # Lone processes would share one session folder, and one that ends would remove it under one that starts.
-        settings = {"ess_singleton_isolated": "1", "opal_signal": ""}
-        if not {"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"} & set(os.environ):
-            settings |= {"pml": "ob1", "btl": "self", "orte_create_session_dirs": "0"}
-        if uses_own_mpi:
-            settings["mca_base_component_path"] = str(OWN_MPI)
-        variables = {f"OMPI_MCA_{name}": value for name, value in settings.items()}
-        words = [os.fsencode(f"{name}={value}") for name, value in variables.items() if name not in os.environ]
+        words = [os.fsencode(f"{name}={value}") for name, value in mpi_defaults().items() if name not in os.environ]
         _defaults.extend([*(ffi.new("char[]", word) for word in words), ffi.NULL])
         if lib.kairos_python_start_mpi(_defaults):
             process = os.getpid()
@@ -60,7 +64,9 @@ class Ranks:
             raise Error("MPI is not running, or mpi4py has another MPI library than Kairos; build both against one")
         start_mpi()
         self.handle: int = -1 if comm is None else comm.py2f()
-        if comm is not None and comm.Get_size() > 1:
+        self.rank: int = 0 if comm is None else comm.Get_rank()
+        self.size: int = 1 if comm is None else comm.Get_size()
+        if self.size > 1:
             _require_own_rank()
             self._comm = comm.Dup()
 
@@ -73,6 +79,10 @@ class Ranks:
             return [value]
         _require_own_rank()
         return list(self._comm.allgather(value))
+
+    def from_first(self, value: Any) -> Any:
+        """Rank 0's value."""
+        return value if self._comm is None else self._comm.bcast(value)
 
     @contextmanager
     def agreeing(self) -> Iterator[None]:

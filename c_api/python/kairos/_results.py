@@ -2,7 +2,9 @@
 
 import html
 import os
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +12,8 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from ._errors import Error
+from ._learnt import learnt_in
 from ._saving import RunFiles
 from ._stored import Source, listed, opened
 
@@ -63,11 +67,38 @@ class Diagnostics:
         return f"<p><b>kairos.{type(self).__name__}</b>: {html.escape(self._headline())}</p>{self._summary('to_html')}"
 
 
-class Result(Diagnostics):
-    """What `analyze` gives: `analysis`, a Dataset like the forecast, and the tables of `Diagnostics`."""
+@dataclass
+class Forecast:
+    """What the increments and the spreads need to know of an analysis' input."""
 
-    def __init__(self, analysis: xr.Dataset, files: RunFiles, index: Any, cycle: int) -> None:
+    analysed: xr.Dataset  # the variables that the analysis changed
+    member_dimension: Hashable | None
+    control: str | None  # the setting Control Member
+    has_all_members: bool
+
+
+def _spread_of(ensemble: xr.Dataset, forecast: Forecast) -> xr.Dataset:
+    others = {"First": slice(1, None), "Last": slice(-1)}.get(forecast.control or "", slice(None))
+    members = ensemble.isel({forecast.member_dimension: others})
+    return members.std(forecast.member_dimension, ddof=1, skipna=False)
+
+
+def _with_units(differences: xr.Dataset, like: xr.Dataset) -> xr.Dataset:
+    """Other attributes, such as a valid range, do not hold for a difference."""
+    for name in differences.data_vars:
+        differences.variables[name].attrs = {key: value for key, value in like[name].attrs.items() if key == "units"}
+    return differences
+
+
+class Result(Diagnostics):
+    """What `analyze` gives: `analysis`, a Dataset like the forecast, and the tables of `Diagnostics`.
+
+    `increments` and `spreads` are computed at their first use, from the forecast and the analysis as they then are.
+    """
+
+    def __init__(self, analysis: xr.Dataset, forecast: Forecast, files: RunFiles, index: Any, cycle: int) -> None:
         self.analysis = analysis
+        self._forecast = forecast
         self._files = files
         self._cycle = cycle  # how many results led to this one, each as the next one's `previous`
         with opened(self) as dataset:
@@ -80,6 +111,27 @@ class Result(Diagnostics):
 
     def _headline(self) -> str:
         return f"{self._ensemble}; {super()._headline()}"
+
+    @cached_property
+    def increments(self) -> xr.Dataset:
+        """Each member's analysis less its forecast, for the variables that were analysed."""
+        before = self._forecast.analysed
+        return _with_units(self.analysis[list(before.data_vars)] - before, before)
+
+    @cached_property
+    def spreads(self) -> xr.Dataset:
+        """The members' standard deviations, without a control member, at the `stage` "forecast" and "analysis"."""
+        forecast = self._forecast
+        if forecast.member_dimension is None or not forecast.has_all_members:
+            raise Error("the spreads need all members, and more than one; diagnostics.nc has their maps")
+        ensembles = (forecast.analysed, self.analysis[list(forecast.analysed.data_vars)])
+        stages = pd.Index(["forecast", "analysis"], name="stage")
+        return _with_units(xr.concat([_spread_of(each, forecast) for each in ensembles], stages), forecast.analysed)
+
+    @cached_property
+    def learnt(self) -> xr.Dataset:
+        """What the next cycle starts from, such as `t_inflation` and `cutoff`. It is empty if nothing adapts."""
+        return learnt_in(self._files)
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Writes what the command would beside the members: diagnostics.nc, and what the next cycle starts from.

@@ -1,33 +1,42 @@
-"""The files that a run wrote, held in memory until they are saved."""
+"""The files that a run wrote, held until they are saved."""
 
 import hashlib
+import io
 import os
+import shutil
 import stat
 from collections.abc import Iterable
 from pathlib import Path
+from typing import BinaryIO
 from uuid import uuid4
 
 import xarray as xr
 
 from ._errors import Error
+from ._folders import Folder
 from ._stored import NAME
 
 # This file has a checksum and a name on each line. It tells what was saved in a folder from the user's own files.
 _RECORD = ".kairos-saved"
 
 
-def _line_for(name: str, content: bytes) -> bytes:
-    return os.fsencode(f"{hashlib.sha256(content).hexdigest()}  {name}")
+def _line_for(name: str, content: BinaryIO) -> bytes:
+    """It closes the content, as `_replace` does."""
+    checksum = hashlib.sha256()
+    with content:
+        while block := content.read(io.DEFAULT_BUFFER_SIZE):
+            checksum.update(block)
+    return os.fsencode(f"{checksum.hexdigest()}  {name}")
 
 
-def _replace(path: Path, content: bytes, mode: int) -> None:
+def _replace(path: Path, content: BinaryIO, mode: int) -> None:
     """The file is never seen incomplete, nor more readable than `mode` and the file that it replaces."""
     if path.exists():
         mode &= path.stat().st_mode
     partial = path.with_name(f".{uuid4().hex}.partial")
     try:
-        with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-            file.write(content)
+        with content, open(partial, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            shutil.copyfileobj(content, file)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
@@ -49,32 +58,42 @@ def _withheld_by(datasets: Iterable[xr.Dataset]) -> int:
 
 
 class RunFiles:
-    """`contents` has each file's bytes, by its path below the run's folder. `inputs` are the run's Datasets."""
+    """`contents` has each file's bytes, by its path below the run's folder. `inputs` are the run's Datasets.
 
-    def __init__(self, folder: Path, inputs: Iterable[xr.Dataset]) -> None:
+    With a `keeper` of that folder the files stay there, and `contents` has their paths.
+    """
+
+    def __init__(self, folder: Path, inputs: Iterable[xr.Dataset], keeper: Folder | None = None) -> None:
         withheld = _withheld_by(inputs)
         paths = {str(path.relative_to(folder)): path for path in (folder, *folder.rglob("*"))}
-        self.contents = {name: path.read_bytes() for name, path in paths.items() if path.is_file()}
+        self._keeper = keeper
+        self.contents: dict[str, bytes | Path] = {
+            name: path if keeper else path.read_bytes() for name, path in paths.items() if path.is_file()
+        }
         self._modes = {name: stat.S_IMODE(path.stat().st_mode) & ~withheld for name, path in paths.items()}
+
+    def open(self, name: str) -> BinaryIO:
+        content = self.contents[name]
+        return io.BytesIO(content) if isinstance(content, bytes) else content.open("rb")
 
     def write(self, name: str, folder: Path) -> Path:
         """Writes one file, and any folders that it needs, with the permissions that the run gave them."""
         for parent in reversed(Path(name).parents):
             (folder / parent).mkdir(self._modes[str(parent)], parents=True, exist_ok=True)
-        _replace(folder / name, self.contents[name], self._modes[name])
+        _replace(folder / name, self.open(name), self._modes[name])
         return folder / name
 
     def save(self, folder: Path) -> None:
         """Writes all files, or none if that would replace one that was not saved here or has changed since."""
         record = folder / _RECORD
         earlier = set(record.read_bytes().splitlines()) if record.exists() else set()
-        lines = {_line_for(name, content) for name, content in self.contents.items()}
+        lines = {_line_for(name, self.open(name)) for name in self.contents}
         replaced = set()
         for name in self.contents:
             path = folder / name
             if not os.path.lexists(path):
                 continue
-            line = _line_for(name, path.read_bytes()) if path.is_file() and not path.is_symlink() else b""
+            line = _line_for(name, path.open("rb")) if path.is_file() and not path.is_symlink() else b""
             if line not in earlier | lines:
                 raise Error(f"{path} was not written by Result.save, or has changed; move it, or save elsewhere")
             replaced.add(line)
@@ -83,6 +102,7 @@ class RunFiles:
         names = {os.fsencode(name) for name in self.contents}
         others = {line for line in earlier if line.partition(b"  ")[2] not in names}
         folder.mkdir(self._modes["."], parents=True, exist_ok=True)
-        _replace(record, b"".join(line + b"\n" for line in sorted(lines | replaced | others)), self._modes[NAME])
+        text = b"".join(line + b"\n" for line in sorted(lines | replaced | others))
+        _replace(record, io.BytesIO(text), self._modes[NAME])
         for name in self.contents:
             self.write(name, folder)

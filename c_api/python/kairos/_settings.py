@@ -75,13 +75,16 @@ def override(parameters: Any, settings: Mapping[str, Any]) -> None:
         check(lib.kairos_parameters_set(parameters[0], bytes_of(key), ffi.NULL if value is None else _yaml(value)))
 
 
+def text_for(settings: Settings) -> bytes:
+    """Of settings that are not a path."""
+    return bytes_of(settings) if isinstance(settings, str) else _yaml(settings or {})
+
+
 def parameters_from(settings: Settings) -> Any:
     """The address of a kairos_parameters."""
     handle = new_handle("kairos_parameters", lib.kairos_parameters_destroy)
     if path := path_in(settings):
         check(lib.kairos_parameters_read(bytes_of(path), handle))
-    elif isinstance(settings, str):
-        check(lib.kairos_parameters_parse(bytes_of(settings), handle))
     else:
-        check(lib.kairos_parameters_parse(_yaml(settings or {}), handle))
+        check(lib.kairos_parameters_parse(text_for(settings), handle))
     return handle

@@ -35,10 +35,8 @@ def path_of(source: str | os.PathLike[str]) -> Path:
 @contextmanager
 def opened(source: Source) -> Iterator[Any]:
     """As a netCDF4.Dataset."""
-    if isinstance(source, str | os.PathLike):
-        path, memory = path_of(source), None
-    else:
-        path, memory = Path(NAME), source._files.contents[NAME]
+    content = path_of(source) if isinstance(source, str | os.PathLike) else source._files.contents[NAME]
+    path, memory = (Path(NAME), content) if isinstance(content, bytes) else (content, None)
     with netcdf_lock:
         try:
             dataset = netCDF4.Dataset(path if memory else path.resolve(strict=True), memory=memory)

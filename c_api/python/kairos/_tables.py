@@ -1,12 +1,15 @@
 """A table of observations as the library takes it: each column is an array of numbers, of times, or of texts' codes."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from ._errors import Error
-from ._library import bytes_of, ffi, lib
+from ._handle import Cycle
+from ._library import bytes_of, ffi
+
+Column: TypeAlias = tuple[bytes, Any, list[bytes] | bool]  # its title; numbers or codes; whether times, or the texts
 
 _INTEGER_LIMIT = 10**15  # Longer integers are identifiers, whose last digits a float would lose.
 
@@ -48,38 +51,27 @@ def _codes_and_texts(column: pd.Series) -> tuple[Any, list[bytes]]:
     return codes.astype(np.int32), [bytes_of(each) for each in distinct]
 
 
-class GivenTable:
-    """Fills in a `struct given_table`, and keeps all that it points to."""
+def _converted(label: Any, column: pd.Series) -> Column:
+    if (numbers := _numbers_in(column)) is not None:
+        return bytes_of(label), numbers, False
+    if (seconds := _seconds_in(column)) is not None:
+        return bytes_of(label), seconds, True
+    return bytes_of(label), *_codes_and_texts(column)
 
-    def __init__(self, table: pd.DataFrame, name: str, described: Any) -> None:
-        self._kept: list[Any] = []
-        columns = _named_columns(table, name)
-        described.name = self._text(bytes_of(name))
-        described.row_count = len(table)
-        described.column_count = len(columns)
-        described_columns = self._keep(ffi.new("struct given_column[]", len(columns)))
-        described.columns = described_columns
-        for number, (label, column) in enumerate(columns):
-            self._describe(label, column, described_columns + number)
 
-    def _keep(self, memory: Any) -> Any:
-        self._kept.append(memory)
-        return memory
+def columns_of(table: pd.DataFrame, name: str) -> list[Column]:
+    columns = [_converted(label, column) for label, column in _named_columns(table, name)]
+    if not columns:
+        raise Error(f"{name} has no columns")
+    return columns
 
-    def _text(self, text: bytes) -> Any:
-        return self._keep(ffi.new("char[]", text))
 
-    def _describe(self, label: Any, column: pd.Series, described: Any) -> None:
-        described.title = self._text(bytes_of(label))
-        for content, convert in ((lib.GIVEN_NUMBERS, _numbers_in), (lib.GIVEN_TIMES, _seconds_in)):
-            numbers = convert(column)
-            if numbers is not None:
-                described.content = content
-                described.numbers = self._keep(ffi.from_buffer("double[]", numbers))
-                return
-
-        codes, texts = _codes_and_texts(column)
-        described.content = lib.GIVEN_TEXTS
-        described.codes = self._keep(ffi.from_buffer("int32_t[]", codes))
-        described.text_count = len(texts)
-        described.texts = self._keep(ffi.new("char *[]", [self._text(text) for text in texts]))
+def add_table(cycle: Cycle, name: str, columns: list[Column], has_rows: bool) -> None:
+    """Of several ranks, only one `has_rows`."""
+    for title, values, meaning in columns:
+        rows = len(values) if has_rows else 0
+        if isinstance(meaning, bool):
+            cycle.call("add_numbers", name, title, rows, ffi.from_buffer("double[]", values), meaning)
+        else:
+            texts = [ffi.new("char[]", text) for text in meaning if has_rows]
+            cycle.call("add_texts", name, title, rows, len(texts), texts, ffi.from_buffer("int32_t[]", values))

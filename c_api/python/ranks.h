@@ -1,10 +1,9 @@
-/* What the Python package needs beside kairos.h: MPI's start, communicators, and a cycle on data in memory. */
-#ifndef KAIROS_PYTHON_BINDING_H
-#define KAIROS_PYTHON_BINDING_H
+/* What the Python package needs beside the public headers, since cffi knows no MPI: its start, and communicators. */
+#ifndef KAIROS_PYTHON_RANKS_H
+#define KAIROS_PYTHON_RANKS_H
 
-#include <kairos.h>
-
-#include "dataset/given.h"
+#include <kairos_cycle.h>
+#include <stdbool.h>
 
 /* Starts MPI unless it runs, and returns whether it did. `defaults` are NAME=VALUE, up to a NULL, for the start alone.
  */
@@ -17,18 +16,8 @@ KAIROS_EXPORT kairos_status kairos_python_create(int comm, const kairos_paramete
 KAIROS_EXPORT kairos_status kairos_python_transposer_create(int comm, int64_t member, int64_t model_count,
                                                             const int64_t *model_rows, int64_t count,
                                                             kairos_transposer **transposer);
-
-struct python_cycle {
-  kairos_parameters *settings;
-  const char *folder, *units_file; /* as in a context */
-  int64_t dataset_count;
-  struct given_dataset *datasets;
-  int64_t table_count;
-  struct given_table *tables;
-  struct listener listener;
-  char message[MESSAGE_BYTES];
-};
-
-KAIROS_EXPORT bool kairos_python_run_cycle(struct python_cycle *cycle);
+/* `settings` are a text or a path. */
+KAIROS_EXPORT kairos_status kairos_python_cycle_create(int comm, const char *settings, bool is_path,
+                                                       kairos_cycle **cycle);
 
 #endif

@@ -1,17 +1,15 @@
-#include "binding.h"
+/* Starts and ends MPI for Python, and turns the numbers of its communicators into C's. */
+#include "ranks.h"
 
 #include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "cycle.h"
-#include "support/ranks.h"
-
 bool kairos_python_runs_mpi(void) {
   int started = 0, ended = 0;
-  MPI_Initialized(&started), MPI_Finalized(&ended);
+  MPI_Initialized(&started);
+  MPI_Finalized(&ended);
   return started && !ended;
 }
 
@@ -22,7 +20,10 @@ bool kairos_python_start_mpi(char **defaults) {
   size_t count = 0;
   MPI_Initialized(&started);
   while (environ[count]) count++;
-  if (started || !(before = (char **)calloc(count + 1, sizeof *before))) return false;
+  if (started) return false;
+  before = (char **)calloc(count + 1, sizeof *before);
+  if (!before) return false;
+
   memcpy((void *)before, (void *)environ, count * sizeof *before);
   for (; *defaults; defaults++) putenv(*defaults);
   MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &level);
@@ -79,26 +80,10 @@ kairos_status kairos_python_transposer_create(int comm, int64_t member, int64_t 
   return status;
 }
 
-static bool run(struct context *ctx, void *argument) {
-  const struct python_cycle *cycle = argument;
-  struct summary summary;
-  for (int64_t d = 0; d < cycle->dataset_count; d++)
-    if (!give_dataset(ctx, &cycle->datasets[d])) return false;
-  for (int64_t t = 0; t < cycle->table_count; t++)
-    if (!give_table(ctx, &cycle->tables[t])) return false;
-  return run_cycle(ctx, &(struct request){cycle->settings}, &summary);
-}
-
-bool kairos_python_run_cycle(struct python_cycle *cycle) {
-  MPI_Comm comm = take_comm(-1);
-  struct context *ctx = comm == MPI_COMM_NULL ? NULL : new_context(comm, cycle->listener);
-  if (ctx) ctx->folder = cycle->folder, ctx->units_file = cycle->units_file;
-  bool ok = ctx && run_guarded(ctx, run, cycle);
-  snprintf(cycle->message, sizeof cycle->message, "%s",
-           ctx                        ? ctx->message
-           : kairos_python_runs_mpi() ? "there is no memory"
-                                      : "MPI has been finalised");
-  free_context(ctx);
-  return_comm(-1, comm);
-  return ok;
+kairos_status kairos_python_cycle_create(int comm, const char *settings, bool is_path, kairos_cycle **cycle) {
+  MPI_Comm taken = take_comm(comm);
+  kairos_status status =
+      is_path ? kairos_cycle_create_from_file(taken, settings, cycle) : kairos_cycle_create(taken, settings, cycle);
+  return_comm(comm, taken);
+  return status;
 }
