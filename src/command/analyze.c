@@ -10,15 +10,6 @@
 #include "support/paths.h"
 #include "support/ranks.h"
 
-bool apply_overrides(struct context *ctx, struct names overrides, kairos_parameters *settings) {
-  for (int64_t i = 0; i < overrides.count; i++) {
-    char *value = format(ctx, "%s", overrides.items[i]), *key = trim(strsep(&value, "="));
-    if (!library_ok(ctx, kairos_parameters_set(settings, key, value)))
-      return fail(ctx, "--set %s: %s", overrides.items[i], ctx->message);
-  }
-  return true;
-}
-
 static void print_memory(struct context *ctx, struct memory_plan memory) {
   say(ctx,
       "Memory for each of %d rank%s: about %.2f GB (ensemble %.2f, observations %.2f, localization %.2f, the rest "
@@ -138,7 +129,7 @@ bool analyze(struct context *ctx, void *argument) {
   bool ok = run_cycle(
       ctx, &(struct request){*settings, last_part(ctx, path), options->dry_run, options->strict, options->timings},
       &summary);
-  if (options->dry_run && summary.memory.rest > 0) print_memory(ctx, summary.memory);
+  if ((options->dry_run || options->timings) && summary.memory.rest > 0) print_memory(ctx, summary.memory);
   if (!ok) return false;
   print_inputs(ctx, &summary);
  if (summary.memory.uses_scratch) say(ctx, "The ensemble exceeds the Memory Limit, and is analysed in %lld pieces", (long long)summary.memory.pieces);

@@ -17,7 +17,7 @@ static bool find_levels_of(struct context *ctx, struct scope *scope, const struc
   if (!reference || !reference->verticals[axis].levels) return true;
 
   struct observable *own;
-  if (!describe_observable(ctx, scope, quantity_of(ctx, scope, variable), &own)) return false;
+  if (!describe_observable(ctx, scope, quantity_of(ctx, variable), &own)) return false;
   *levels = own->verticals[axis].levels;
   if (axis == ON_LEVELS && !check_axis(ctx, variable)) return false;
   if (axis == ON_LEVELS && *levels && !check_same_units(ctx, reference, variable)) return false;

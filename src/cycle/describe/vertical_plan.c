@@ -49,7 +49,7 @@ static bool find_reference(struct context *ctx, struct ensemble *ensemble, struc
   enum fitness best = FLAT;
   for (int64_t v = 0; v < ensemble->variable_count && best != PHYSICAL_LEVELS; v++) {
  if (!is_updated(ensemble->variables[v])) continue;
-    struct quantity *quantity = quantity_of(ctx, &ensemble->scope, ensemble->variables[v]);
+    struct quantity *quantity = quantity_of(ctx, ensemble->variables[v]);
     struct observable *observable;
     if (!describe_observable(ctx, &ensemble->scope, quantity, &observable)) return false;
     if (fitness_of(observable) <= best) continue;
@@ -131,7 +131,7 @@ static bool find_surface(struct context *ctx, struct ensemble *ensemble, struct 
 
   struct quantity *operands[2] = {coordinate->levels, NULL};
   if (!find_way_to_surface(ctx, ensemble, plan, &operands[1])) return false;
-  if (operands[0] && operands[1]) plan->surface = new_quantity(ctx, scope, BOTTOM, operands, 2);
+  if (operands[0] && operands[1]) plan->surface = new_quantity(ctx, BOTTOM, operands, 2);
   return true;
 }
 
