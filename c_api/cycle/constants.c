@@ -32,17 +32,17 @@ static void mark_missing(nc_type type, int64_t count, const char *is_held, void 
 }
 
 bool gather_constant(struct context *ctx, const struct given_array *array, void **whole) {
-  struct placing placings[MAX_DIMENSIONS] = {0};
+  struct stepping steppings[MAX_DIMENSIONS] = {0};
   int64_t count = 1;
   for (int d = array->rank - 1; d >= 0; d--) {
-    placings[d] = (struct placing){(int64_t)array->lengths[d], count};
-    count *= placings[d].length;
+    steppings[d] = (struct stepping){(int64_t)array->lengths[d], count};
+    count *= steppings[d].length;
   }
 
   size_t size = type_bytes(array->type);
   char *values = allocate(ctx, count, size);
   char *is_held = allocate(ctx, count, 1);
-  struct spots spots = list_spots(ctx, &array->holding, ~0u, placings, 0);
+  struct spots spots = list_spots(ctx, &array->holding, ~0u, steppings, 0);
   for (const struct spot *spot = spots.items; spot < spots.items + spots.count; spot++) {
     memcpy(values + spot->index * size, array->holding.data + spot->offset, size);
     is_held[spot->index] = 1;

@@ -83,6 +83,18 @@ def test_coupling(prefix, shell, tmp_path, language, suffix):
     assert shell(script) == "mean 12.0\n" * 2
 
 
+@pytest.mark.parametrize(("language", "suffix"), [("c", "c"), ("fortran", "f90")])
+def test_a_running_model(prefix, shell, tmp_path, language, suffix):
+    if language == "fortran" and not any(prefix.rglob("kairos_cycle.mod")):
+        pytest.skip("this build has no Fortran module")
+    page = "doc/model.md"
+    (program,) = blocks(page, language)
+    assert len(program.splitlines()) < 40
+    (tmp_path / f"model.{suffix}").write_text(program)
+    inputs, *builds = blocks(page, "sh")
+    assert shell(inputs + next(block for block in builds if f"model.{suffix} " in block)) == "282.0 K\n"
+
+
 def test_stacked_operators(shell, tmp_path):
     function, calls = blocks("doc/observations.md", "c")[0].split("\n\n")
     (tmp_path / "stack.c").write_text(f"""

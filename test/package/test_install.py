@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -29,11 +30,34 @@ def test_the_library_exports_only_its_interface(root, prefix, run):
     assert "[libkairos.so.1]" in run("readelf", "--dynamic", library)
     symbols = set(run("nm", "--dynamic", "--defined-only", "--demangle", "--format=just-symbols", library).splitlines())
     declared = set(re.findall(r"KAIROS_EXPORT [^(]*\b(kairos_\w+)\(", (root / "c_api/kairos.h").read_text()))
-    assert {name for name in symbols if re.match("kairos_(?!fortran_)", name)} == declared
+    assert {name for name in symbols if re.match("kairos_(?!fortran_|private_)", name)} == declared
     foreign = [name.partition("[")[0] for name in symbols if not name.startswith("kairos_") and "Kairos::" not in name]
     assert foreign == ["Teuchos::PerformanceMonitorBase<Teuchos::Time>::counters_"]  # the process' table of timers
     details = {found[1] for name in symbols if (found := re.match(r"Kairos::Details::(\w+)", name))}
     assert details == {"agreeOn", "agreeOnCallback", "ensembleOf", "observationsOf"}  # for the headers' templates
+
+
+def test_the_cycle_has_a_library_of_its_own(root, prefix, run, tmp_path):
+    assert "netcdf" not in run("readelf", "--dynamic", next(prefix.rglob("libkairos.so")))
+    library = next(prefix.rglob("libkairos_cycle.so"))
+    symbols = set(run("nm", "--dynamic", "--defined-only", "--format=just-symbols", library).splitlines())
+    declared = set(re.findall(r"KAIROS_EXPORT [^(]*\b(kairos_\w+)\(", (root / "c_api/kairos_cycle.h").read_text()))
+    assert {name for name in symbols if not name.startswith("kairos_fortran_")} == declared
+
+    (tmp_path / "model.c").write_text("#include <kairos_cycle.h>\nint main(void) { kairos_cycle_destroy(0); }\n")
+    (tmp_path / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.22)\nproject(Model C)\nfind_package(Kairos REQUIRED)\n"
+        "add_executable(model model.c)\ntarget_link_libraries(model Kairos::cycle)\n"
+    )
+    run("cmake", "-S", tmp_path, "-B", tmp_path, f"-DKairos_ROOT={prefix}")
+    run("cmake", "--build", tmp_path)
+    run(tmp_path / "model")
+
+
+def test_a_build_without_trilinos_says_how_to_get_it(root, tmp_path):
+    line = ["cmake", "-DCMAKE_DISABLE_FIND_PACKAGE_Trilinos=ON", "-P", root / "cmake/KairosTrilinos.cmake"]
+    done = subprocess.run(line, capture_output=True, text=True, cwd=tmp_path)
+    assert done.returncode != 0 and "cmake/install-dependencies" in done.stderr and "Trilinos_ROOT" in done.stderr
 
 
 def test_the_fortran_module_has_every_c_function(root):

@@ -22,7 +22,7 @@ struct holding {
 };
 
 /* What one dimension adds to the index of an element in some other arrangement of the array. */
-struct placing {
+struct stepping {
   int64_t length;
   int64_t step;
   bool is_fixed; /* Only the elements at `fixed` along the dimension have a place. */
@@ -40,8 +40,8 @@ struct spots {
 };
 
 /* Lists the elements along the axes that have a bit in `axes`, the last fastest, with indices that start at `origin`.
- * There is a placing for each dimension. */
+ * There is a stepping for each dimension. */
 struct spots list_spots(struct context *ctx, const struct holding *holding, unsigned axes,
-                        const struct placing *placings, int64_t origin);
+                        const struct stepping *steppings, int64_t origin);
 
 #endif

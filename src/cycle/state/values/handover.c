@@ -33,9 +33,9 @@ struct handover {
 
 /* ---- Planning ---- */
 
-/* The placings are in the order of the caller's dimensions. */
-struct placings {
-  struct placing rows[MAX_DIMENSIONS], cells[MAX_DIMENSIONS];
+/* The steppings are in the order of the caller's dimensions. */
+struct steppings {
+  struct stepping rows[MAX_DIMENSIONS], cells[MAX_DIMENSIONS];
   int64_t first_row, first_cell;
 };
 
@@ -66,30 +66,30 @@ static bool find_step(const struct variable *variable, int64_t holder, int dimen
   return false;
 }
 
-static struct placings find_placings(const struct variable *variable, int64_t holder, const struct store *store) {
+static struct steppings find_steppings(const struct variable *variable, int64_t holder, const struct store *store) {
   const struct array *array = variable->storage->arrays[holder];
   struct slabs slabs = slabs_of(variable, holder, 0);
-  struct placings placings = {.first_row = row_of(store, slabs.origin), .first_cell = cell_of(&slabs, slabs.origin)};
+  struct steppings steppings = {.first_row = row_of(store, slabs.origin), .first_cell = cell_of(&slabs, slabs.origin)};
   for (int d = 0; d < array->rank; d++) {
     int64_t step[ROLES] = {0};
     bool is_fixed = !find_step(variable, holder, d, step);
-    struct placing placing = {(int64_t)array->lengths[d], 0, is_fixed, (int64_t)slabs.layout.fixed[d]};
+    struct stepping stepping = {(int64_t)array->lengths[d], 0, is_fixed, (int64_t)slabs.layout.fixed[d]};
     int own = callers_dimension(array, d);
-    placings.rows[own] = placing;
-    placings.rows[own].step = row_of(store, step);
-    placings.cells[own] = placing;
-    placings.cells[own].step = cell_of(&slabs, step);
+    steppings.rows[own] = stepping;
+    steppings.rows[own].step = row_of(store, step);
+    steppings.cells[own] = stepping;
+    steppings.cells[own].step = cell_of(&slabs, step);
   }
-  return placings;
+  return steppings;
 }
 
-/* Gives a bit for each axis along which the placings move. */
-static unsigned moving_axes(const struct holding *holding, const struct placing *placings) {
+/* Gives a bit for each axis along which the steppings move. */
+static unsigned moving_axes(const struct holding *holding, const struct stepping *steppings) {
   unsigned axes = 0;
   for (int a = 0; a < holding->axis_count; a++) {
     const struct held_axis *axis = &holding->axes[a];
     for (int d = axis->dimension; d < axis->dimension + axis->dimension_count; d++)
-      if (placings[d].step != 0 && placings[d].length > 1) axes |= 1u << a;
+      if (steppings[d].step != 0 && steppings[d].length > 1) axes |= 1u << a;
   }
   return axes;
 }
@@ -150,15 +150,15 @@ static bool begin_handover(struct context *ctx, const struct variable *variable,
                            const struct store *store, bool takes, struct handover *handover) {
   const struct array *array = variable->storage->arrays[holder];
   const struct holding *holding = holding_of(array);
-  struct placings placings = find_placings(variable, holder, store);
-  unsigned horizontal = moving_axes(holding, placings.cells);
-  if (horizontal & moving_axes(holding, placings.rows))
+  struct steppings steppings = find_steppings(variable, holder, store);
+  unsigned horizontal = moving_axes(holding, steppings.cells);
+  if (horizontal & moving_axes(holding, steppings.rows))
     return fail(ctx, "%s: %s has one share for both horizontal and other dimensions; give those separate shares",
                 array->path, array->name);
 
   *handover = (struct handover){store, array->type, holding->data};
-  handover->rows = list_spots(ctx, holding, ~horizontal, placings.rows, placings.first_row);
-  handover->columns = list_spots(ctx, holding, horizontal, placings.cells, placings.first_cell);
+  handover->rows = list_spots(ctx, holding, ~horizontal, steppings.rows, steppings.first_row);
+  handover->columns = list_spots(ctx, holding, horizontal, steppings.cells, steppings.first_cell);
   int *columns_to = address_columns(ctx, handover, takes);
   int *rows_to = allocate(ctx, ctx->ranks, sizeof *rows_to);
   for (int r = 0; r < ctx->ranks; r++) rows_to[r] = columns_to[r] ? (int)handover->rows.count : 0;
