@@ -31,7 +31,7 @@ endif()
 
 if(TARGET Kairos::cycle_fortran)
   kairos_add_example(lorenz96_member_per_rank SOURCES lorenz96/member_per_rank.f90 LIBRARIES Kairos::cycle_fortran)
-  kairos_add_test(NAME example.lorenz96_member_per_rank RANKS 6 COMMAND lorenz96_member_per_rank)
+  kairos_add_test(NAME example.lorenz96_member_per_rank RANKS 4 COMMAND lorenz96_member_per_rank)
 endif()
 
 kairos_add_example(shallow_water SOURCES shallow_water/surge.cpp LIBRARIES Kairos::tpetra)

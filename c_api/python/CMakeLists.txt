@@ -35,9 +35,10 @@ endforeach()
 # The types of the settings. A build of the tests and examples can do without Python.
 find_program(KAIROS_PYTHON NAMES ${Python_EXECUTABLE} python3 HINTS /usr/bin)
 if(KAIROS_PYTHON)
-  set(schema ${CMAKE_CURRENT_SOURCE_DIR}/make_schema.py ${KAIROS_ROOT}/doc/parameters.md)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${schema})
-  execute_process(COMMAND ${KAIROS_PYTHON} ${schema} ${package}/_schema.py COMMAND_ERROR_IS_FATAL ANY)
+  set(maker ${CMAKE_CURRENT_SOURCE_DIR}/make_schema.py)
+  add_custom_command(OUTPUT ${package}/_schema.py DEPENDS kairos kairos_command ${maker}
+                     COMMAND ${KAIROS_PYTHON} ${maker} $<TARGET_FILE:kairos_command> ${package}/_schema.py)
+  target_sources(kairos_python PRIVATE ${package}/_schema.py)
 endif()
 
 # A wheel may be run where UDUNITS is not installed, so it has the database.

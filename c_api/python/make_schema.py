@@ -1,6 +1,7 @@
-"""make_schema.py REFERENCE MODULE: writes the types of the settings, from the output of `kairos parameters`."""
+"""make_schema.py COMMAND MODULE: writes the types of the settings, from the output of `kairos parameters`."""
 
 import re
+import subprocess
 import sys
 from pathlib import Path
 
@@ -65,4 +66,5 @@ def module_for(reference: str) -> str:
 
 
 if __name__ == "__main__":
-    Path(sys.argv[2]).write_text(module_for(Path(sys.argv[1]).read_text("utf-8")), "utf-8")
+    printed = subprocess.check_output([sys.argv[1], "parameters"], encoding="utf-8")
+    Path(sys.argv[2]).write_text(module_for(printed), "utf-8")

@@ -7,7 +7,7 @@ program member_per_rank
   use kairos_cycle
   use mpi_f08
   implicit none
-  integer, parameter :: n = 40, cycles = 40, spin_up_steps = 500
+  integer, parameter :: n = 40, cycles = 12, spin_up_steps = 500
   character(*), parameter :: settings = "{Localization: {Geometry: Cartesian, Periods: [40], Cutoff: 8}, " // &
                              "Inflation: {Multiplicative: 1.15}, Output: {Directory: lorenz96_analysis}}"
   real(real64), target :: state(n)

@@ -1,4 +1,4 @@
-"""A model for test_coupled.py. Its ranks hold the files in the current folder in several ways, and call kairos_cycle.h."""
+"""A model for test_coupled.py. Its ranks hold the forecast in several ways, and call kairos_cycle.h."""
 
 import shutil
 import sys
@@ -123,7 +123,7 @@ def misuse():
     for words, arguments in {
         "the ranks differ": ("add_dimension", "more", 1 + is_last),
         "is added twice": ("add_dimension", "lat", 3),
-        "on rank 2 has the index 99": ("set_share", "lat", 1, 0, [99 * is_last]),
+        "on rank 2 has the index 99": ("set_share", "spare", 1, 0, [99 * is_last]),
         "before any array": ("set_share", "lat", 1, 0, None),
         'no dimension "lat lon"': ("add_field", "q", "lat lon", None, double, own, None),
         "is NULL on rank 2": ("add_field", "q", "lat", None, double, None if is_last else own, None),
@@ -132,7 +132,8 @@ def misuse():
         "has the code 1": ("add_texts", "rows", "type", 1, 1, [ffi.new("char[]", b"a")], [int(is_last)]),
     }.items():
         with new_cycle() as cycle:
-            parts = describe(cycle, {})
+            describe(cycle, {})
+            cycle.call("add_dimension", "spare", 2)
             refuses(words, cycle.call, *arguments)
             refuses(words, cycle.call, "analyze", None, "refused")
 
@@ -143,7 +144,7 @@ def misuse():
         add_own_rows(cycle)
         refuses("do not name it", cycle.call, "analyze", None, "refused")
         refuses("absent.csv", cycle.call, "analyze", "absent.csv", "refused", status="data")
-        stop = cycle.callback("kairos_cycle_progress", lambda _, phase, *steps: is_last and b"diag" in ffi.string(phase))
+        stop = cycle.callback("kairos_cycle_progress", lambda _, name, *steps: is_last and b"diag" in ffi.string(name))
         cycle.call("set_listeners", None, stop, None)
         refuses("interrupted", cycle.call, "analyze", "observations.csv", "refused", status="data")
         assert_holds(parts, FORECAST, shares, "refused")

@@ -37,9 +37,9 @@ def done(tmp_path_factory):
     return case
 
 
-@pytest.mark.parametrize(("ranks", "pieces"), [(1, "0"), (3, "0"), (3, "3")])
-def test_any_partition_gives_the_commands_bytes(done, ranks, pieces):
-    run_model(done, ranks, KAIROS_TEST_PIECES=pieces)
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_any_partition_gives_the_commands_bytes(done, ranks):
+    run_model(done, ranks)
     folders = list((done.folder / "coupled").iterdir())
     assert len(folders) >= 6
     for folder in folders:
@@ -47,16 +47,16 @@ def test_any_partition_gives_the_commands_bytes(done, ranks, pieces):
             assert read(folder / file, name).tobytes() == read(done.output / file, name).tobytes()
 
 
-def test_fields_that_pass_in_several_rounds(tmp_path):
+def test_fields_that_pass_in_several_rounds_into_a_scratch_file(tmp_path):
     case = Case(tmp_path)
     lon, lat = np.linspace(LON[0], 359, 240), np.linspace(LAT[0], LAT[-1], 240)
     t = 280 + np.random.default_rng(3).standard_normal((MEMBERS, 3, len(lat), len(lon)), "f4")
     case.arrays |= {"lon": Array(("lon",), lon, EAST), "lat": Array(("lat",), lat, NORTH)}
     case.arrays |= {"t": Array(case.arrays["t"].dimensions, t, {"units": "K"})}
     case.arrays |= {"ps": Array(case.arrays["ps"].dimensions, t[:, 0] + 720, {"units": "hPa"})}
-    case.settings |= {"Localization/Cutoff": 300, "Output/Maps": False}
+    case.settings |= {"Localization/Cutoff": 300, "Output/Mean and Spread": False}
     case.run()
-    run_model(case, 3, "groups", "any columns")
+    run_model(case, 3, "groups", "blocks with halos", KAIROS_TEST_PIECES="3")
 
 
 def test_misuse_is_one_error_on_all_ranks(done):

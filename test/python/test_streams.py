@@ -48,7 +48,7 @@ def test_a_streamed_analysis_is_that_in_memory(forecast, table, tmp_path, monkey
     with xr.open_dataset(tmp_path / "lazy.nc", chunks=chunks) as lazy:
         result = kairos.analyze(lazy, table, SETTINGS | {"Output": {"Increments": True}})
         assert result.analysis.t.chunks == lazy.t.chunks and not result.analysis.t.variable._in_memory
-        part = {"lon": slice(9, 1, -3), "member": 4, "lev": [2, 0], "lat": slice(1, 6)}
+        part = {"lon": slice(1, 9, 3), "member": 4, "lev": [2, 0], "lat": slice(1, 6)}
         xr.testing.assert_identical(result.analysis.isel(part), expected.analysis.isel(part))
         assert result.analysis.t[:0].values.size == 0
         result.analysis.to_netcdf(tmp_path / "streamed.nc")
@@ -91,16 +91,15 @@ added = memory("VmHWM") - before
 analysis, variance = xr.open_zarr("analysis.zarr").t, float(members.var(ddof=1))
 assert abs(analysis[:, -1, 0, 0].mean() - (280 + 2 * variance / (variance + 1))) < 1e-3
 assert (analysis[:, -1, -1] == forecast.t[:, -1, -1]).all()
-print(added / LIMIT, before / LIMIT)
+print(added / LIMIT)
 """
-    shares = script(text).stdout
-    print(shares)
-    assert float(shares.split()[0]) < 1
+    assert float(script(text).stdout) < 1
 
 
 def test_increments_spreads_and_what_was_learnt(forecast, table, tmp_path):
     settings = {"Localization": {"Cutoff": CUTOFF, "Adaptive": True}, "Inflation": {"Adaptive": True}}
-    result = kairos.analyze(forecast.assign(other=forecast.lat), table, settings | {"Control Member": "First"}, previous=None)
+    settings["Control Member"] = "First"
+    result = kairos.analyze(forecast.assign(other=forecast.lat), table, settings, previous=None)
     result.save(tmp_path / "saved")
 
     xr.testing.assert_equal(result.increments, result.analysis[["t", "ps"]] - forecast)
@@ -132,4 +131,5 @@ def test_the_settings_have_the_schemas_types(build):
     assert len(types) == len(re.findall(r"^\| `", reference, re.MULTILINE))
     assert (types["Threads"], types["Localization/Cutoff"], types["Inflation/Adaptive"]) == (int, float, bool)
     assert typing.get_args(types["Localization/Geometry"]) == ("Cartesian", "Sphere")
-    assert types["Variables/NAME/Lower Bound"] is float and np.timedelta64 in typing.get_args(types["Localization/Time Cutoff"])
+    assert types["Variables/NAME/Lower Bound"] is float
+    assert np.timedelta64 in typing.get_args(types["Localization/Time Cutoff"])

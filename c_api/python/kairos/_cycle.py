@@ -20,6 +20,7 @@ from ._saving import RunFiles
 from ._settings import Settings, override, setting_in
 from ._shares import Shares
 from ._stored import netcdf_lock
+from ._streams import own_share_of
 
 Progress: TypeAlias = Callable[[str, int, int], object]
 
@@ -40,6 +41,20 @@ def _with_names(settings: Any, datasets: dict[str, xr.Dataset], key: str = "") -
     if isinstance(settings, Mapping):
         return {name: _with_names(value, datasets, f"{key} {name}".strip()) for name, value in settings.items()}
     return settings
+
+
+def _analyze_within_limit(cycle: Cycle, ranks: Ranks, limit: str | None) -> None:
+    """Python's own memory counts against `limit`, unless that is None."""
+    held = max(ranks.gather(own_share_of(limit))) if limit else 0.0
+    if limit and held:
+        override(cycle.parameters, {"Memory Limit": round(float(limit) - held, 3)})
+    try:
+        with netcdf_lock:
+            cycle.call("analyze", None, None)
+    except Error as error:
+        if not held or "Memory Limit" not in str(error):
+            raise
+        raise Error(f"{error}; to both figures add the {held:.2f} GB that Python holds", error.status) from None
 
 
 def _run(
@@ -66,8 +81,7 @@ def _run(
         cycles_before = carry_on(previous, parameters, folder.path / "previous")
     for name, each in zip(datasets, given, strict=True):
         each.add_to(cycle, name)
-    with netcdf_lock:
-        cycle.call("analyze", None, None)
+    _analyze_within_limit(cycle, ranks, limit if shares[0].streams else None)
 
     with ranks.agreeing():
         files = RunFiles(output, datasets.values(), keeper if ranks.size == 1 else None) if ranks.rank == 0 else None

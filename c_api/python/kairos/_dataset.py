@@ -196,8 +196,7 @@ class GivenDataset:
             else:
                 variable.attrs["actual_range"] = np.array([np.nanmin(variable.values), np.nanmax(variable.values)])
 
-        fits = name not in self._outgrown if name in self._streamed else _fits_encoding(variable.values, variable.encoding)
-        if not fits:
+        if name in self._outgrown or not (name in self._streamed or _fits_encoding(variable.values, variable.encoding)):
             variable.encoding = {key: value for key, value in variable.encoding.items() if key not in _PACKING}
             warnings.append(f"the analysis of {name} goes beyond its packed range, so it will be saved unpacked")
 
@@ -207,8 +206,9 @@ class GivenDataset:
         variables = self._analysed_variables(ranks)
         for name, variable in variables.items():
             self._correct_metadata(name, variable, warnings)
-            is_decoded = self._dataset.variables[name].dtype.kind not in "mM"
-            decoded = variable if is_decoded else xr.conventions.decode_cf_variable(name, variable, decode_timedelta=True)
+            decoded = variable
+            if self._dataset.variables[name].dtype.kind in "mM":
+                decoded = xr.conventions.decode_cf_variable(name, variable, decode_timedelta=True)
             result[name] = restacked(decoded, self._dataset, self._original, name)
         return result, list(variables)
 

@@ -1,6 +1,8 @@
-"""Variables that are too large for memory. The library reads them a box at a time, and their analysis waits in a file."""
+"""Variables that are too large for memory. They are read a box at a time, and their analysis waits in a file."""
 
+import mmap
 from math import prod
+from pathlib import Path
 from typing import Any, TypeAlias
 from uuid import uuid4
 
@@ -29,6 +31,15 @@ def needs_streaming(dataset: xr.Dataset, memory_limit: str | None) -> bool:
     """`memory_limit` is the setting, in GB."""
     allowed = float(memory_limit) * 1e9 * _SHARE_THAT_IS_LOADED if memory_limit else _BYTES_THAT_ARE_LOADED
     return bool(sum(variable.nbytes for variable in dataset.variables.values() if is_lazy(variable)) > allowed)
+
+
+def own_share_of(memory_limit: str) -> float:
+    """The GB of the limit that this process holds already, and that the library must leave to it.
+
+    Where that would be over half, the limit is evidently not meant for the whole process, and it is 0.
+    """
+    resident = int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE / 1e9
+    return resident if resident <= float(memory_limit) / 2 else 0.0
 
 
 def chunks_of(variable: xr.Variable) -> list[int] | None:
@@ -102,7 +113,8 @@ class StreamedAnalysis(BackendArray):  # type: ignore[misc]
 
         for i in met:
             shape = tuple(own_ends[i] - own_starts[i])
-            written = np.memmap(self._folder.path / self._name, self._stored_type, "r", int(self._table[i, 0]), shape)
+            path, offset = self._folder.path / self._name, int(self._table[i, 0])
+            written: NDArray[Any] = np.memmap(path, self._stored_type, "r", offset, shape)
             part = written[_box_between(lows[i] - own_starts[i], highs[i] - own_starts[i])]
             values[_box_between(lows[i] - starts, highs[i] - starts)] = part
         return values
