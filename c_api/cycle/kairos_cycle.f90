@@ -322,10 +322,9 @@ contains
     type(kairos_cycle_handle), intent(in) :: cycle
     character(*), intent(in) :: table, title, texts(:)
     integer(c_int32_t), intent(in), optional, contiguous :: codes(:)
-    character(len(texts) + 1, c_char), allocatable, target :: ended(:)
-    type(c_ptr), allocatable :: addresses(:)
+    character(len(texts) + 1, c_char), target :: ended(size(texts))
+    type(c_ptr) :: addresses(size(texts))
     integer :: t, rows
-    allocate (ended(size(texts)), addresses(size(texts)))
     do t = 1, size(texts)
       ended(t) = to_c(texts(t))
       addresses(t) = c_loc(ended(t))

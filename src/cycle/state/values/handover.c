@@ -156,7 +156,9 @@ static bool begin_handover(struct context *ctx, const struct variable *variable,
     return fail(ctx, "%s: %s has one share for both horizontal and other dimensions; give those separate shares",
                 array->path, array->name);
 
-  *handover = (struct handover){store, array->type, holding->data};
+  handover->store = store;
+  handover->type = array->type;
+  handover->data = holding->data;
   handover->rows = list_spots(ctx, holding, ~horizontal, steppings.rows, steppings.first_row);
   handover->columns = list_spots(ctx, holding, horizontal, steppings.cells, steppings.first_cell);
   int *columns_to = address_columns(ctx, handover, takes);
