@@ -82,10 +82,12 @@ contains
     real(c_double), allocatable, target, intent(out) :: modes(:, :)
     type(filter_sizes) :: sizes
     integer(c_int64_t) :: count
+    integer :: failure
     count = 0
     sizes = sizes_of(filter)
     status = c_get_modes(filter%handle, count, c_null_ptr)
-    allocate(modes(count, sizes%levels))
+    allocate(modes(count, sizes%levels), stat=failure)  ! gfortran's own message would name the build's folder
+    if (failure /= 0) error stop "kairos_get_modes: there is no memory for the modes"
     if (status == KAIROS_OK .and. count > 0) status = c_get_modes(filter%handle, count, c_loc(modes))
   end function
 
