@@ -23,7 +23,8 @@ void rewrite_values(const void *rewriting, int64_t count, const double *values, 
   for (int64_t i = 0; i < count; i++) raw[i] = are_plain ? values[i] : new_raw(own, raw[i], values[i]);
 }
 
-static bool rewrite_any(struct context *ctx, const struct rewriting *rewriting, const struct slab *slab, const struct field *values) {
+static bool rewrite_any(struct context *ctx, const struct rewriting *rewriting, const struct slab *slab,
+                        const struct field *values) {
   const struct array *array = rewriting->array;
   if (values->element == KAIROS_DOUBLE && are_their_own_raw(&rewriting->after, slab->size, values->data))
     return write_doubles(ctx, array, slab->file_start, slab->file_count, values->data);
@@ -37,7 +38,8 @@ static bool rewrite_any(struct context *ctx, const struct rewriting *rewriting, 
 }
 
 /* Most fields are floats that are stored as they are, apart from their land. */
-static bool rewrite_floats(struct context *ctx, const struct rewriting *rewriting, const struct slab *slab, const struct field *values) {
+static bool rewrite_floats(struct context *ctx, const struct rewriting *rewriting, const struct slab *slab,
+                           const struct field *values) {
   const struct array *array = rewriting->array;
   const float *analysis = values->data;
   if (are_floats_their_own_raw(&rewriting->after, slab->size, analysis))
@@ -73,7 +75,8 @@ static bool has_other_times(const struct storage *storage) {
   return storage->time >= 0 && storage->array->lengths[storage->time] > 1;
 }
 
-/* Gives packed integers a scale and an offset that hold the analysis, where that changes the meaning of nothing else. */
+/* Gives packed integers a scale and an offset that hold the analysis, where that changes the meaning of nothing else.
+ */
 static bool fit_range(struct context *ctx, struct extremes range, struct rewriting *rewriting) {
   const struct array *array = rewriting->array;
   struct encoding *after = &rewriting->after;
@@ -119,7 +122,8 @@ static bool update_attributes(struct context *ctx, const struct rewriting *rewri
   if (!array->dataset->location) return true;
 
   /* A model would refuse a checksum that no longer fits, but starts without one. */
-  if (find_attribute(ctx, array, "checksum") && !change_attribute(ctx, array, &(struct attribute){"checksum"})) return false;
+  if (find_attribute(ctx, array, "checksum") && !change_attribute(ctx, array, &(struct attribute){"checksum"}))
+    return false;
   if (!update_actual_range(ctx, rewriting, range)) return false;
   if (!rewriting->is_repacked) return true;
   nc_type type = find_attribute(ctx, array, "scale_factor")->type;

@@ -20,8 +20,8 @@ static void add_types(struct context *ctx, struct product *product, struct names
       [KAIROS_TYPE_ERROR_RATIO] = {"error_ratio", "Desroziers' estimate of the error variance over the stated one"},
       [KAIROS_TYPE_SPREAD_RATIO] = {"spread_ratio",
                                     "Desroziers' estimate of the forecast variance over the ensemble's"}};
-  
-enter_group(ctx, product, product->file, "types");
+
+  enter_group(ctx, product, product->file, "types");
   int dimension = add_dimension(ctx, product, "type", types.count);
   add_names(ctx, product, "name", dimension, types, NULL);
   for (int s = 0; s < TYPE_STATISTICS; s++) {
@@ -29,13 +29,13 @@ enter_group(ctx, product, product->file, "types");
                        statistics[s][1], NULL);
     if (types.count) NETCDF(ctx, product, nc_put_var_double(product->group, id, summary->statistics[s]));
   }
-  
-int offset =
+
+  int offset =
       add_array(ctx, product, "offset", NC_DOUBLE, 1, &dimension, "bias that was subtracted from the values", NULL);
   for (size_t t = 0; t < (size_t)types.count; t++)
     NETCDF(ctx, product, nc_put_var1_double(product->group, offset, &t, &summary->offsets[t].value));
-  
-if (!summary->impacts) return;
+
+  if (!summary->impacts) return;
   int sum = add_array(ctx, product, "impact", NC_DOUBLE, 1, &dimension, "sum of the observations' impacts", NULL);
   int helpful =
       add_array(ctx, product, "helpful", NC_INT64, 1, &dimension, "observations with a negative impact", NULL);
@@ -60,8 +60,8 @@ static const struct {
                       [ANALYSIS_MEAN] = {"analysis_mean", "mean of the analysis"},
                       [MEAN_INCREMENT] = {"mean_increment", "mean of the analysis less that of the forecast"}};
 
-/* The store of one of an analysed variable's maps, or NULL if it is not wanted. The ranks and the increment are made when
- * they are written, so they have a store of their shape here. */
+/* The store of one of an analysed variable's maps, or NULL if it is not wanted. The ranks and the increment are made
+ * when they are written, so they have a store of their shape here. */
 static const struct store *source_of_map(const struct findings *findings, int64_t v, int map, bool with_ranks) {
   const struct point_maps *points = &findings->analysis->maps[findings->description->states.items[v].set];
   const struct survey *survey = &findings->analysis->surveys[v];
@@ -90,8 +90,8 @@ static void subtract_stores(struct context *ctx, const struct store *after, cons
   }
 }
 
-static void write_map(struct context *ctx, const struct findings *findings, int64_t v, int map, const struct store *source,
-                      struct map_array array) {
+static void write_map(struct context *ctx, const struct findings *findings, int64_t v, int map,
+                      const struct store *source, struct map_array array) {
   if (map != MPI_RANK && map != MEAN_INCREMENT) {
     put_map(ctx, array, source);
     return;
@@ -105,7 +105,8 @@ static void write_map(struct context *ctx, const struct findings *findings, int6
   release_store(made);
 }
 
-static void add_variables(struct context *ctx, struct product *product, const struct findings *findings, bool with_ranks) {
+static void add_variables(struct context *ctx, struct product *product, const struct findings *findings,
+                          bool with_ranks) {
   const struct ensemble *ensemble = findings->description->ensemble;
   struct map_array(*arrays)[MAPS] = allocate(ctx, ensemble->analysed_count, sizeof *arrays);
   enter_group(ctx, product, product->file, "variables");
@@ -128,7 +129,8 @@ static void add_variables(struct context *ctx, struct product *product, const st
 
 /* ---- The files ---- */
 
-bool write_diagnostics(struct context *ctx, const struct findings *findings, const struct summary *summary, bool with_ranks) {
+bool write_diagnostics(struct context *ctx, const struct findings *findings, const struct summary *summary,
+                       bool with_ranks) {
   const struct description *description = findings->description;
   const struct staging *staging = &findings->files->staging;
   struct product *product = begin_product(ctx, findings->forecast->settings.in_effect, staging, DIAGNOSTICS_FILE);
@@ -147,23 +149,33 @@ bool write_diagnostics(struct context *ctx, const struct findings *findings, con
   return end_product(ctx, product);
 }
 
-/* Members in files have been written by now, so their stores can be used up. Those in memory are written last. */
-static bool put_increments(struct context *ctx, const struct findings *findings, int64_t v, struct map_array array) {
-  const struct variable *variable = findings->description->ensemble->variables[v];
-  const struct store *analysis = findings->forecast->values.stores[v];
-  const struct store *increments = analysis;
-  bool ok = findings->description->is_in_memory ? find_increments(ctx, variable, analysis, &increments)
-                                                : subtract_members(ctx, variable, analysis);
-  if (!agree(ctx, ok)) return false;
-  put_map(ctx, array, increments);
-  if (increments != analysis) release_store(increments);
+/* Members in files have been written by now, so their stores can be used up. */
+static bool put_increments_of_files(struct context *ctx, const struct ensemble *ensemble,
+                                    const struct store *const *written, const struct map_array *arrays) {
+  if (!subtract_ensemble(ctx, ensemble, written)) return false;
+  for (int64_t v = 0; v < ensemble->variable_count; v++)
+    if (written[v]) put_map(ctx, arrays[v], written[v]);
+  return true;
+}
+
+/* Members in memory are written last, so their stores must stay. */
+static bool put_increments_of_arrays(struct context *ctx, const struct ensemble *ensemble,
+                                     const struct store *const *written, const struct map_array *arrays) {
+  for (int64_t v = 0; v < ensemble->variable_count; v++) {
+    const struct store *increments;
+    if (!written[v]) continue;
+    if (!agree(ctx, find_increments(ctx, ensemble->variables[v], written[v], &increments))) return false;
+    put_map(ctx, arrays[v], increments);
+    release_store(increments);
+  }
   return true;
 }
 
 bool write_increments(struct context *ctx, const struct findings *findings) {
   const struct ensemble *ensemble = findings->description->ensemble;
   const struct store *const *stores = findings->forecast->values.stores;
-  struct product *product = begin_product(ctx, findings->forecast->settings.in_effect, &findings->files->staging, INCREMENTS_FILE);
+  struct product *product =
+      begin_product(ctx, findings->forecast->settings.in_effect, &findings->files->staging, INCREMENTS_FILE);
   struct map_array *arrays = allocate(ctx, ensemble->variable_count, sizeof *arrays);
   for (int64_t v = 0; v < ensemble->variable_count; v++) {
     const struct variable *variable = ensemble->variables[v];
@@ -172,9 +184,10 @@ bool write_increments(struct context *ctx, const struct findings *findings) {
     arrays[v] = add_map(ctx, product, &map, "increment", stores[v], "analysis less forecast", variable->units);
   }
 
-  for (int64_t v = 0; v < ensemble->variable_count; v++) {
-    if (ensemble->variables[v]->use < FOLLOWER) continue;
-    if (!put_increments(ctx, findings, v, arrays[v])) return false;
-  }
-  return end_product(ctx, product);
+  const struct store **written = allocate(ctx, ensemble->variable_count, sizeof(struct store *));
+  for (int64_t v = 0; v < ensemble->variable_count; v++)
+    if (ensemble->variables[v]->use >= FOLLOWER) written[v] = stores[v];
+  bool ok = findings->description->is_in_memory ? put_increments_of_arrays(ctx, ensemble, written, arrays)
+                                                : put_increments_of_files(ctx, ensemble, written, arrays);
+  return ok && end_product(ctx, product);
 }
