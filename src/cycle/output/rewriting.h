@@ -33,6 +33,6 @@ bool begin_rewriting(struct context *ctx, const struct written_variable *source,
 void rewrite_values(const void *rewriting, int64_t count, const double *values, double *raw);
 
 /* A slab_writer, whose destination is a rewriting. */
-void rewrite_slab(struct context *ctx, void *rewriting, const struct slab *slab, const struct field *values);
+void rewrite_slab(struct context *ctx, void *destination, const struct slab *slab, const struct field *values);
 
 #endif
