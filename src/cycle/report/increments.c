@@ -25,6 +25,23 @@ static bool subtract_forecast(struct context *ctx, const struct findings *findin
 
 /* ---- increments.nc ---- */
 
+/* Members in memory are written last, so their stores must keep the analysis. Those of others hold the increments. */
+static bool put_increments(struct context *ctx, const struct findings *findings, int64_t v, struct map_array array) {
+  const struct description *description = findings->description;
+  const struct store *store = findings->forecast->values.stores[v];
+  const struct store *found = NULL;
+  if (description->is_in_memory &&
+      !agree(ctx, find_increments(ctx, description->ensemble->variables[v], store, &found)))
+    return false;
+  if (found) store = found;
+
+  const struct store *redrawn = description->failures.count ? redraw_members(ctx, findings, store) : NULL;
+  put_map(ctx, array, redrawn ? redrawn : store);
+  release_store(redrawn);
+  release_store(found);
+  return true;
+}
+
 static bool write_maps(struct context *ctx, const struct findings *findings) {
   const struct ensemble *ensemble = findings->description->ensemble;
   const struct store *const *stores = findings->forecast->values.stores;
@@ -41,12 +58,8 @@ static bool write_maps(struct context *ctx, const struct findings *findings) {
     arrays[v] = add_map(ctx, product, &map, "increment", &shape, "analysis less forecast", variable->units);
   }
 
-  for (int64_t v = 0; v < ensemble->variable_count; v++) {
-    if (ensemble->variables[v]->use < FOLLOWER) continue;
-    const struct store *redrawn = failed ? redraw_members(ctx, findings, stores[v]) : NULL;
-    put_map(ctx, arrays[v], redrawn ? redrawn : stores[v]);
-    release_store(redrawn);
-  }
+  for (int64_t v = 0; v < ensemble->variable_count; v++)
+    if (ensemble->variables[v]->use >= FOLLOWER && !put_increments(ctx, findings, v, arrays[v])) return false;
   return end_product(ctx, product);
 }
 
@@ -139,7 +152,7 @@ bool write_increments(struct context *ctx, const struct findings *findings) {
   bool has_maps = findings->description->config->output.has_increments;
   bool has_files = findings->files->increments.results.count > 0;
   if (!has_maps && !has_files) return true;
-  if (!subtract_forecast(ctx, findings, NULL)) return false;
+  if (!findings->description->is_in_memory && !subtract_forecast(ctx, findings, NULL)) return false;
   if (has_maps && !write_maps(ctx, findings)) return false;
   return !has_files || write_increment_files(ctx, findings);
 }

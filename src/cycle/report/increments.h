@@ -4,7 +4,8 @@
 
 #include "report/findings.h"
 
-/* Collective: writes those that the settings ask for. It overwrites the analysis in the stores, so it comes last. */
+/* Collective: writes those that the settings ask for. Unless the members are in memory, it overwrites the analysis in
+ * the stores, so it comes last. */
 bool write_increments(struct context *ctx, const struct findings *findings);
 
 #endif

@@ -71,6 +71,7 @@ static struct written_variable describe_writing(struct context *ctx, const struc
   struct variable *variable = allocate(ctx, 1, sizeof *variable);
   *variable = *findings->description->ensemble->variables[v];
   variable->members = store->members;
+  variable->member_places = NULL;
   if (writing->storages) variable->storage = writing->storages[v];
   return (struct written_variable){.variable = variable,
                                    .store = store,

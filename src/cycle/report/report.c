@@ -14,6 +14,7 @@ bool heed_warnings(struct context *ctx, bool is_strict) {
 }
 
 static bool write_analysis(struct context *ctx, const struct findings *findings) {
+  begin_phase(ctx, "writing the analysis");
   const struct description *description = findings->description;
   const struct staging *staging = description->is_in_memory ? NULL : &findings->files->staging;
   return write_member_files(ctx, findings, (struct member_writing){description->ensemble, staging, .is_first = true});
@@ -42,8 +43,9 @@ bool report(struct context *ctx, const struct findings *findings, struct report_
   if (!heed_warnings(ctx, options.is_strict)) return false;
   if (!findings->analysis) return true;
 
-  begin_phase(ctx, "writing the analysis");
-  if (!write_analysis(ctx, findings)) return false;
+  /* Members in memory cannot be staged, so they change only once nothing else is likely to fail. */
+  bool is_in_memory = findings->description->is_in_memory;
+  if (!is_in_memory && !write_analysis(ctx, findings)) return false;
   if (!heed_warnings(ctx, options.is_strict)) return false;
 
   begin_phase(ctx, "writing diagnostics");
@@ -53,8 +55,10 @@ bool report(struct context *ctx, const struct findings *findings, struct report_
   if (!write_increments(ctx, findings)) return false;
   if (!write_summary_file(ctx, &findings->files->staging, summary)) return false;
 
+  if (!agree(ctx, check_inputs_unchanged(ctx))) return false;
+  if (is_in_memory && !write_analysis(ctx, findings)) return false;
+
   begin_phase(ctx, "flushing to disk");
   if (!agree(ctx, check_scratch(ctx, findings->forecast->values.division->scratch))) return false;
-  if (!agree(ctx, check_inputs_unchanged(ctx))) return false;
   return publish(ctx, &findings->files->staging);
 }
