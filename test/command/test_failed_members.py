@@ -42,7 +42,8 @@ def test_members_that_are_empty_or_have_blown_up(failing, clean, brings_predicti
         increments = failing.result(name, "increments/forecast.nc")
         assert_close(increments[SOUND], (failing.result(name) - forecast)[SOUND])
         assert_close(failing.result(f"{name}/increment", "increments.nc"), increments, 0)
-    failing.check_same_when_divided()
+    if brings_predictions:
+        failing.check_same_when_divided()
 
 
 def test_a_mask_that_draws_on_a_failed_member(failing, clean):
@@ -65,7 +66,8 @@ def test_files_that_are_absent_or_cut_short(case, clean, name):
     case.run("--strict")
 
     check_analysis(case, np.array([case.result("t", own) for own in names]), case.t, clean["predicted"])
-    case.check_same_when_divided()
+    if "/" in name:
+        case.check_same_when_divided()
 
 
 def test_a_failed_members_other_variables_come_from_a_sound_one(failing):
@@ -88,7 +90,7 @@ def test_a_failed_members_other_variables_come_from_a_sound_one(failing):
 
 def test_too_many_failures_or_a_failed_control_member(failing):
     failing.settings["Ensemble/Least Members"] = MEMBERS - 1
-    failing.refuse("2 of the 11 members have failed", "member 1 ", "member 5 (counting from 1) has blown up", ranks=3)
+    failing.refuse("2 of the 11 members have failed", "member 1 ", "member 5 (counting from 1) has blown up")
     failing.settings["Ensemble/Least Members"] = MEMBERS + 1
     failing.refuse("there are only 11")
     failing.settings |= {"Ensemble/Least Members": 2, "Control Member": "First"}

@@ -81,6 +81,18 @@ for part, rows in [({}, table), ({"member": own(11)}, table.iloc[own(700)]), (sc
     assert len(result.observations) == 700 and list(result.increments) == ["t", "ps"]
 assert kairos.analyze(forecast, table, "kairos.yaml", previous=result, comm=comm).learnt.t_inflation.size == 84
 
+failing = forecast.assign(t=forecast.t.where(forecast.member != 5), drag=("member", np.linspace(1, 2, 11)))
+settings = {
+    "Ensemble": {"Variables": ["t", "ps", "drag"], "Least Members": 8},
+    "Localization": {"Cutoff": 4000},
+    "Output": {"Increments": True},
+}
+alone = kairos.analyze(failing, table, settings, comm=MPI.COMM_SELF).analysis
+assert alone.t[5].count() == alone.t[4].count()
+for part in {"member": own(11)}, scattered:
+    shared = kairos.analyze(failing.isel(part), table, settings, comm=comm).analysis
+    xr.testing.assert_identical(shared, alone.isel(part))
+
 kairos._streams._BYTES_THAT_ARE_LOADED = 0
 with xr.open_dataset("forecast.nc") as lazy:
     analysis = kairos.analyze(lazy, None, "kairos.yaml", previous=None, comm=comm).analysis
