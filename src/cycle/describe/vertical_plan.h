@@ -27,7 +27,7 @@ bool check_axis(struct context *ctx, const struct variable *variable);
 
 /* Whether the filter updates a variable. */
 static inline bool is_updated(const struct variable *variable) {
-  return variable->use == ANALYSED || variable->use == CARRIED;
+  return variable->grid && (variable->use == ANALYSED || variable->use == CARRIED);
 }
 
 #endif

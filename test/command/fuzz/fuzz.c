@@ -117,17 +117,16 @@ static bool find_nothing(struct context *ctx, void *owner, const char *name, str
 
 /* The one variable, a, is a column of three levels. */
 static void fuzz_formula(struct context *ctx, const struct recipe *recipe) {
-  struct variable a = {"a", .members = 1, .level_count = 3, .copies = 1,
-                       .constants = (double[3]){0}};
+  struct variable a = {"a", .members = 1, .level_count = 3, .copies = 1, .constants = (double[3]){0}};
   struct scope scope = new_scope(config_of(ctx, NULL), find_nothing, &a);
   struct quantity *quantity;
   const char *text = format(ctx, "%.*s", (int)recipe->left, recipe->left ? (const char *)recipe->bytes : "");
   if (!parse_formula(ctx, &scope, text, NULL, 0, &quantity) || !quantity || quantity->by_cell) return;
   struct window *window = new_window(ctx, NULL);
- add_to_window(ctx, window, quantity);
- struct column *column = new_column(ctx, window, 2, false);
- add_to_column(ctx, column, quantity);
- levels_of(quantity, column);
+  add_to_window(ctx, window, quantity);
+  struct column *column = new_column(ctx, window, 2, false);
+  add_to_column(ctx, column, quantity);
+  levels_of(quantity, column);
 }
 
 static void fuzz_ioda(struct context *ctx, struct recipe *recipe) {
@@ -209,11 +208,13 @@ static void fuzz_gridded(struct context *ctx, struct recipe *recipe) {
   read_table(ctx, draw(recipe, 2));
 }
 
-static void read_and_interpolate(struct context *ctx, struct recipe *recipe, const struct ensemble *ensemble, struct variable *variable) {
- struct grid *grid = variable->grid;
+static void read_and_interpolate(struct context *ctx, struct recipe *recipe, const struct ensemble *ensemble,
+                                 struct variable *variable) {
+  struct grid *grid = variable->grid;
   int64_t first = draw(recipe, (int)grid->cells);
-  const struct store *store = new_local_store(ctx, grid, (struct cell_range){first, grid->cells - first}, variable->members, state_levels(variable), variable->element);
-  read_variable(ctx, ensemble, variable, variable->storage, store);
+  const struct store *store = new_local_store(ctx, grid, (struct cell_range){first, grid->cells - first},
+                                              variable->members, state_levels(variable), variable->element);
+  read_variable(ctx, ensemble, variable, store);
   double position[2] = {draw_number(recipe), draw_number(recipe)};
   if (!isfinite(position[0] + position[1])) return;
   struct stencil stencil = horizontal_stencil(grid, position, draw(recipe, 2));
