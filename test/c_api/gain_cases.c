@@ -149,12 +149,15 @@ static void the_gain_is_kalmans(void) {
   }
 }
 
+/* The greater precision takes the longer way of Kairos_WeightFinder.cpp, where observations are few. */
 static void precise_observations_cost_no_more_than_their_trace(void) {
   for (int observations = 6; observations <= 60; observations *= 10) {
-    const columns c = make_columns(7, 5, 0, observations, 17);
-    for (int k = 0; k < observations; k++) c.p.variances[k] *= 1e-5;
-    const double gap = difference(by_operator(&c, GAIN "}"), kalman_analysis(&c, 7, 1, 0), 5 * c.p.rows);
-    CHECK(gap < 1e-14 * 1e5 * observations / 6, "differs by %g", gap);
+    for (int precision = 1000; precision <= 100000; precision *= 100) {
+      const columns c = make_columns(7, 5, 0, observations, 17);
+      for (int k = 0; k < observations; k++) c.p.variances[k] /= precision;
+      const double gap = difference(by_operator(&c, GAIN "}"), kalman_analysis(&c, 7, 1, 0), 5 * c.p.rows);
+      CHECK(gap < 1e-14 * precision * observations / 6, "differs by %g at a precision of %d", gap, precision);
+    }
   }
 }
 
@@ -304,8 +307,8 @@ const test_case gain_cases[] = {CASE(one_flat_mode_is_the_letkf),
                                 CASE(the_caller_may_predict_the_augmented_members),
                                 CASE(masked_and_constant_rows_keep_their_bits),
                                 CASE(additive_inflation_draws_from_the_static_ensemble),
-CASE(additive_inflation_draws_anew_without_observations),
-CASE(the_partition_changes_no_bit),
+                                CASE(additive_inflation_draws_anew_without_observations),
+                                CASE(the_partition_changes_no_bit),
                                 CASE(what_is_missing_is_named),
                                 CASE(senseless_combinations_are_refused_by_name),
                                 {0}};

@@ -239,7 +239,7 @@ int64_t LocalProblems::forBatches(const Task &task, const PointFigures &figures,
   const Settings &settings = task.settings;
   const InflationSettings &inflation = settings.inflation;
   const bool needsSums = inflation.adaptive || inflation.finiteSize || settings.diagnostics || selectsAny(settings) ||
-                         task.solver.needsTraces();
+                         task.solver.needsTraces() || task.anomalies.sizes.modulated;
   const int64_t total = set_.places();
   int64_t done = 0;
   int64_t unobserved = 0;

@@ -5,8 +5,8 @@
 //               T̃^(−1/2), into which the first m rows of the identity turn.
 //   modulated   The solver applies 2·f(T̃)/ρ in place of the root, here to the m rows of SᵀS̃.
 //
-// The last two also need the mean's weights w. A solver that cannot report them gets all n rows of the identity as
-// well, whose means then move by w.
+// The last two also need the mean's weights w. There is a longer way for a solver that cannot report them: it gets all
+// n rows of the identity, whose means move by w, and the m rows are then formed from those.
 #include "method/Kairos_WeightFinder.hpp"
 
 #include "solver/Kairos_Products.hpp"
@@ -20,15 +20,22 @@ kairos_solver_field rowsAt(double *data, int rows, int n, int innovations) {
   return {data, control, 0, rows, int64_t(rows) * (n + 1), n + 1, 1, NAN, -INFINITY, INFINITY};
 }
 
-/// The first `own` rows of each point start the identity, and so do those after them.
-void fillWithIdentity(const kairos_solver_field &field, int own, int n, int64_t points) {
-  auto *data = static_cast<double *>(field.data);
-  const int64_t rows = field.dofs;
+/// Each point's rows are the first of the identity.
+void fillWithIdentity(const kairos_solver_field &field, int n, int64_t points) {
   forEach(
-      "Kairos::WeightFinder::identity", points * rows, KOKKOS_LAMBDA(int64_t r) {
-        for (int j = 0; j <= n; j++) data[r * (n + 1) + j] = 0;
-        data[r * (n + 1) + (r % rows < own ? r % rows : r % rows - own)] = 1;
+      "Kairos::WeightFinder::identity", points * field.dofs, KOKKOS_LAMBDA(int64_t r) {
+        const int64_t own = r % field.dofs;
+        double *row = static_cast<double *>(field.data) + r / field.dofs * field.point_stride + own * (n + 1);
+        for (int j = 0; j <= n; j++) row[j] = j == own;
       });
+}
+
+/// With fewer observations than columns, a solver works in their space. The rows of SᵀS̃ are as large as the trace, and
+/// lose its power 3/2 in accuracy there. Beyond these traces that would break the solvers' promises, so such a point
+/// takes the longer way, which loses only the trace itself.
+bool needsLongerWay(const kairos_batch &batch, int64_t point, int n) {
+  const double greatestTrace = batch.precision == KAIROS_DOUBLE_ONLY ? 1e4 : 1e2;
+  return batch.used[point] < n && batch.inflation[point] * batch.trace[point] > greatestTrace;
 }
 
 /// Writes SᵀS̃ into a point's first rows.
@@ -64,14 +71,42 @@ struct CrossProductKernel {
   }
 };
 
+/// Ends the longer way. A point has the n solved rows of the identity, and after them any rows of SᵀS̃.
+struct FromIdentityKernel {
+  Augmentation sizes;
+  int innovations;
+  kairos_solver_field identity, rows;
+  double *meanWeights;
+
+  KOKKOS_INLINE_FUNCTION void operator()(const Team &team, int, int64_t point) const {
+    const int n = sizes.columns();
+    const int own = sizes.own();
+    double *solved = static_cast<double *>(identity.data) + point * identity.point_stride;
+    double *result = static_cast<double *>(rows.data) + point * rows.point_stride;
+    double *w = meanWeights + point * innovations * n;
+    teamFor(team, n, [&](int r) {
+      double *row = solved + int64_t(r) * (n + 1);
+      double sum = 0;
+      for (int c = 0; c < n; c++) sum += row[c];
+      for (int c = 0; c < n; c++) row[c] -= sum / n;
+      w[r] = (sum - 1) / n;
+      if (innovations > 1) w[n + r] = row[n];
+    });
+
+    if (!sizes.modulated || own == 0)
+      return teamFor(team, own, n, [&](int j, int c) { result[j * (n + 1) + c] = solved[j * (n + 1) + c]; });
+    multiplyFast(team, matrixAt(solved + int64_t(n) * (n + 1), own, n, n + 1), matrixAt(solved, n, n, n + 1), 0,
+                 matrixAt(result, own, n, n + 1));
+  }
+};
+
 /// Turns a point's solved rows into its weights.
 struct AssemblyKernel {
   Augmentation sizes;
   WeightShape shape;
   int innovations;
   kairos_solver_field rows;
-  bool hasMeanWeights;  // or else they are taken from the rows of the identity
-  double *meanWeights;
+  const double *meanWeights;
   const double *inflation;
   double *weights;
 
@@ -80,15 +115,13 @@ struct AssemblyKernel {
     const int n = sizes.columns();
     const int own = sizes.own();
     double *solved = static_cast<double *>(rows.data) + point * rows.point_stride;
-    double *w = meanWeights + point * innovations * n;
+    const double *w = meanWeights + point * innovations * n;
 
-    // The solver has added each row's increment to it, which only a row of the identity is to keep.
-    teamFor(team, hasMeanWeights ? own : own + n, [&](int r) {
+    // The solver has added each row's increment to it, which is noted here to be taken off.
+    teamFor(team, own, [&](int r) {
       double *row = solved + int64_t(r) * (n + 1);
       double sum = 0;
       for (int c = 0; c < n; c++) sum += row[c];
-      if (r >= own) w[r - own] = (sum - 1) / n;
-      if (r >= own && innovations > 1) w[n + r - own] = row[n];
       row[n] = sum / n;
     });
 
@@ -114,22 +147,23 @@ struct AssemblyKernel {
 
 }  // namespace
 
-int64_t WeightFinder::dofsFor(const Augmentation &sizes) {
-  return sizes.isPlain() ? sizes.members : sizes.own() + sizes.columns();
-}
+int64_t WeightFinder::dofsFor(const Augmentation &sizes) { return sizes.columns(); }
 
 void WeightFinder::reserve(const Task &task, int64_t points, bool hasGram) {
   const Augmentation &sizes = task.anomalies.sizes;
   const int64_t size = task.anomalies.weightShape().size();
   const int n = sizes.columns();
   solverFindsMeanWeights_ = task.solver.findsMeanWeights() && !hasGram;
-  rows_ = sizes.isPlain() ? 0 : solverFindsMeanWeights_ ? std::max(sizes.own(), 1) : sizes.own() + n;
+  rows_ = sizes.isPlain() ? 0 : std::max(sizes.own(), 1);
   pieceSize_ = pointsAtOnce(size + int64_t(rows_) * (n + 1), points);
   Details::reserve(weights_, "Kairos::WeightFinder::weights", pieceSize_ * size);
   if (sizes.isPlain()) return;
 
   Details::reserve(solved_, "Kairos::WeightFinder::rows", pieceSize_ * rows_ * (n + 1));
   Details::reserve(meanWeights_, "Kairos::WeightFinder::meanWeights", pieceSize_ * task.innovations * n);
+  const int64_t identitySize = int64_t(n + sizes.own()) * (n + 1);
+  identityPoints_ = sizes.modulated || !solverFindsMeanWeights_ ? pointsAtOnce(identitySize, pieceSize_) : 0;
+  Details::reserve(identity_, "Kairos::WeightFinder::identity", identityPoints_ * identitySize);
   const int64_t slotSize = sizes.modulated ? CrossProductKernel::slotSize(sizes.own(), n) : 0;
   slots_ = teamSlots(slotSize * sizeof(double));
   Details::reserve(scratch_, "Kairos::WeightFinder::scratch", slots_ * slotSize);
@@ -147,31 +181,70 @@ void WeightFinder::find(const Task &task, const kairos_batch &batch, const Visit
 void WeightFinder::solvePlain(const Task &task, kairos_batch piece) const {
   const int m = task.columns();
   const kairos_solver_field identity = rowsAt(weights_.data(), m, m, task.innovations);
-  fillWithIdentity(identity, m, m, piece.points);
+  fillWithIdentity(identity, m, piece.points);
   piece.fields = &identity;
   piece.field_count = 1;
   task.solver.update(piece);
 }
 
-void WeightFinder::solveAugmented(const Task &task, kairos_batch piece, const double *products) const {
+void WeightFinder::solveAugmented(const Task &task, const kairos_batch &piece, const double *products) const {
   const Augmentation &sizes = task.anomalies.sizes;
   const int n = sizes.columns();
   const kairos_solver_field rows = rowsAt(solved_.data(), rows_, n, task.innovations);
-  fillWithIdentity(rows, sizes.own(), n, piece.points);
-  if (sizes.modulated && sizes.own() > 0) {
-    const SerialBlas serial;
-    forEachTeam("Kairos::WeightFinder::multiply", slots_, piece.points,
-                CrossProductKernel{piece, rows, sizes.own(), n, task.screening.ownStart(), products, scratch_.data()});
+
+  // A solver that reports w is the host's, so its batch can be read here.
+  const auto isLonger = [&](int64_t point) {
+    return !solverFindsMeanWeights_ || (sizes.modulated && sizes.own() > 0 && needsLongerWay(piece, point, n));
+  };
+  for (int64_t first = 0; first < piece.points;) {
+    const int64_t limit = isLonger(first) ? std::min(first + identityPoints_, piece.points) : piece.points;
+    int64_t end = first + 1;
+    while (end < limit && isLonger(end) == isLonger(first)) end++;
+    const Run run{partOf(piece, first, end - first), fromPoint(rows, first),
+                  meanWeights_.data() + first * task.innovations * n, products};
+    isLonger(first) ? solveIdentity(task, run) : solveOwnRows(task, run);
+    first = end;
   }
 
-  piece.fields = &rows;
-  piece.field_count = 1;
-  piece.mean_weights = solverFindsMeanWeights_ ? meanWeights_.data() : nullptr;
-  task.solver.update(piece);
-
   forEachTeam("Kairos::WeightFinder::assemble", slots_, piece.points,
-              AssemblyKernel{sizes, task.anomalies.weightShape(), task.innovations, rows, solverFindsMeanWeights_,
-                             meanWeights_.data(), piece.inflation, weights_.data()});
+              AssemblyKernel{sizes, task.anomalies.weightShape(), task.innovations, rows, meanWeights_.data(),
+                             piece.inflation, weights_.data()});
+}
+
+void WeightFinder::writeCrossProducts(const Task &task, const Run &run, const kairos_solver_field &rows) const {
+  const Augmentation &sizes = task.anomalies.sizes;
+  if (!sizes.modulated || sizes.own() == 0) return;
+  const SerialBlas serial;
+  forEachTeam("Kairos::WeightFinder::multiply", slots_, run.batch.points,
+              CrossProductKernel{run.batch, rows, sizes.own(), sizes.columns(), task.screening.ownStart(), run.products,
+                                 scratch_.data()});
+}
+
+void WeightFinder::solveOwnRows(const Task &task, Run run) const {
+  fillWithIdentity(run.rows, task.columns(), run.batch.points);
+  writeCrossProducts(task, run, run.rows);
+  run.batch.fields = &run.rows;
+  run.batch.field_count = 1;
+  run.batch.mean_weights = run.meanWeights;
+  task.solver.update(run.batch);
+}
+
+void WeightFinder::solveIdentity(const Task &task, Run run) const {
+  const Augmentation &sizes = task.anomalies.sizes;
+  const int n = sizes.columns();
+  kairos_solver_field identity = rowsAt(identity_.data(), n + sizes.own(), n, task.innovations);
+  identity.dofs = n;
+  kairos_solver_field after = identity;
+  after.data = identity_.data() + int64_t(n) * (n + 1);
+  fillWithIdentity(identity, n, run.batch.points);
+  writeCrossProducts(task, run, after);
+
+  run.batch.fields = &identity;
+  run.batch.field_count = 1;
+  task.solver.update(run.batch);
+  const SerialBlas serial;
+  forEachTeam("Kairos::WeightFinder::fromIdentity", slots_, run.batch.points,
+              FromIdentityKernel{sizes, task.innovations, identity, run.rows, run.meanWeights});
 }
 
 }  // namespace Kairos::Details

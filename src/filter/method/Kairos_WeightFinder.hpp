@@ -23,13 +23,23 @@ class WeightFinder {
   void find(const Task &task, const kairos_batch &batch, const Visitor &visit, const double *products = nullptr);
 
  private:
+  /// Consecutive points of a piece that are solved the same way, and where their m rows and their w go.
+  struct Run {
+    kairos_batch batch;
+    kairos_solver_field rows;
+    double *meanWeights;
+    const double *products;
+  };
   void solvePlain(const Task &task, kairos_batch piece) const;
-  void solveAugmented(const Task &task, kairos_batch piece, const double *products) const;
+  void solveAugmented(const Task &task, const kairos_batch &piece, const double *products) const;
+  void writeCrossProducts(const Task &task, const Run &run, const kairos_solver_field &rows) const;
+  void solveOwnRows(const Task &task, Run run) const;
+  void solveIdentity(const Task &task, Run run) const;
 
   bool solverFindsMeanWeights_ = false;
   int rows_ = 0, slots_ = 0;
-  int64_t pieceSize_ = 0;
-  Array<double> weights_, solved_, meanWeights_, scratch_;
+  int64_t pieceSize_ = 0, identityPoints_ = 0;
+  Array<double> weights_, solved_, meanWeights_, identity_, scratch_;
 };
 
 }  // namespace Kairos::Details
