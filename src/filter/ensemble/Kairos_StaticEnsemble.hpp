@@ -29,7 +29,7 @@ class StaticEnsemble {
 struct Noise {
   Noise() = default;
   /// No static member is drawn again before all have been.
-  Noise(int members, int statics, double factor, uint64_t seed);
+  Noise(int members, int staticCount, double size, uint64_t seed);
 
   /// Adds it to a field that has static members, and applies the bounds.
   void addTo(const StateField &field) const;

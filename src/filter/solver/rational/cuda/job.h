@@ -26,6 +26,7 @@ KAIROS_INLINE bool forming_pays(int64_t dofs, int tiles) { return (dofs + 7) / 8
 struct Job {
   kairos_batch batch;  // with `fields` in device memory too
   int members, innovations;
+  int gain;      // as in kairos_shape
   int64_t dofs;  // of all fields
   const kairos_poles *poles;
   unsigned long long *masked_rows;

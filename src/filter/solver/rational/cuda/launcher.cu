@@ -138,6 +138,7 @@ void Launcher::enqueue(const kairos_batch &batch, const kairos_solver_field *fie
   job.batch.fields = fields;
   job.members = plan_.members;
   job.innovations = plan_.innovations;
+  job.gain = plan_.gain;
   job.dofs = total_dofs(batch);
   job.poles = &constants->poles[plan_.gain];
   job.masked_rows = &constants->masked_rows;

@@ -86,6 +86,13 @@ struct Slice {
   }
 };
 
+// A dual F that is formed has errors in all directions. They grow by the trace on the way through S, and by the trace
+// again where the gain form then multiplies by SᵀS. Solving for each row keeps them to the weak directions.
+KAIROS_DEVICE bool forming_is_accurate(const Job &job, const Point &point) {
+  constexpr double greatest_trace = 100;
+  return !job.gain || !point.dual || point.inflation * job.batch.trace[point.index] <= greatest_trace;
+}
+
 // Returns this thread's count of masked rows.
 template <class AnyRoot, int Warps, class AnyWorkspace>
 KAIROS_DEVICE int update_rows(const Job &job, const Point &point, const AnyWorkspace &space, const Slice &slice,
@@ -93,7 +100,7 @@ KAIROS_DEVICE int update_rows(const Job &job, const Point &point, const AnyWorks
   const int warp = Team<Warps>::warp();
   slice.prefetch_rows(job, 8 * warp);
   AnyRoot root(job, point, space, job.batch.signal && slice.first_dof == 0 ? job.batch.signal + point.index : nullptr);
-  const bool formed = forming_pays(job.dofs, point.tiles);
+  const bool formed = forming_pays(job.dofs, point.tiles) && forming_is_accurate(job, point);
   if (formed) form_root<Warps>(root, space, row_warps, scratch);
 
   int masked = 0;
