@@ -1,5 +1,6 @@
 /* The entry to the kernels of one instruction set and precision. Each point of a window takes its cheapest path, and is
  * grouped with others that have the same path and a similar size. */
+#include "solver/rational/cpu/kernels/layout.h"
 #include "solver/rational/cpu/kernels/paths.h"
 #include "solver/rational/cpu/kernels/precision.h"
 #include "solver/rational/cpu/kernels/sites.h"

@@ -177,8 +177,4 @@ INLINE const real *observation_row(const workspace *work, int32_t column) {
   return work->observations + column * work->observation_stride;
 }
 
-/* Points the arrays into `memory`, unless that is NULL. Returns the bytes that they take. */
-#define lay_out_workspace KERNEL_NAME(lay_out_workspace)
-size_t lay_out_workspace(workspace *work, const kairos_shape *shape, char *memory);
-
 #endif

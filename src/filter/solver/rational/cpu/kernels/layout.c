@@ -1,6 +1,6 @@
 /* Sizes a thread's workspace for a shape, and divides it into the arrays of workspace.h. Each array starts on a cache
  * line. Arrays that no path needs at the same time share their memory. */
-#include "solver/rational/cpu/kernels/workspace.h"
+#include "solver/rational/cpu/kernels/layout.h"
 
 #include "solver/rational/cpu/kernels/blocked.h"
 #include "solver/rational/cpu/kernels/gram.h"
