@@ -4,12 +4,19 @@
 
 #include "describe/members.h"
 #include "output/staging.h"
+#include "previous_analysis.h"
+
+/* Files, and the results that start as their copies. */
+struct copied_files {
+  struct names sources, results;
+};
 
 struct files {
   struct names observations;
-  struct names feedback; /* for each file of observations its result, or NULL; empty without feedback */
+  struct names feedback;          /* for each file of observations its result, or NULL; empty without feedback */
+  struct copied_files increments; /* none without `Increment Files` */
   struct staging staging;
-  const char *inflation, *cutoff; /* what earlier cycles have learnt, or NULL */
+  struct learnt_paths learnt;
 };
 
 /* Collective. `configuration` is the file of the settings, or NULL. If the run `writes`, this also makes the hidden

@@ -34,6 +34,7 @@ static struct ensemble_config read_ensemble(struct section root) {
       .model = text_in(section, "Model"),
       .files = read_member_files(root, "Ensemble", "Files"),
       .members = number_in(section, "Members", NAN),
+      .least_members = number_in(section, "Least Members", NAN),
       .variables = texts_in(section, "Variables"),
       .time_level_dimension = text_in(section, "Time Level Dimension"),
       .tile_prefix = text_in(section, "Tile Prefix"),
@@ -46,6 +47,7 @@ static struct ensemble_config read_ensemble(struct section root) {
       .mask = reference_in(section, "Mask"),
       .preset_names_coordinates = setting_text(root.ctx, root.preset, "Ensemble/Coordinates") != NULL,
       .checks_members = is_on(section, "Check Members"),
+      .previous_analysis = text_in(section, "Previous Analysis"),
       .inflation_file = read_learnt_file(section, "Inflation File"),
       .cutoff_file = read_learnt_file(section, "Cutoff File")};
 }
@@ -65,11 +67,17 @@ static void read_window(struct section section, struct observations_config *obse
     return;
   }
 
+  bool is_relative[2];
   for (int e = 0; e < 2; e++) {
-    window[e] = parse_time(ends.items[e]);
+    window[e] = parse_duration(section.ctx, ends.items[e]);
+    is_relative[e] = !isnan(window[e]);
+    if (!is_relative[e]) window[e] = parse_time(ends.items[e]);
     if (isnan(window[e]))
-      refuse(section, "%s: '%s' is no time in ISO 8601, such as 2024-03-01T06:00:00Z", key, ends.items[e]);
+      refuse(section, "%s: '%s' is no time in ISO 8601, such as 2024-03-01T06:00:00Z, and no offset such as -3h", key,
+             ends.items[e]);
   }
+  observations->is_window_relative = is_relative[0];
+  if (is_relative[0] != is_relative[1]) refuse(section, "%s needs two dates or two offsets, and not one of each", key);
   if (window[0] >= window[1])
     refuse(section, "%s: its end, %s, must be after its begin, %s", key, ends.items[1], ends.items[0]);
 }
@@ -140,15 +148,21 @@ static struct reduction read_reduction(struct section section) {
 
 static void read_bias(struct section section, struct type_config *type) {
   const char *text = text_in(section, "Bias");
-  if (!text) return;
-  type->bias = is_one_of(text, "None") ? NO_BIAS : is_one_of(text, "Mean") ? MEAN_BIAS : FIXED_BIAS;
-  if (type->bias == MEAN_BIAS && type->is_logarithmic)
+  if (text) type->bias = FIXED_BIAS;
+  if (is_one_of(text, "None")) type->bias = NO_BIAS;
+  if (is_one_of(text, "Mean")) type->bias = MEAN_BIAS;
+  if (is_one_of(text, "Estimate")) type->bias = ESTIMATED_BIAS;
+  type->bias_predictors = reference_in(section, "Bias Predictors");
+
+  if ((type->bias == MEAN_BIAS || type->bias == ESTIMATED_BIAS) && type->is_logarithmic)
     refuse(section,
-           "%sBias: Mean cannot be combined with a Transform: the mean departure of logarithms is a factor, and a bias "
+           "%sBias: %s cannot be combined with a Transform: the mean departure of logarithms is a factor, and a bias "
            "is subtracted from the values",
-           section.prefix);
+           section.prefix, text);
   if (type->bias == FIXED_BIAS && !(parse_number(text, '.', &type->fixed_bias) && isfinite(type->fixed_bias)))
-    refuse(section, "%sBias is '%s'; it must be a number, Mean or None", section.prefix, text);
+    refuse(section, "%sBias is '%s'; it must be a number, Mean, Estimate or None", section.prefix, text);
+  if (type->bias_predictors.texts.count && type->bias != ESTIMATED_BIAS)
+    refuse(section, "%s needs Bias to be Estimate", type->bias_predictors.key);
 }
 
 static const struct type_config default_type = {.error = NAN,
@@ -185,8 +199,11 @@ static void read_type(struct section section, const char *name, bool is_preset, 
 
 /* ---- The model ---- */
 
-static const struct variable_config default_variable = {
-    .sum_at_most = NAN, .lower_bound = -INFINITY, .upper_bound = INFINITY, .impact_weight = 1};
+static const struct variable_config default_variable = {.sum_at_most = NAN,
+                                                        .largest_increment = NAN,
+                                                        .lower_bound = -INFINITY,
+                                                        .upper_bound = INFINITY,
+                                                        .impact_weight = 1};
 
 static void read_variable(struct section section, const char *name, bool is_preset, void *item) {
   *(struct variable_config *)item =
@@ -201,6 +218,7 @@ static void read_variable(struct section section, const char *name, bool is_pres
                                .scaled_alike = reference_in(section, "Scaled Alike"),
                                .observation_types = reference_in(section, "Observation Types"),
                                .sum_at_most = number_in(section, "Sum At Most", NAN),
+                               .largest_increment = number_in(section, "Largest Increment", NAN),
                                .lower_bound = number_in(section, "Lower Bound", -INFINITY),
                                .upper_bound = number_in(section, "Upper Bound", INFINITY),
                                .is_transformed = choice_in(section, "Transform", "Logarithm|Probit"),
@@ -314,6 +332,7 @@ static struct output_config read_output(struct section section) {
                                 .has_maps = is_on(section, "Mean and Spread"),
                                 .has_feedback = is_on(section, "Feedback"),
                                 .has_increments = is_on(section, "Increments"),
+                                .has_increment_files = is_on(section, "Increment Files"),
                                 .has_analysis_departures = is_on(section, "Analysis Departures")};
 }
 
@@ -346,10 +365,17 @@ bool read_config(struct context *ctx, const kairos_parameters *settings, const k
   config->threads = (int)number_in(root, "Threads", 0);
   config->missing_value = number_in(root, "Missing Value", NAN);
   config->outlier_threshold = number_in(root, "Outlier Threshold", INFINITY);
+  for (int64_t t = 0; t < config->type_names.names.count; t++)
+    config->estimates_biases |= config->types[t].bias == ESTIMATED_BIAS;
+  config->takes_steps = numbers_in(root, "ES-MDA/Factors").count > 0;
   config->control_member = choice_in(root, "Control Member", "First|Last");
 
   if (config->ensemble.other_times.texts.count && config->observations.time_matching == AT_ANALYSED_TIME)
     refuse(root, "Ensemble/Other Times needs Observations/Time Matching to be Nearest or Linear");
+  if (has_increments_at_all_times(config) && config->ensemble.center_files.texts.count)
+    refuse(root,
+           "Output/Increment Files under Time Matching cannot be combined with Ensemble/Center Files, which are of one "
+           "time");
   *result = config;
   return ok;
 }

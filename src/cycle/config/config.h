@@ -28,7 +28,7 @@ struct ensemble_config {
   const char *model;
   bool names_model; /* The user chose it, so it was not recognised from the files. */
   struct member_files files;
-  double members;
+  double members, least_members;
   struct names variables;
   const char *time_level_dimension, *tile_prefix;
   struct names times;
@@ -36,6 +36,7 @@ struct ensemble_config {
   struct reference connectivity, coordinates, mask;
   bool preset_names_coordinates;
   bool checks_members;
+  const char *previous_analysis;
   struct learnt_file inflation_file, cutoff_file;
 };
 
@@ -69,7 +70,8 @@ enum column_title {
 struct observations_config {
   struct names files, optional_files;
   bool has_window;
-  double window[2]; /* as in calendar.h; all times unless it is set */
+  double window[2];        /* as in calendar.h; all times unless it is set */
+  bool is_window_relative; /* Its ends are seconds after the analysed time. */
   enum time_matching time_matching;
   bool drops_duplicates;
   double max_qc;
@@ -87,6 +89,11 @@ struct observations_config {
   struct names preset_metadata; /* what the preset's formulas need, even if the user lists other columns */
 };
 
+/* The begin (0) or the end (1) of the window for an analysis at `time`. */
+static inline double window_end(const struct observations_config *config, int end, double time) {
+  return config->window[end] + (config->is_window_relative ? time : 0);
+}
+
 /* A cell for thinning or for superobservations. A size is 0 where the setting gives none. */
 struct reduction {
   enum { UNSTATED_REDUCTION, THINNING, SUPEROBSERVATION } method;
@@ -97,8 +104,9 @@ struct type_config {
   const char *name;
   bool is_preset;
   const char *variable, *units, *level_units;
-  enum { UNSTATED_BIAS, NO_BIAS, MEAN_BIAS, FIXED_BIAS } bias;
+  enum { UNSTATED_BIAS, NO_BIAS, MEAN_BIAS, ESTIMATED_BIAS, FIXED_BIAS } bias;
   double fixed_bias;
+  struct reference bias_predictors;
   double error, error_factor, minimum_error;
   struct reduction reduction;
   struct numbers weights, weight_levels;
@@ -116,7 +124,7 @@ struct variable_config {
   const char *units;
   struct reference coordinates, mask;
   struct reference follows, in_proportion_to, only_where, scaled_alike, observation_types;
-  double sum_at_most;
+  double sum_at_most, largest_increment;
   double lower_bound, upper_bound; /* infinite by default */
   bool is_transformed, is_logarithmic;
   double offset;        /* 0 by default */
@@ -183,7 +191,7 @@ struct impact_config {
 
 struct output_config {
   const char *directory;
-  bool has_maps, has_feedback, has_increments, has_analysis_departures;
+  bool has_maps, has_feedback, has_increments, has_increment_files, has_analysis_departures;
 };
 
 enum control_member { NO_CONTROL, FIRST_IS_CONTROL, LAST_IS_CONTROL };
@@ -204,6 +212,8 @@ struct config {
   int threads;         /* 0 leaves it to Kairos */
   double missing_value;
   double outlier_threshold; /* infinite by default */
+  bool takes_steps;         /* of ES-MDA */
+  bool estimates_biases;    /* of any type */
   enum control_member control_member;
 
   /* The sections whose keys the user names. Each index lists the names of the array after it. */
@@ -214,6 +224,10 @@ struct config {
   const struct vector_config *vectors;
   const struct quantity_config *quantities;
 };
+
+static inline bool has_increments_at_all_times(const struct config *config) {
+  return config->output.has_increment_files && config->observations.time_matching != AT_ANALYSED_TIME;
+}
 
 /* `settings` already hold what they lacked from `preset`, which may be NULL. Refuses settings that contradict each
  * other whatever the files hold. */

@@ -4,6 +4,7 @@
 #include "describe/analysed_time.h"
 #include "describe/names.h"
 #include "describe/records.h"
+#include "describe/site_formulas.h"
 #include "state/values/others.h"
 #include "support/ranks.h"
 
@@ -70,19 +71,21 @@ static bool describe_variables(struct context *ctx, const struct table *table, s
                                struct description *description) {
   if (!find_analysed_time(ctx, ensemble, &description->time)) return false;
   if (!find_repairs(ctx, ensemble, &description->repairs)) return false;
+  if (!admit_columns(ctx, table, &ensemble->scope)) return false;
   if (!match_kinds(ctx, table, ensemble, &description->matches)) return false;
   if (!plan_vertical(ctx, ensemble, &description->vertical)) return false;
   if (!list_states(ctx, ensemble, &description->vertical, &description->states)) return false;
   return check_analysed_time(ctx, ensemble, description->time);
 }
 
-static bool describe_limits(struct context *ctx, const struct physics_catalog *catalog, struct ensemble *ensemble,
-                            struct description *description) {
+static bool describe_limits(struct context *ctx, const struct table *table, const struct physics_catalog *catalog,
+                            struct ensemble *ensemble, struct description *description) {
   int64_t recognized = ensemble->variable_count;
   recognize_variables(ctx, catalog, ensemble, 0);
   description->repairs.freezing_points = find_freezing_points(ctx, ensemble);
   if (!find_masks(ctx, ensemble, &description->masks)) return false;
-  if (!check_names(ctx, ensemble, &description->states, &description->matches.types)) return false;
+  if (!check_names(ctx, ensemble, &description->states, &description->matches.types, table->may_lack_files))
+    return false;
   recognize_variables(ctx, catalog, ensemble, recognized);
   return true;
 }
@@ -102,6 +105,7 @@ bool describe(struct context *ctx, const struct members *members, const struct t
   if (!complete_matches(ctx, table, ensemble, catalog, &description->vertical, &description->states,
                         &description->matches))
     return false;
-  if (!agree(ctx, describe_limits(ctx, catalog, ensemble, description))) return false;
+  if (!agree(ctx, find_site_formulas(ctx, &ensemble->scope, &description->matches))) return false;
+  if (!agree(ctx, describe_limits(ctx, table, catalog, ensemble, description))) return false;
   return agree(ctx, open_static_ensemble(ctx, description));
 }

@@ -1,5 +1,5 @@
-/* A mask in the files is honoured if its name says which side is sea, or if the variable is filled with one value on one
- * side of it. Where there seems to be land that cannot be told, the run is refused. */
+/* A mask in the files is honoured if its name says which side is sea, or if the variable is filled with one value on
+ * one side of it. Where there seems to be land that cannot be told, the run is refused. */
 #include "forecast/land.h"
 
 #include <math.h>
@@ -83,7 +83,7 @@ static bool add_candidates_in(struct context *ctx, const struct search *search, 
     if (!fits || !mask) continue;
 
     const struct store *store = new_store_for(ctx, search->values->division, mask, variable->grid);
-    if (!agree(ctx, read_variable(ctx, ensemble, mask, mask->storage, store))) return false;
+    if (!agree(ctx, read_variable(ctx, ensemble, mask, store))) return false;
     candidates->items = make_room(ctx, candidates->items, candidates->count, sizeof *candidates->items);
     candidates->items[candidates->count++] = (struct candidate){mask, {store, inverted(ctx, store)}};
   }
@@ -94,7 +94,8 @@ static bool add_candidates_in(struct context *ctx, const struct search *search, 
 static bool find_candidates(struct context *ctx, struct search *search, const struct variable *variable,
                             const struct candidates **found) {
   const struct dataset *own = variable->storage->array->dataset;
-  const char *shape = format(ctx, "%p %lld %s", (const void *)variable->grid, (long long)variable->level_count, own->path);
+  const char *shape =
+      format(ctx, "%p %lld %s", (const void *)variable->grid, (long long)variable->level_count, own->path);
   int64_t known = search->shapes.names.count;
   int64_t index = enter_name(ctx, &search->shapes, shape);
   if (index == known) {

@@ -114,11 +114,12 @@ bool settle_metadata(struct context *ctx, struct table *table) {
   for (int64_t c = 0; c < metadata->count; c++) {
     struct metadata_column *column = &metadata->columns[c];
     bool is_users = !setting->is_preset && find_name(setting->texts, column->name) >= 0;
-    if (!column->is_present && is_users)
+    if (!column->is_present && is_users && !table->may_lack_files)
       return fail(ctx,
                   "%s names '%s', but no table has such a column, and no IODA file has such a variable in MetaData "
                   "along its locations or channels",
                   setting->key, column->name);
+    column->is_present |= is_users; /* Its file may be absent today, but the formulas that name it are still right. */
     if (!column->is_present) continue;
 
     column->is_text = column->is_text || holds_text(ctx, table, c);

@@ -62,8 +62,7 @@ struct input {
 };
 
 static bool open_input(struct context *ctx, const struct ensemble *ensemble, struct input *input) {
-  if (!open_other_ensemble(ctx, ensemble, input->files, ensemble->analysed_count, ensemble->variables,
-                           &input->ensemble))
+  if (!open_other_ensemble(ctx, ensemble, input->files, field_count(ensemble), ensemble->variables, &input->ensemble))
     return false;
   return find_analysed_time(ctx, input->ensemble, &input->time) || fail(ctx, "%s: %s", input->files->key, ctx->message);
 }
@@ -105,7 +104,7 @@ static bool add_input(struct context *ctx, const struct description *description
 
   /* Files with as many members as the ensemble have its control member too. */
   int64_t control = input->ensemble->members == ensemble->members ? description->control : -1;
-  for (int64_t v = 0; v < ensemble->analysed_count; v++) {
+  for (int64_t v = 0; v < field_count(ensemble); v++) {
     add_mean(ctx, stores[v], control, input->factor, sums[v]);
     if (!kept) release_store(stores[v]);
   }
@@ -122,8 +121,8 @@ bool read_impact_inputs(struct context *ctx, const struct description *descripti
                                  [LATER_FORECAST] = {&config->forecast, 1}};
   if (!agree(ctx, open_inputs(ctx, description, inputs))) return false;
 
-  const struct store **sums = allocate(ctx, ensemble->analysed_count, sizeof(struct store *));
-  for (int64_t v = 0; v < ensemble->analysed_count; v++) {
+  const struct store **sums = allocate(ctx, field_count(ensemble), sizeof(struct store *));
+  for (int64_t v = 0; v < field_count(ensemble); v++) {
     const struct variable *variable = ensemble->variables[v];
     sums[v] = new_store(ctx, forecast->values.division, variable->grid, 1, state_levels(variable), KAIROS_DOUBLE);
   }
@@ -131,7 +130,7 @@ bool read_impact_inputs(struct context *ctx, const struct description *descripti
 
   for (int i = 0; i < INPUTS; i++)
     if (!add_input(ctx, description, &inputs[i], sums, i == LATER_FORECAST ? &result->forecast : NULL)) return false;
-  for (int64_t v = 0; v < ensemble->analysed_count; v++) {
+  for (int64_t v = 0; v < field_count(ensemble); v++) {
     double weight = config_of_variable(description->config, ensemble->variables[v]->name)->impact_weight;
     weigh(ctx, weight, forecast->variables[v].mean, sums[v]);
   }
@@ -143,7 +142,7 @@ bool read_impact_inputs(struct context *ctx, const struct description *descripti
 bool add_impacts(struct context *ctx, const struct impact_inputs *inputs, const struct filter *filter, int64_t piece,
                  const int64_t *first_points, double *impacts) {
   const struct description *description = filter->description;
-  int64_t count = description->ensemble->analysed_count;
+  int64_t count = field_count(description->ensemble);
   struct fields *forecast;
   struct fields *sensitivity;
   if (!open_fields(ctx, description, count, inputs->forecast, piece, first_points, &forecast)) return false;

@@ -22,11 +22,17 @@ struct analysis {
 
   double *statistics[TYPE_STATISTICS]; /* by kairos_type_statistic, then by type */
   struct adaptive_cutoff next_cutoff;  /* NaN unless it adapts */
-  const char *timings;                 /* of the last piece's filter */
+  struct bias_models next_biases;
+  const char *timings; /* of the last piece's filter */
 };
 
 /* Collective. */
 bool update(struct context *ctx, const struct description *description, const struct forecast *forecast,
             const struct sites *sites, const struct selection *selection, const struct analysis **analysis);
+
+/* Collective: the forecast's stores hold the members at another time, which get the same weights and the same repairs.
+ */
+bool update_other_time(struct context *ctx, const struct description *description, const struct forecast *forecast,
+                       const struct selection *selection);
 
 #endif

@@ -6,9 +6,11 @@
 #include <stdlib.h>
 
 #include "dataset/encoding.h"
+#include "dataset/given.h"
 #include "dataset/netcdf_file.h"
 #include "state/files/axis.h"
 #include "state/files/describe.h"
+#include "state/values/handover.h"
 #include "state/values/runs.h"
 #include "support/ranks.h"
 #include "support/threads.h"
@@ -25,6 +27,7 @@ struct reading {
   const struct store *store;
   double missing; /* `Missing Value`, or NaN */
   bool subtracts;
+  const int64_t *member_places; /* as in `struct variable` */
 };
 
 /* Reads a slab into `values`, whose kind of element is floats only if the array holds plain floats. */
@@ -51,17 +54,19 @@ static void take_slab(const struct reading *reading, const struct slab *slab, in
   int64_t stride = slab->strides[COLUMN];
   bool needs_no_copy = !reading->subtracts && stride == 1 && values->element == store->element;
   for (struct run run = {0}; next_long_run(slab, columns, store->share, &run);) {
+    int64_t member = reading->member_places ? reading->member_places[run.member] : run.member;
+    if (member < 0) continue;
     struct cell_range cells = {run.cell, run.length};
     if (needs_no_copy) {
-      put_row(store, run.member, run.level, cells, (char *)values->data + run.offset * element_size(store->element));
+      put_row(store, member, run.level, cells, (char *)values->data + run.offset * element_size(store->element));
       continue;
     }
-    if (reading->subtracts) get_row(store, run.member, run.level, cells, row->data);
+    if (reading->subtracts) get_row(store, member, run.level, cells, row->data);
     for (int64_t i = 0; i < run.length; i++) {
       double value = field_value(values, run.offset + i * stride);
       set_field_value(row, i, reading->subtracts ? field_value(row, i) - value : value);
     }
-    put_row(store, run.member, run.level, cells, row->data);
+    put_row(store, member, run.level, cells, row->data);
   }
 }
 
@@ -101,8 +106,28 @@ static int64_t holder_count(const struct variable *variable) {
   return variable->storage->file_count * variable->storage->tile_count;
 }
 
+static bool has_split_holder(const struct variable *variable) {
+  for (int64_t holder = 0; holder < holder_count(variable); holder++)
+    if (is_split(variable->storage->arrays[holder])) return true;
+  return false;
+}
+
+/* Collective if there are any: reads the holders that are split among the caller's ranks. It comes before the others.
+ */
+static bool take_split_holders(struct context *ctx, const struct variable *variable, struct reading reading) {
+  if (!has_split_holder(variable)) return true;
+  fill_store(ctx, reading.store, NAN);
+  for (int64_t holder = 0; holder < holder_count(variable); holder++) {
+    if (!is_split(variable->storage->arrays[holder])) continue;
+    if (!take_from_caller(ctx, variable, holder, reading.missing, reading.store)) return false;
+  }
+  return true;
+}
+
 static bool read_holder(struct context *ctx, const struct variable *variable, int64_t holder, struct reading reading) {
   const struct array *array = variable->storage->arrays[holder];
+  if (is_split(array)) return true;
+  reading.member_places = variable->member_places;
   for (int64_t part = 0; part < part_count(variable); part++) {
     struct slabs slabs = slabs_of(variable, holder, part);
     if (!read_slabs(ctx, array, &slabs, &reading)) return false;
@@ -129,12 +154,27 @@ static bool read_holder_as_job(struct context *ctx, void *argument, int64_t hold
 }
 
 static bool read_holders(struct context *ctx, const struct variable *variable, struct reading reading) {
+  if (!take_split_holders(ctx, variable, reading)) return false;
   struct variable_jobs jobs = {variable, reading};
   return run_jobs(ctx, threads_for_store(ctx, reading.store), holder_count(variable), read_holder_as_job, &jobs);
 }
 
-bool subtract_members(struct context *ctx, const struct variable *variable, const struct store *store) {
-  return read_holders(ctx, variable, (struct reading){store, NAN, .subtracts = true});
+bool find_increments(struct context *ctx, const struct variable *variable, const struct store *analysis,
+                     const struct store **increments) {
+  const struct store *store = new_store_for(ctx, analysis->division, variable, analysis->grid);
+  *increments = store;
+  if (!read_holders(ctx, variable, (struct reading){store, NAN})) return false;
+
+  for (int64_t piece = 0; piece < store->pieces; piece++) {
+    struct field after = open_piece(ctx, analysis, piece);
+    struct field field = open_piece(ctx, store, piece);
+    for (int64_t i = 0; i < field_size(&field); i++)
+      set_field_value(&field, i, field_value(&after, i) - field_value(&field, i));
+    save_piece(ctx, store, &field);
+    close_piece(store, &field);
+    close_piece(analysis, &after);
+  }
+  return true;
 }
 
 static double missing_value_of(const struct ensemble *ensemble, const struct variable *variable) {
@@ -162,21 +202,8 @@ static bool compare_coordinates(struct context *ctx, const struct storage *stora
 }
 
 bool read_variable(struct context *ctx, const struct ensemble *ensemble, const struct variable *variable,
-                   struct storage *storage, const struct store *store) {
-  bool is_elsewhere = storage != variable->storage;
-  for (int64_t holder = ctx->rank; is_elsewhere && holder < holder_count(variable); holder += ctx->ranks) {
-    const struct array *array = storage->arrays[holder];
-    if (compare_units(ctx, array, variable->storage->array) &&
-        compare_coordinates(ctx, variable->storage, holder % storage->tile_count, storage, array->dataset, false,
-                            &(struct names){0}))
-      continue;
-    place_failure(ctx, holder);
-    return false;
-  }
-
-  struct variable stored = *variable;
-  stored.storage = storage;
-  return read_holders(ctx, &stored, (struct reading){store, missing_value_of(ensemble, variable)});
+                   const struct store *store) {
+  return read_holders(ctx, variable, (struct reading){store, missing_value_of(ensemble, variable)});
 }
 
 bool read_center(struct context *ctx, const struct ensemble *ensemble, const struct division *division,
@@ -210,7 +237,9 @@ bool read_center(struct context *ctx, const struct ensemble *ensemble, const str
   return read_holders(ctx, found, (struct reading){*center, NAN});
 }
 
-/* ---- All variables, a file at a time ---- */
+/* ---- All variables, a file at a time ----
+ *
+ * Opening a netCDF-4 file takes as long as it has variables, so it must not be opened again for each of them. */
 
 /* One variable's array in one file. */
 struct entry {
@@ -221,6 +250,9 @@ struct entry {
 struct file_jobs {
   const struct ensemble *ensemble;
   const struct store *const *stores;
+  struct storage *const *storages; /* in place of the variables' own; or NULL */
+  bool subtracts;
+
   struct entry *entries; /* by file, then by variable */
   int64_t *starts;       /* each file's first entry, and then their end */
   int64_t entry_count, file_count;
@@ -234,12 +266,20 @@ static int compare_entries(const void *first, const void *second) {
   return (order > 0) - (order < 0);
 }
 
+/* The variable as it is to be read. */
+static struct variable stored_variable(const struct file_jobs *jobs, int64_t v) {
+  struct variable variable = *jobs->ensemble->variables[v];
+  if (jobs->storages) variable.storage = jobs->storages[v];
+  return variable;
+}
+
 static void list_entries_by_file(struct context *ctx, struct file_jobs *jobs) {
   for (int64_t v = 0; v < jobs->ensemble->variable_count; v++) {
-    const struct variable *variable = jobs->ensemble->variables[v];
-    for (int64_t holder = 0; jobs->stores[v] && holder < holder_count(variable); holder++) {
+    struct variable variable = stored_variable(jobs, v);
+    if (!jobs->stores[v] || !variable.storage) continue;
+    for (int64_t holder = 0; holder < holder_count(&variable); holder++) {
       jobs->entries = make_room(ctx, jobs->entries, jobs->entry_count, sizeof *jobs->entries);
-      jobs->entries[jobs->entry_count++] = (struct entry){variable->storage->arrays[holder]->dataset, v, holder};
+      jobs->entries[jobs->entry_count++] = (struct entry){variable.storage->arrays[holder]->dataset, v, holder};
     }
   }
   if (jobs->entry_count) qsort(jobs->entries, jobs->entry_count, sizeof *jobs->entries, compare_entries);
@@ -250,12 +290,14 @@ static void list_entries_by_file(struct context *ctx, struct file_jobs *jobs) {
   jobs->starts[jobs->file_count] = jobs->entry_count;
 }
 
-/* One rank compares each file with the first member's. */
-static bool check_entry(struct context *ctx, const struct storage *storage, struct entry entry,
-                        struct names *compared) {
-  if (entry.holder < storage->tile_count || entry.dataset->number % ctx->ranks != ctx->rank) return true;
-  return compare_units(ctx, storage->arrays[entry.holder], storage->array) &&
-         compare_coordinates(ctx, storage, entry.holder % storage->tile_count, storage, entry.dataset, true, compared);
+/* One rank compares each file with the first member's at the analysed time. */
+static bool check_entry(struct context *ctx, const struct file_jobs *jobs, struct entry entry, struct names *compared) {
+  const struct storage *own = jobs->ensemble->variables[entry.variable]->storage;
+  const struct storage *there = jobs->storages ? jobs->storages[entry.variable] : own;
+  bool is_first = there == own && entry.holder < own->tile_count;
+  if (jobs->subtracts || is_first || entry.dataset->number % ctx->ranks != ctx->rank) return true;
+  return compare_units(ctx, there->arrays[entry.holder], own->array) &&
+         compare_coordinates(ctx, own, entry.holder % own->tile_count, there, entry.dataset, there == own, compared);
 }
 
 static bool read_file(struct context *ctx, void *argument, int64_t job, int thread) {
@@ -265,23 +307,33 @@ static bool read_file(struct context *ctx, void *argument, int64_t job, int thre
   struct names compared = {0};
   for (int64_t e = starts[0]; e < starts[1]; e++) {
     struct entry entry = jobs->entries[e];
-    const struct variable *variable = jobs->ensemble->variables[entry.variable];
-    struct reading reading = {jobs->stores[entry.variable], missing_value_of(jobs->ensemble, variable)};
-    if (check_entry(ctx, variable->storage, entry, &compared) && read_holder(ctx, variable, entry.holder, reading))
-      continue;
+    struct variable variable = stored_variable(jobs, entry.variable);
+    double missing = jobs->subtracts ? NAN : missing_value_of(jobs->ensemble, &variable);
+    struct reading reading = {jobs->stores[entry.variable], missing, jobs->subtracts};
+    if (check_entry(ctx, jobs, entry, &compared) && read_holder(ctx, &variable, entry.holder, reading)) continue;
     place_failure(ctx, e);
     return false;
   }
   return true;
 }
 
-bool read_ensemble(struct context *ctx, const struct ensemble *ensemble, const struct store *const *stores) {
+static bool take_split_variables(struct context *ctx, const struct file_jobs *jobs) {
+  for (int64_t v = 0; v < jobs->ensemble->variable_count; v++) {
+    struct variable variable = stored_variable(jobs, v);
+    if (!jobs->stores[v] || !variable.storage) continue;
+    struct reading reading = {jobs->stores[v], missing_value_of(jobs->ensemble, &variable)};
+    if (!take_split_holders(ctx, &variable, reading)) return false;
+  }
+  return true;
+}
+
+static bool read_files(struct context *ctx, struct file_jobs jobs) {
   enum { FILES_PER_THREAD = 4 }; /* between two reports of progress */
-  struct file_jobs jobs = {ensemble, stores};
+  if (!take_split_variables(ctx, &jobs)) return false;
   list_entries_by_file(ctx, &jobs);
   int threads = 1;
-  for (int64_t v = 0; v < ensemble->variable_count; v++)
-    if (stores[v]) threads = (int)larger(threads, threads_for_store(ctx, stores[v]));
+  for (int64_t v = 0; v < jobs.ensemble->variable_count; v++)
+    if (jobs.stores[v]) threads = (int)larger(threads, threads_for_store(ctx, jobs.stores[v]));
 
   bool ok = true;
   int64_t round = (int64_t)FILES_PER_THREAD * threads;
@@ -292,4 +344,18 @@ bool read_ensemble(struct context *ctx, const struct ensemble *ensemble, const s
   release(jobs.entries);
   release(jobs.starts);
   return agree(ctx, ok);
+}
+
+bool read_ensemble(struct context *ctx, const struct ensemble *ensemble, const struct store *const *stores) {
+  return read_files(ctx, (struct file_jobs){ensemble, stores});
+}
+
+bool read_ensemble_from(struct context *ctx, const struct ensemble *ensemble, struct storage *const *storages,
+                        const struct store *const *stores) {
+  return read_files(ctx, (struct file_jobs){ensemble, stores, storages});
+}
+
+bool subtract_ensemble(struct context *ctx, const struct ensemble *ensemble, struct storage *const *storages,
+                       const struct store *const *stores) {
+  return read_files(ctx, (struct file_jobs){ensemble, stores, storages, .subtracts = true});
 }
