@@ -35,7 +35,6 @@ struct recipe {
 struct made_dataset {
   struct given_dataset given;
   struct given_array arrays[MOST_ARRAYS];
-  double *values[MOST_ARRAYS];
 };
 
 static size_t length_of_dimension(const char *name) {
@@ -46,15 +45,16 @@ static size_t length_of_dimension(const char *name) {
   return same_text(name, "y") ? ROWS : COLUMNS;
 }
 
-static void *fetch(int64_t index, bool for_analysis, ptrdiff_t *strides, void *context) {
-  (void)for_analysis;
-  const struct made_dataset *made = context;
+/* The values lie one after another, with the last dimension running fastest. */
+static void hold(struct given_array *array, double *values) {
+  array->holding = (struct holding){.data = (char *)values, .axis_count = array->rank};
   ptrdiff_t stride = sizeof(double);
-  for (int d = made->arrays[index].rank - 1; d >= 0; d--) {
-    strides[d] = stride;
-    stride *= (ptrdiff_t)made->arrays[index].lengths[d];
+  for (int d = array->rank - 1; d >= 0; d--) {
+    int64_t length = (int64_t)array->lengths[d];
+    array->holding.axes[d] =
+        (struct held_axis){.dimension = d, .dimension_count = 1, .count = length, .stride = stride};
+    stride *= length;
   }
-  return made->values[index];
 }
 
 /* In an array of one dimension, the column runs along that. */
@@ -95,7 +95,7 @@ static void add_array(struct context *ctx, const struct recipe *recipe, struct m
   int64_t index = made->given.array_count++;
   made->arrays[index] = (struct given_array){recipe->name, NC_DOUBLE, (int)dimensions.count, dimensions.items, lengths,
                                              texts.count,  attributes};
-  made->values[index] = values_of(ctx, recipe, &made->arrays[index]);
+  hold(&made->arrays[index], values_of(ctx, recipe, &made->arrays[index]));
 }
 
 /* The recipes end with {0}. The data set also gets a longitude and a latitude, and the attribute gravity = 10. */
@@ -106,12 +106,8 @@ static bool give(struct context *ctx, const char *path, const struct recipe *rec
   static const struct attribute global = {.name = "gravity", .type = NC_DOUBLE, .count = 1, .numbers = &gravity};
 
   struct made_dataset *made = allocate(ctx, 1, sizeof *made);
-  made->given = (struct given_dataset){.name = path,
-                                       .arrays = made->arrays,
-                                       .attribute_count = 1,
-                                       .attributes = &global,
-                                       .fetch = fetch,
-                                       .context = made};
+  made->given =
+      (struct given_dataset){.name = path, .arrays = made->arrays, .attribute_count = 1, .attributes = &global};
   for (int a = 0; a < LENGTH(axes); a++) add_array(ctx, &axes[a], made);
   for (const struct recipe *recipe = recipes; recipe->name; recipe++) add_array(ctx, recipe, made);
   return give_dataset(ctx, &made->given);
