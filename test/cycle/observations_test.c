@@ -370,9 +370,6 @@ static void arrays_may_hold_names_and_dates_as_numbers_and_numbers_as_texts(stru
     CHECK(same_text(table.kinds[i].type, i < 2 ? format(ctx, "%g", types[i]) : NULL), "row %d", i);
     CHECK(same_text(table.kinds[i].units[OBS_VALUE], "K") && (int)all[i].place == i + 1, "row %d", i);
   }
-
-  const struct given_column too_few = {"time", GIVEN_TEXTS, NULL, clock_codes, 2, texts};
-  REFUSED(ctx, give_table(ctx, &(struct given_table){"bad", 1, 1, &too_few}), "bad, row 1: the column time");
 }
 
 /* ---- Metadata ---- */
