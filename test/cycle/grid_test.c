@@ -242,5 +242,5 @@ const struct unit_case unit_cases[] = {UNIT_CASE(a_global_grid_interpolates_acro
                                        UNIT_CASE(faces_lie_around_the_centres),
                                        UNIT_CASE(directions_follow_the_rows_and_columns),
                                        UNIT_CASE(levels_interpolate_past_those_that_have_vanished),
-                                       
+
                                        {0}};

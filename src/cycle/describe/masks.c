@@ -45,7 +45,8 @@ static bool find_mask(struct context *ctx, struct ensemble *ensemble, const stru
   for (int64_t n = 0; n < names.count && !*mask; n++) {
     const char *name = names.items[n];
     if (!find_derived(ctx, &ensemble->scope, name, mask)) return false;
-    bool fits = *mask ? check_mask_levels(ctx, name, *mask, variable) : find_stored_mask(ctx, ensemble, variable, name, mask);
+    bool fits =
+        *mask ? check_mask_levels(ctx, name, *mask, variable) : find_stored_mask(ctx, ensemble, variable, name, mask);
     if (fits) continue;
 
     /* What only a formula reads goes without a mask that does not fit it. */

@@ -142,7 +142,7 @@ static bool choose_external(struct context *ctx, const struct ensemble *ensemble
 }
 
 /* The variable that the file or the settings name for a kind, or NULL. */
-static const char *named_variable( const struct ensemble *ensemble, const struct kind *kind) {
+static const char *named_variable(const struct ensemble *ensemble, const struct kind *kind) {
   return kind->variable ? kind->variable : config_of_type(ensemble->config, kind->type)->variable;
 }
 
@@ -159,8 +159,7 @@ bool fail_on_unmatched(struct context *ctx, const struct ensemble *ensemble, con
                 sought, missing);
 
   struct names analysed = {0};
-  for (int64_t v = 0; v < ensemble->analysed_count; v++)
-    add_name(ctx, &analysed, ensemble->variables[v]->name);
+  for (int64_t v = 0; v < ensemble->analysed_count; v++) add_name(ctx, &analysed, ensemble->variables[v]->name);
   return fail(ctx, "the ensemble's files have no variable '%s'; Ensemble/Variables has %s; %s", sought,
               list_names(ctx, analysed),
               name ? "Ensemble/Model or Derived can define more"
@@ -169,12 +168,12 @@ bool fail_on_unmatched(struct context *ctx, const struct ensemble *ensemble, con
 
 /* Values without units that name one of the files' variables are in its units, even where a preset has a quantity of
  * that name in others. So are those that give its standard name, unless the user has chosen the preset. */
-static void assume_variables_units( const struct ensemble *ensemble, struct kind *kind,
-                                   const char *name, const struct quantity *quantity) {
+static void assume_variables_units(const struct ensemble *ensemble, struct kind *kind, const char *name,
+                                   const struct quantity *quantity) {
   if (stated_units(kind->units[OBS_VALUE]) || quantity->variable_count != 1) return;
   const struct variable *variable = quantity->variables[0];
-  bool is_named =
-      same_text(variable->name, name) || (!ensemble->config->ensemble.names_model && same_text(variable->standard_name, name));
+  bool is_named = same_text(variable->name, name) ||
+                  (!ensemble->config->ensemble.names_model && same_text(variable->standard_name, name));
   const struct derived_config *derived = config_of_derived(ensemble->config, name);
   bool is_users_formula = derived && !derived->formulas.is_preset;
   if (is_named && !is_users_formula && !same_text(variable->units, quantity->units))

@@ -11,14 +11,15 @@
 #define HIGHEST_GROUND 9000
 
 static const struct observable *host_of(const struct placing *placing) {
- const struct observable *own = placing->observable;
-  if (own && !placing->kind->has_predictions && (own->quantity->levels > 1 || own->verticals[ON_LEVELS].levels)) return own;
+  const struct observable *own = placing->observable;
+  if (own && !placing->kind->has_predictions && (own->quantity->levels > 1 || own->verticals[ON_LEVELS].levels))
+    return own;
   return placing->vertical->reference;
 }
 
 struct planning {
   const struct vertical_plan *vertical;
- const struct kind *kind;
+  const struct kind *kind;
   const double *greatest;
   const struct observable *host;
   struct level_axis axis; /* the host's */
@@ -65,7 +66,7 @@ static bool add_pressure(struct context *ctx, const struct planning *plan, enum 
 static bool add_physical(struct context *ctx, const struct planning *plan, enum number from, enum vertical kind,
                          const char *units) {
   bool in_water = has(plan, DEPTH);
- bool unsigned_depth = in_water && (from == OBS_LEVEL || plan->kind->source->has_depths_as_heights);
+  bool unsigned_depth = in_water && (from == OBS_LEVEL || plan->kind->source->has_depths_as_heights);
   if (kind == PRESSURE && has(plan, PRESSURE)) return add_pressure(ctx, plan, from, units);
   if (kind == PRESSURE)
     return !in_water || add_way(ctx, plan, (struct way){from, DEPTH, .then = WATER_PRESSURE}, units, "dbar");
@@ -176,8 +177,8 @@ static void require_vertical(const struct observable *observable, enum vertical 
 
 /* For a quantity that depends on the height of its site. */
 static bool plan_site_height(struct context *ctx, const struct placing *placing, struct placement *placement) {
- const struct kind *kind = placing->kind;
- bool is_on_ground = kind->at_surface || placing->observable->ground;
+  const struct kind *kind = placing->kind;
+  bool is_on_ground = kind->at_surface || placing->observable->ground;
   if (has_number(kind, OBS_ELEVATION) && (is_on_ground || !has_number(kind, OBS_HEIGHT)))
     placement->site_height = OBS_ELEVATION;
   placement->needs_elevation = !kind->has_predictions && has_number(kind, placement->site_height);
@@ -186,21 +187,22 @@ static bool plan_site_height(struct context *ctx, const struct placing *placing,
 }
 
 bool plan_placement(struct context *ctx, const struct placing *placing, struct placement *placement) {
- const struct vertical_plan *vertical = placing->vertical;
- const struct kind *kind = placing->kind;
- const struct source *source = kind->source;
- const struct observable *own = placing->observable;
+  const struct vertical_plan *vertical = placing->vertical;
+  const struct kind *kind = placing->kind;
+  const struct source *source = kind->source;
+  const struct observable *own = placing->observable;
   struct planning plan = {vertical, kind, placing->greatest, host_of(placing), {0}, placement};
   const struct variable *variable = plan.host ? level_source(plan.host->quantity) : NULL;
   if (variable) plan.axis = variable->axis;
-  
-*placement = (struct placement){.host = plan.host,
+
+  *placement = (struct placement){
+      .host = plan.host,
       .needs_level = own && !kind->has_predictions && own->quantity->levels > 1 && !placing->weights.count,
       .site_height = OBS_HEIGHT,
       .height = {1, 0}};
   if (own && placing->weight_levels.count) require_vertical(own, vertical->axis);
-  
-bool is_surface_report = kind->at_surface && !placement->needs_level;
+
+  bool is_surface_report = kind->at_surface && !placement->needs_level;
   placement->at_surface =
       vertical->surface &&
       (is_surface_report || (own && own->quantity->levels == 1 && !own->verticals[ON_LEVELS].levels));
@@ -215,8 +217,8 @@ bool is_surface_report = kind->at_surface && !placement->needs_level;
   else if (!add_ways(ctx, &plan, matters))
     return false;
   placement->needs_way = matters && !placement->lies_flat && plan.host;
-  
-if (placement->at_surface) require_quantity(vertical->surface);
+
+  if (placement->at_surface) require_quantity(vertical->surface);
   for (const struct way *way = placement->ways; way < placement->ways + placement->way_count && plan.host; way++) {
     if (way->to == ON_LEVELS && placement->needs_level && variable && !check_axis(ctx, variable)) return false;
     require_vertical(plan.host, way->to);

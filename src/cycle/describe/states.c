@@ -56,7 +56,7 @@ bool list_states(struct context *ctx, struct ensemble *ensemble, const struct ve
     struct variable *variable = ensemble->variables[v];
     const struct quantity *levels;
     if (!is_updated(variable)) continue;
- if (!check_edges(ctx, ensemble->config, variable)) return false;
+    if (!check_edges(ctx, ensemble->config, variable)) return false;
     if (!find_levels_of(ctx, &ensemble->scope, vertical, variable, &levels)) return false;
 
     struct state *state = &states->items[states->count++];

@@ -21,16 +21,15 @@ bool move_to_stations(struct context *ctx, struct scope *scope, const struct kin
   /* A quantity that draws on the site's height sees to the elevation itself. */
   const struct quantity *plain = (*observable)->quantity;
   const struct derived_config *derived = config_of_derived(scope->config, plain->name);
- if (plain->by_site || !derived || !derived->at_station.texts.count) return true;
- const char *key = derived->at_station.key;
+  if (plain->by_site || !derived || !derived->at_station.texts.count) return true;
+  const char *key = derived->at_station.key;
 
   struct quantity *ground;
   if (!find_quantity(ctx, scope, "surface_height", &ground)) return false;
   if (!ground) return fail_without_means(ctx, scope, plain->name);
   struct quantity *formula = recall(scope, key);
   if (!formula) {
-    if (!find_formula(ctx, scope, &derived->at_station, &formula))
-      return false;
+    if (!find_formula(ctx, scope, &derived->at_station, &formula)) return false;
     if (!formula) return fail_without_means(ctx, scope, plain->name);
     remember(ctx, scope, key, formula);
   }
@@ -50,4 +49,3 @@ bool move_to_stations(struct context *ctx, struct scope *scope, const struct kin
   *observable = moved;
   return true;
 }
-

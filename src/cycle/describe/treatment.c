@@ -40,8 +40,8 @@ static bool convert_fraction(struct context *ctx, const struct type_config *type
                              const struct kind *kind, double *factor) {
   const char *key = type_key(ctx, kind->type, "Molar Mass");
   enum fraction from = fraction_of(kind->units[OBS_VALUE], kind->standard_name);
- enum fraction to = fraction_of(quantity->units,
-                                 quantity->operation == STORED ? standard_name_of(quantity) : quantity->name);
+  enum fraction to =
+      fraction_of(quantity->units, quantity->operation == STORED ? standard_name_of(quantity) : quantity->name);
   if (!from || !to || from == to) return true;
   double ratio = type->molar_mass / MOLAR_MASS_OF_AIR;
   *factor = from == OF_MOLES ? ratio : 1 / ratio;
@@ -53,9 +53,9 @@ static bool convert_fraction(struct context *ctx, const struct type_config *type
 /* The settings' units replace those of the file. */
 static void take_units(struct context *ctx, const struct type_config *type, struct kind *kind) {
   if (type->units) {
- kind->units[OBS_VALUE] = type->units;
- kind->units[OBS_ERROR] = type->units;
-}
+    kind->units[OBS_VALUE] = type->units;
+    kind->units[OBS_ERROR] = type->units;
+  }
 
   const char *level_units = type->level_units;
   if (!level_units) return;

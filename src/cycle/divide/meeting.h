@@ -6,8 +6,7 @@
 #include "describe/describe.h"
 
 /* Rounded to single precision, as some formats keep it, and with one longitude for each meridian. */
-void rounded_position(const struct description *description, const struct observation *observation,
-                      double position[2]);
+void rounded_position(const struct description *description, const struct observation *observation, double position[2]);
 
 /* The pixels of a gridded product are averaged over each of the model's cells, unless the settings give another. */
 bool is_merged_by_model_cell(const struct match *match);

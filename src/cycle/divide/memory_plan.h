@@ -15,7 +15,8 @@ static inline double total_memory(struct memory_plan plan) {
   return plan.ensemble + plan.observations + plan.localization + plan.rest;
 }
 
-/* Collective, once the shares are cut. It refuses a limit that even the smallest pieces exceed, and `plan` is then theirs.
+/* Collective, once the shares are cut. It refuses a limit that even the smallest pieces exceed, and `plan` is then
+ * theirs.
  */
 bool plan_memory(struct context *ctx, const struct description *description, const struct division *division,
                  struct records records, struct workload workload, struct memory_plan *plan);

@@ -1,5 +1,5 @@
-/* Each rank gets consecutive cells of each grid, which it can read in few slabs. To find where to cut, a grid is divided
- * into stretches, and the ranks count their own observations around one cell of each. */
+/* Each rank gets consecutive cells of each grid, which it can read in few slabs. To find where to cut, a grid is
+ * divided into stretches, and the ranks count their own observations around one cell of each. */
 #include "divide/shares.h"
 
 #include <math.h>
@@ -82,7 +82,8 @@ static void count_observations(struct context *ctx, const struct census *census)
       count_nearby(ctx, census, cutoffs, cutoffs[k]);
   }
   count_site_points(census);
-  sum_over_ranks(ctx, (int64_t *)census->stretches, census->count * (int64_t)(sizeof(struct stretch) / sizeof(int64_t)));
+  sum_over_ranks(ctx, (int64_t *)census->stretches,
+                 census->count * (int64_t)(sizeof(struct stretch) / sizeof(int64_t)));
 }
 
 /* ---- Cutting ---- */
@@ -102,7 +103,8 @@ static double cost_of(const struct census *census, int64_t s) {
   double row = k * (4 * m + ROW_OVERHEAD);
   double rows = fmin(dofs * row, m * row + 2 * m * m * dofs);
   double cell = census->layers * (point + rows) + VALUE_COST * m * census->levels;
-  return (double)(stretch_start(census, s + 1) - stretch_start(census, s)) * cell + (double)stretch->sites * (point + row);
+  return (double)(stretch_start(census, s + 1) - stretch_start(census, s)) * cell +
+         (double)stretch->sites * (point + row);
 }
 
 static void cut(struct context *ctx, const struct census *census, int64_t *starts) {
@@ -125,7 +127,8 @@ static struct census new_census(struct context *ctx, const struct description *d
                                 const struct grid *grid) {
   const struct states *states = &description->states;
   struct census census = {description, records, grid};
-  int64_t wanted = ctx->ranks == 1 ? STRETCHES_OF_A_LONE_RANK : larger(LEAST_STRETCHES, (int64_t)STRETCHES_PER_RANK * ctx->ranks);
+  int64_t wanted =
+      ctx->ranks == 1 ? STRETCHES_OF_A_LONE_RANK : larger(LEAST_STRETCHES, (int64_t)STRETCHES_PER_RANK * ctx->ranks);
   census.count = smaller(grid->cells, wanted);
   census.stretches = allocate(ctx, census.count, sizeof *census.stretches);
 

@@ -8,7 +8,7 @@
 /* Estimates, over all ranks. */
 struct workload {
   double points;
-  double pairs;                     /* of a point and an observation within its horizontal cutoff */
+  double pairs;                    /* of a point and an observation within its horizontal cutoff */
   double mean_nearby, most_nearby; /* the observations within the cutoff of a point */
 };
 

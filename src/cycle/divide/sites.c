@@ -91,7 +91,9 @@ static struct bundle deliver(struct context *ctx, const struct description *desc
     const struct observation *observation = &records.items[i];
     ranks[i] = -1;
     if (observation->flag) continue;
-    ranks[i] = ctx->ranks == 1 ? 0 : rank_of_cell(division, home_grid(description, observation), cell_of(description, observation));
+    ranks[i] = ctx->ranks == 1
+                   ? 0
+                   : rank_of_cell(division, home_grid(description, observation), cell_of(description, observation));
     record_counts[ranks[i]]++;
     row_counts[ranks[i]] += observation->row >= 0;
   }
@@ -126,7 +128,8 @@ struct sites send_observations(struct context *ctx, const struct description *de
   for (int64_t i = 0; i < arrived.records.count; i++) {
     struct observation *site = &arrived.records.items[i];
     site->cell = cell_of(description, site);
-    keys[i] = (int32_t)piece_of_cell(cells_of_rank(division, home_grid(description, site), ctx->rank), stretches, site->cell);
+    keys[i] =
+        (int32_t)piece_of_cell(cells_of_rank(division, home_grid(description, site), ctx->rank), stretches, site->cell);
     sites.piece_starts[piece_of_site(description, division, site) + 1]++;
   }
   for (int64_t piece = 0; piece < division->pieces; piece++) sites.piece_starts[piece + 1] += sites.piece_starts[piece];

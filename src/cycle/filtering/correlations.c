@@ -110,7 +110,8 @@ bool give_error_correlations(struct context *ctx, const struct filter *filter) {
   int64_t count = sort_into_profiles(filter->description, filter->observed->sites, entries);
   struct blocks blocks = {0};
   if (!agree(ctx, make_blocks(ctx, filter, entries, count, &blocks))) return false;
-  bool ok = WITH_FILTER(ctx, kairos_set_error_correlations(filter->handle, blocks.count, blocks.offsets, blocks.sites, blocks.values));
+  bool ok = WITH_FILTER(
+      ctx, kairos_set_error_correlations(filter->handle, blocks.count, blocks.offsets, blocks.sites, blocks.values));
   release(entries);
   release(blocks.offsets);
   release(blocks.sites);

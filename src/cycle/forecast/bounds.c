@@ -7,7 +7,8 @@
  * something else, such as an anomaly or a tendency. */
 #define GREATEST_OVERSHOOT 0.1
 
-struct physics limits_of_variable(const struct config *config, const struct variable *variable, struct extremes forecast) {
+struct physics limits_of_variable(const struct config *config, const struct variable *variable,
+                                  struct extremes forecast) {
   struct physics limits = variable->physics;
   if (variable->use == READ) return limits;
 

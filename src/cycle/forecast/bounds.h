@@ -7,7 +7,8 @@
 #include "state/values/survey.h"
 
 /* The limits of the variable's quantity, less any that its forecast does not keep to. */
-struct physics limits_of_variable(const struct config *config, const struct variable *variable, struct extremes forecast);
+struct physics limits_of_variable(const struct config *config, const struct variable *variable,
+                                  struct extremes forecast);
 
 /* A freezing point takes the place of the lower limit. */
 struct bounds default_bounds(const struct config *config, const struct variable *variable, const struct physics *limits,

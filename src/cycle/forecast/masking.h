@@ -13,7 +13,8 @@ void evaluate_masks(struct context *ctx, const struct description *description, 
 /* Makes the values NaN wherever the mask is 0 or missing. */
 void apply_mask(struct context *ctx, const struct store *mask, const struct store *store);
 
-/* Whether a piece of a mask lets a variable with so many levels have a value on one of them, at the piece's cell `i`. */
+/* Whether a piece of a mask lets a variable with so many levels have a value on one of them, at the piece's cell `i`.
+ */
 bool is_wet_by_mask(const struct field *mask, int64_t levels, int64_t level, int64_t i);
 
 #endif

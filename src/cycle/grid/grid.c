@@ -72,4 +72,3 @@ int64_t next_index(const struct grid *grid, int dimension, int64_t index) {
   if (index + 1 < grid->shape[dimension]) return is_gap(grid, dimension, index) ? -1 : index + 1;
   return grid->ring[dimension] ? (index + 1) % grid->ring[dimension] : -1;
 }
-

@@ -54,8 +54,6 @@ struct grid {
   int64_t triangle_count;
   struct triangle *triangles;
   struct pairs around; /* Each cell's triangles. */
-
-  
 };
 
 bool same_grid(const struct grid *a, const struct grid *b);
@@ -75,7 +73,5 @@ static inline double dot(const double a[3], const double b[3]) { return a[0] * b
 
 /* The index after `index` along a dimension, across any seam; -1 at an edge or a gap. */
 int64_t next_index(const struct grid *grid, int dimension, int64_t index);
-
-
 
 #endif

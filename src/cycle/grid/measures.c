@@ -80,4 +80,3 @@ double typical_cell_size(const struct grid *grid) {
   qsort(sizes, count, sizeof *sizes, compare_sizes);
   return count ? sizes[(count - 1) / 2] : 0;
 }
-

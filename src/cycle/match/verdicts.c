@@ -14,7 +14,8 @@ static bool looks_swapped(const struct observation *observation) {
 }
 
 /* With longitude and latitude swapped, many latitudes are beyond the pole and no longitude is beyond 90 degrees. */
-bool check_swapped_positions(struct context *ctx, const struct description *description, int64_t files, struct records records) {
+bool check_swapped_positions(struct context *ctx, const struct description *description, int64_t files,
+                             struct records records) {
   if (!main_grid(description)->sphere) return true;
   enum { PLACED, SWAPPED, TRUE_LONGITUDES, TALLIES };
   int64_t(*tallies)[TALLIES] = allocate(ctx, files, sizeof *tallies);
@@ -46,7 +47,8 @@ bool check_swapped_positions(struct context *ctx, const struct description *desc
 
 /* ---- Errors ---- */
 
-static bool refuse_errors(struct context *ctx, const struct description *description, struct records records, int64_t type) {
+static bool refuse_errors(struct context *ctx, const struct description *description, struct records records,
+                          int64_t type) {
   const struct observation *first = NULL;
   for (int64_t i = records.count - 1; i >= 0; i--) {
     const struct observation *observation = &records.items[i];
@@ -76,4 +78,3 @@ bool check_errors(struct context *ctx, const struct description *description, st
   }
   return true;
 }
-

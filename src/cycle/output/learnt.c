@@ -12,8 +12,8 @@
 
 /* ---- The inflation ---- */
 
-bool write_inflation(struct context *ctx, const kairos_parameters *settings, const struct staging *staging, int64_t count,
-                     const struct inflation_map *maps) {
+bool write_inflation(struct context *ctx, const kairos_parameters *settings, const struct staging *staging,
+                     int64_t count, const struct inflation_map *maps) {
   struct product *product = begin_product(ctx, settings, staging, INFLATION_FILE);
   struct map_array *arrays = allocate(ctx, count, sizeof *arrays);
   for (int64_t s = 0; s < count; s++) {
@@ -32,11 +32,12 @@ static bool has_coordinate(struct context *ctx, const struct dataset *dataset, c
   if (!array) return false;
   for (int d = 0; d < array->rank; d++) size *= (double)array->lengths[d];
   if (size != (double)count) return false;
-  
-double *values = allocate(ctx, count, sizeof *values);
+
+  double *values = allocate(ctx, count, sizeof *values);
   bool same = read_values(ctx, array, (size_t[MAX_DIMENSIONS]){0}, array->lengths, values);
   for (int64_t i = 0; same && i < count; i++)
-    same = fabs(values[i] - expected[i]) <= COORDINATE_TOLERANCE * fabs(expected[i]) || (isnan(values[i]) && isnan(expected[i]));
+    same = fabs(values[i] - expected[i]) <= COORDINATE_TOLERANCE * fabs(expected[i]) ||
+           (isnan(values[i]) && isnan(expected[i]));
   release(values);
   return same;
 }
@@ -54,7 +55,8 @@ static bool has_same_points(struct context *ctx, const struct array *array, cons
     if (!has_coordinate(ctx, array->dataset, name, grid->coordinates[axis], coordinate_count(grid, axis))) return false;
   }
   bool has_levels = layers > 1 && variable->axis.values && variable->copies == 1;
-  return !has_levels || has_coordinate(ctx, array->dataset, format(ctx, "%s/level", group), variable->axis.values, layers);
+  return !has_levels ||
+         has_coordinate(ctx, array->dataset, format(ctx, "%s/level", group), variable->axis.values, layers);
 }
 
 bool read_inflation(struct context *ctx, const char *path, const struct variable *variable, const struct store *store) {

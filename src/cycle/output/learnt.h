@@ -18,8 +18,8 @@ struct adaptive_cutoff {
 };
 
 /* Collective. */
-bool write_inflation(struct context *ctx, const kairos_parameters *settings, const struct staging *staging, int64_t count,
-                     const struct inflation_map *maps);
+bool write_inflation(struct context *ctx, const kairos_parameters *settings, const struct staging *staging,
+                     int64_t count, const struct inflation_map *maps);
 bool write_cutoff(struct context *ctx, const kairos_parameters *settings, const struct staging *staging,
                   const struct adaptive_cutoff *cutoff);
 

@@ -1,5 +1,5 @@
-/* Writing the analysed members. Each of the ensemble's files is copied and its analysed values are replaced, so all else
- * stays as the model left it. */
+/* Writing the analysed members. Each of the ensemble's files is copied and its analysed values are replaced, so all
+ * else stays as the model left it. */
 #ifndef KAIROS_OUTPUT_MEMBERS_H
 #define KAIROS_OUTPUT_MEMBERS_H
 

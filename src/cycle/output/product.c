@@ -116,4 +116,3 @@ void add_names(struct context *ctx, struct product *product, const char *name, i
   for (int64_t i = 0; i < names.count; i++) add_name(ctx, &shown, printable(ctx, names.items[i]));
   if (names.count) NETCDF(ctx, product, nc_put_var_string(product->group, id, shown.items));
 }
-

@@ -6,7 +6,8 @@
 #include "filtering/fields.h"
 #include "support/ranks.h"
 
-/* A variable that is only read has no dofs. It borrows the modes of the state with the most levels, or of the surface. */
+/* A variable that is only read has no dofs. It borrows the modes of the state with the most levels, or of the surface.
+ */
 static const double *borrow_modes(struct context *ctx, const struct variable *variable, const double *of_deepest,
                                   int64_t deepest_levels, const double *of_surface, int64_t modes) {
   int64_t levels = state_levels(variable);
@@ -35,7 +36,8 @@ static void share_out_modes(struct context *ctx, const struct description *descr
   for (int64_t v = 0; v < description->ensemble->variable_count; v++) {
     const struct variable *variable = description->ensemble->variables[v];
     if (variable->use == UNUSED || !variable->by_member || variables[v].modes) continue;
-    variables[v].modes = borrow_modes(ctx, variable, variables[deepest->index].modes, deepest->level_count, of_surface, modes);
+    variables[v].modes =
+        borrow_modes(ctx, variable, variables[deepest->index].modes, deepest->level_count, of_surface, modes);
   }
 }
 

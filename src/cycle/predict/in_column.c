@@ -8,7 +8,8 @@
 /* A site may lie this share of the ground's height or pressure below it, which is more than rounding explains. */
 #define GROUND_TOLERANCE 1e-6
 
-static const struct vertical_coordinate *coordinate_at(const struct observable *observable, int vertical, double level) {
+static const struct vertical_coordinate *coordinate_at(const struct observable *observable, int vertical,
+                                                       double level) {
   if (vertical == AT_SURFACE || isnan(level) || !observable->verticals[vertical].levels) return NULL;
   return &observable->verticals[vertical];
 }

@@ -15,8 +15,8 @@ struct column_operator {
 /* The vertical coordinate on which a site is interpolated, or NULL. */
 const struct vertical_coordinate *coordinate_of(const struct description *description, const struct observation *site);
 
-/* Fills a value for each of the column's members, and returns whether the site lies within the column in all that are not
- * augmented. An augmented member in which it does not gets NaN. */
+/* Fills a value for each of the column's members, and returns whether the site lies within the column in all that are
+ * not augmented. An augmented member in which it does not gets NaN. */
 bool predict_in_column(const struct column_operator *op, const struct observation *site, double *values);
 
 #endif

@@ -1,5 +1,5 @@
-/* The observation operator: each member's value at each site, interpolated within each column around it and then between
- * the columns. */
+/* The observation operator: each member's value at each site, interpolated within each column around it and then
+ * between the columns. */
 #ifndef KAIROS_PREDICT_INTERPOLATION_H
 #define KAIROS_PREDICT_INTERPOLATION_H
 

@@ -26,7 +26,8 @@ static bool check_modes(struct context *ctx, const struct prediction_order *orde
                            source->path, (long long)source->modes);
 }
 
-static void write_row(const struct prediction_order *order, int64_t site, int64_t column, int64_t count, const double *values) {
+static void write_row(const struct prediction_order *order, int64_t site, int64_t column, int64_t count,
+                      const double *values) {
   int64_t size = sizeof *values;
   write_block(order->rows, (site * column_count(order->augmentation) + column) * size, count * size, values);
 }
@@ -57,7 +58,8 @@ static bool read_modulated(struct context *ctx, const struct prediction_order *o
   int64_t *sites = allocate(ctx, placed.count, sizeof *sites);
   int64_t count = 0;
   for (int64_t i = 0; i < placed.count; i++)
-    if (placed.items[i].row >= 0 && match_of(order->description, &placed.items[i])->kind.source == source) sites[count++] = i;
+    if (placed.items[i].row >= 0 && match_of(order->description, &placed.items[i])->kind.source == source)
+      sites[count++] = i;
 
   for (int64_t mode = 0; mode < source->modes; mode++)
     if (!read_mode(ctx, order, source, mode, count, sites)) return false;

@@ -54,18 +54,18 @@ static double convert_level(struct levels from, struct levels to, double level) 
   struct stencil stencil = vertical_stencil(from, level, &(int64_t){-1});
   if (!stencil.count) {
     int64_t end = nearest_level(from, level);
- if (end < 0) return NAN;
- int64_t next = -1;
+    if (end < 0) return NAN;
+    int64_t next = -1;
     for (int64_t k = 0; k < from.count; k++)
       if (fabs(from.values[k] - from.values[end]) > 0 && (next < 0 || llabs(k - end) < llabs(next - end))) next = k;
     if (next < 0) return to.values[end];
-    
-double start = scaled(from.logarithmic, from.values[end]);
+
+    double start = scaled(from.logarithmic, from.values[end]);
     double share = (scaled(from.logarithmic, level) - start) / (scaled(from.logarithmic, from.values[next]) - start);
     stencil = (struct stencil){2, {end, next}, {1 - share, share}};
   }
-  
-double sum = 0;
+
+  double sum = 0;
   for (int i = 0; i < stencil.count; i++)
     sum += stencil.weights[i] * scaled(to.logarithmic, to.values[stencil.indices[i]]);
   return to.logarithmic ? exp(sum) : sum;
@@ -105,7 +105,8 @@ static struct stencil cells_of_station(const struct description *description, co
   return horizontal_stencil(grid, site->numbers, description->config->observations.reaches_cell);
 }
 
-static bool is_far_from_ground(const struct description *description, struct column *mean, const struct observation *site) {
+static bool is_far_from_ground(const struct description *description, struct column *mean,
+                               const struct observation *site) {
   const struct observable *station = station_of(description, site);
   if (!station) return false;
 
@@ -157,12 +158,14 @@ static void place_sites(void *owner, int64_t first, int64_t count, int thread) {
   }
 }
 
-static void add_quantity(struct context *ctx, const struct leveller *leveller, int threads, const struct quantity *quantity) {
+static void add_quantity(struct context *ctx, const struct leveller *leveller, int threads,
+                         const struct quantity *quantity) {
   add_to_window(ctx, leveller->window, quantity);
   for (int t = 0; t < threads; t++) add_to_column(ctx, leveller->columns[t], quantity);
 }
 
-static void add_quantities_of(struct context *ctx, const struct leveller *leveller, int threads, const struct match *match) {
+static void add_quantities_of(struct context *ctx, const struct leveller *leveller, int threads,
+                              const struct match *match) {
   const struct vertical_plan *vertical = &leveller->description->vertical;
   const struct placement *placement = &match->placement;
   if (placement->at_surface) add_quantity(ctx, leveller, threads, vertical->surface);
@@ -189,7 +192,8 @@ void find_site_levels(struct context *ctx, const struct description *description
   for (int32_t k = 0; k < description->matches.count; k++)
     add_quantities_of(ctx, &leveller, threads, &description->matches.items[k]);
 
-  sweep_sites(ctx, &(struct sweep){values->division, sites, leveller.window, threads, SITES_PER_BATCH, want_site, place_sites, &leveller});
+  sweep_sites(ctx, &(struct sweep){values->division, sites, leveller.window, threads, SITES_PER_BATCH, want_site,
+                                   place_sites, &leveller});
 
   for (int t = 0; t < threads; t++) release_column(leveller.columns[t]);
   release_window(leveller.window);

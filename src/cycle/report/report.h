@@ -10,7 +10,8 @@ struct report_options {
 };
 
 /* Collective. In a dry run it writes nothing. */
-bool report(struct context *ctx, const struct findings *findings, struct report_options options, struct summary *summary);
+bool report(struct context *ctx, const struct findings *findings, struct report_options options,
+            struct summary *summary);
 
 /* Fails if the run is strict and there has been a warning. */
 bool heed_warnings(struct context *ctx, bool is_strict);

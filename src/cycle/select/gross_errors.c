@@ -51,7 +51,8 @@ bool check_gross_errors(struct context *ctx, const struct description *descripti
   int64_t(*tallies)[TALLIES] = allocate(ctx, types.count, sizeof *tallies);
   for (int64_t i = 0; i < held.count; i++) {
     int flag = (unsigned char)held.items[i].flag;
-    if (flag != KAIROS_FLAG_USED && flag != KAIROS_FLAG_OUTLIER && flag != FLAG_IMPOSSIBLE && flag != FLAG_MERGED) continue;
+    if (flag != KAIROS_FLAG_USED && flag != KAIROS_FLAG_OUTLIER && flag != FLAG_IMPOSSIBLE && flag != FLAG_MERGED)
+      continue;
     int64_t *tally = tallies[match_of(description, &held.items[i])->type];
     tally[COMPARED]++;
     tally[FAR_OFF] += is_far_off[i];

@@ -18,7 +18,8 @@ static void average_rows(const struct mixing *mixing, int32_t first, double *buf
   memset(row, 0, bytes);
   for (int32_t site = first; site >= 0; site = next_site(mixing->recipes, site)) {
     const double *own = view_block(mixing->from, site * bytes, bytes, buffer);
-    for (int64_t column = 0; column < mixing->columns; column++) row[column] += mixing->recipes->weights[site] * own[column];
+    for (int64_t column = 0; column < mixing->columns; column++)
+      row[column] += mixing->recipes->weights[site] * own[column];
   }
 }
 
@@ -51,7 +52,8 @@ static bool mix_rows(struct context *ctx, void *argument, int64_t job, int threa
   return true;
 }
 
-struct block follow_recipes(struct context *ctx, const struct recipes *recipes, const struct block *rows, int64_t columns) {
+struct block follow_recipes(struct context *ctx, const struct recipes *recipes, const struct block *rows,
+                            int64_t columns) {
   struct block mixed = new_block(ctx, rows->scratch, recipes->count * columns * (int64_t)sizeof(double));
   struct mixing mixing = {recipes, rows, &mixed, columns};
   int64_t jobs = (recipes->count + ROWS_PER_JOB - 1) / ROWS_PER_JOB;

@@ -1,5 +1,5 @@
-/* How each selected observation is made from the sites: it is one of them, or a weighted mean of several. The same recipes
- * serve every column of predictions, the forecast's and the analysis'. */
+/* How each selected observation is made from the sites: it is one of them, or a weighted mean of several. The same
+ * recipes serve every column of predictions, the forecast's and the analysis'. */
 #ifndef KAIROS_SELECT_RECIPES_H
 #define KAIROS_SELECT_RECIPES_H
 
@@ -19,6 +19,7 @@ static inline int32_t next_site(const struct recipes *recipes, int32_t site) {
 }
 
 /* Turns rows by site into rows by selected observation. */
-struct block follow_recipes(struct context *ctx, const struct recipes *recipes, const struct block *rows, int64_t columns);
+struct block follow_recipes(struct context *ctx, const struct recipes *recipes, const struct block *rows,
+                            int64_t columns);
 
 #endif

@@ -23,7 +23,8 @@ bool screen(struct context *ctx, const struct description *description, const st
   verdicts->flags = allocate(ctx, observed->sites.count, sizeof *verdicts->flags);
   verdicts->departures = allocate(ctx, observed->sites.count, sizeof *verdicts->departures);
   bool ok = library_ok(ctx, kairos_get_flags(filter->handle, verdicts->flags)) &&
-            library_ok(ctx, kairos_get_observation_diagnostic(filter->handle, KAIROS_FORECAST_DEPARTURE, verdicts->departures));
+            library_ok(ctx, kairos_get_observation_diagnostic(filter->handle, KAIROS_FORECAST_DEPARTURE,
+                                                              verdicts->departures));
   close_fields(fields);
   close_filter(filter);
   return agree(ctx, ok);

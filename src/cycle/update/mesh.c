@@ -30,13 +30,13 @@ struct layer {
 /* Each index at a repeated seam has the neighbours of all its copies, so that the copies get the same analysis. */
 static int indices_beside(const struct grid *grid, int dimension, int64_t index, int64_t beside[MOST_BESIDE]) {
   int64_t length = grid->shape[dimension];
- int64_t ring = grid->ring[dimension];
+  int64_t ring = grid->ring[dimension];
   if (ring < 3 || length > 2 * ring) ring = 0;
   int64_t own = ring ? index % ring : index;
- int64_t before = own > 0 ? own - 1 : ring - 1;
- int64_t after = ring ? (own + 1) % ring : own + 1;
-  
-int count = 0;
+  int64_t before = own > 0 ? own - 1 : ring - 1;
+  int64_t after = ring ? (own + 1) % ring : own + 1;
+
+  int count = 0;
   if (before >= 0 && next_index(grid, dimension, before) >= 0) beside[count++] = before;
   if (after < length && next_index(grid, dimension, own) >= 0) beside[count++] = after;
   for (int i = count - 1; i >= 0 && ring; i--)
@@ -58,7 +58,8 @@ static struct layer find_layer(struct context *ctx, const struct builder *builde
   for (int64_t s = 0; s < states->count; s++) {
     if (states->items[s].set != set) continue;
     const struct store *mean = builder->forecast->variables[states->items[s].variable->index].mean;
-    for (int64_t level = index; level < mean->levels; level += states->sets[set].layers) mark_wet(ctx, mean, level, layer.is_wet);
+    for (int64_t level = index; level < mean->levels; level += states->sets[set].layers)
+      mark_wet(ctx, mean, level, layer.is_wet);
   }
   WITH_MPI(ctx, MPI_Allreduce(MPI_IN_PLACE, layer.is_wet, (int)layer.grid->cells, MPI_C_BOOL, MPI_LOR, ctx->comm));
   return layer;
@@ -68,7 +69,8 @@ static void join(struct context *ctx, struct builder *builder, const struct laye
   const struct division *division = builder->forecast->values.division;
   if (!layer->is_wet[cell]) return;
   int rank = rank_of_cell(division, layer->grid, cell);
-  int64_t neighbor = builder->rank_starts[rank] + number_in_share(builder->description, division, rank, layer->set, layer->index, cell);
+  int64_t neighbor = builder->rank_starts[rank] +
+                     number_in_share(builder->description, division, rank, layer->set, layer->index, cell);
   for (int64_t e = builder->edge_count - 1; e >= 0 && builder->edges[e].point == point; e--)
     if (builder->edges[e].neighbor == neighbor) return;
 
@@ -76,7 +78,8 @@ static void join(struct context *ctx, struct builder *builder, const struct laye
   builder->edges[builder->edge_count++] = (struct edge){point, neighbor};
 }
 
-static void join_neighbors(struct context *ctx, struct builder *builder, const struct layer *layer, int64_t point, int64_t cell) {
+static void join_neighbors(struct context *ctx, struct builder *builder, const struct layer *layer, int64_t point,
+                           int64_t cell) {
   const struct grid *grid = layer->grid;
   int64_t indices[2] = {cell / grid->shape[1], cell % grid->shape[1]};
   int64_t strides[2] = {grid->shape[1], 1};
@@ -91,7 +94,8 @@ static void join_neighbors(struct context *ctx, struct builder *builder, const s
   for (int64_t l = 0; l < count; l++) join(ctx, builder, layer, point, links[l].to);
 }
 
-static void add_layer(struct context *ctx, struct builder *builder, const struct layer *layer, int32_t number, int32_t *layers) {
+static void add_layer(struct context *ctx, struct builder *builder, const struct layer *layer, int32_t number,
+                      int32_t *layers) {
   const struct division *division = builder->forecast->values.division;
   struct cell_range share = cells_of_rank(division, layer->grid, ctx->rank);
   for (int64_t cell = share.first; cell < share.first + share.count; cell++) {

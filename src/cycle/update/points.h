@@ -1,5 +1,5 @@
-/* The points of one piece's filter. They go piece by piece, set by set, layer by layer and cell by cell. After those come
- * the sites whose predictions the analysed state cannot give, since analysing their rows gives these instead. */
+/* The points of one piece's filter. They go piece by piece, set by set, layer by layer and cell by cell. After those
+ * come the sites whose predictions the analysed state cannot give, since analysing their rows gives these instead. */
 #ifndef KAIROS_UPDATE_POINTS_H
 #define KAIROS_UPDATE_POINTS_H
 

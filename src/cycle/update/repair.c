@@ -1,12 +1,12 @@
-/* Each rule goes through its variable once, a piece at a time. A formula reaches other pieces only on other grids, so it
- * never sees values that its own rule has changed. */
+/* Each rule goes through its variable once, a piece at a time. A formula reaches other pieces only on other grids, so
+ * it never sees values that its own rule has changed. */
 #include "update/repair.h"
 
 #include <float.h>
 #include <math.h>
 
-/* How far an analysed ratio may pass the members' forecasts of it. The limits of CICE's thickness categories lie farther
- * apart, so ice gets no farther than the next category, to which the model can move it. */
+/* How far an analysed ratio may pass the members' forecasts of it. The limits of CICE's thickness categories lie
+ * farther apart, so ice gets no farther than the next category, to which the model can move it. */
 #define RATIO_MARGIN 1.5
 
 enum { LEAST, GREATEST, ENDS };
@@ -39,7 +39,8 @@ static void visit_rule(struct context *ctx, const struct forecast *forecast, con
   end_evaluation(&evaluation);
 }
 
-static const struct store *evaluate_rule(struct context *ctx, const struct forecast *forecast, const struct rule *rule) {
+static const struct store *evaluate_rule(struct context *ctx, const struct forecast *forecast,
+                                         const struct rule *rule) {
   const struct store *store = forecast->values.stores[rule->variable->index];
   return evaluate_on_grid(ctx, &forecast->values, rule->quantity, store->grid, store->levels, false, store->element);
 }
@@ -137,7 +138,8 @@ static bool breaks_order(const struct repair *repair, struct column *column, int
   for (int64_t level = 1; level < repair->state.levels; level++) {
     double ratio = value_at(&repair->state, member, level, cell) / formula_at(repair, column, member, level);
     double before = value_at(&repair->state, member, level - 1, cell) / formula_at(repair, column, member, level - 1);
-    bool grew = value_at(&repair->baseline, LEAST, level, cell) > value_at(&repair->baseline, GREATEST, level - 1, cell);
+    bool grew =
+        value_at(&repair->baseline, LEAST, level, cell) > value_at(&repair->baseline, GREATEST, level - 1, cell);
     if (grew && ratio <= before) return true;
   }
   return false;
@@ -164,7 +166,8 @@ static void follow_column(const struct quantity *quantity, struct column *column
       int64_t i = field_index(state, member, level, column->cell);
       double before = field_value(&repair->baseline, i);
       double change = formula_at(repair, column, member, level) - before;
-      double value = repair->rule->scales ? field_value(state, i) * (1 + change / before) : field_value(state, i) + change;
+      double value =
+          repair->rule->scales ? field_value(state, i) * (1 + change / before) : field_value(state, i) + change;
       if (change == 0 || !isfinite(value)) continue;
       set_field_value(state, i, fmax(repair->limits->lower, fmin(repair->limits->upper, value)));
     }
@@ -212,7 +215,8 @@ static void scale_column(const struct field *field, int64_t member, int64_t cell
 
 /* What exceeds the lower bound is scaled, and again if rounding has left the sum too great. The first of the fields is
  * the one whose sum is limited. */
-static void limit_column(const struct field *fields, int64_t count, int64_t member, int64_t cell, double base, double limit) {
+static void limit_column(const struct field *fields, int64_t count, int64_t member, int64_t cell, double base,
+                         double limit) {
   enum { MOST_ATTEMPTS = 8 };
   double epsilon = fields->element == KAIROS_FLOAT ? FLT_EPSILON : DBL_EPSILON;
   for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
@@ -228,7 +232,8 @@ static void limit_sums(struct context *ctx, const struct forecast *forecast, con
   const struct store **stores = allocate(ctx, count, sizeof(struct store *));
   struct field *fields = allocate(ctx, count, sizeof *fields);
   stores[0] = forecast->values.stores[sum->variable->index];
-  for (int64_t f = 1; f < count; f++) stores[f] = forecast->values.stores[sum->scaled_alike.items[f - 1].variable->index];
+  for (int64_t f = 1; f < count; f++)
+    stores[f] = forecast->values.stores[sum->scaled_alike.items[f - 1].variable->index];
 
   double base = fmax(0, forecast->variables[sum->variable->index].lower);
   for (int64_t piece = 0; piece < stores[0]->pieces; piece++) {

@@ -3,7 +3,9 @@
 
 #include <math.h>
 
-static double transformed(double value, double log_offset) { return isnan(log_offset) ? value : log(value + log_offset); }
+static double transformed(double value, double log_offset) {
+  return isnan(log_offset) ? value : log(value + log_offset);
+}
 
 static double mean_of(const double *values, int64_t count, double log_offset) {
   double first = transformed(values[0], log_offset);

@@ -17,9 +17,9 @@ struct node {
   const struct quantity *quantity;
   struct node **operands;
   const struct field *field, *statics; /* of a stored variable; the latter may be NULL */
-  struct evaluator *evaluator; /* of a formula */
-  double *values;              /* [level][member] */
-  int64_t *serials;            /* for each level, the column that its values are of */
+  struct evaluator *evaluator;         /* of a formula */
+  double *values;                      /* [level][member] */
+  int64_t *serials;                    /* for each level, the column that its values are of */
 };
 
 /* ---- The nodes ---- */
@@ -58,9 +58,9 @@ static struct node *add_node(struct context *ctx, struct column *column, const s
   node->operands = allocate(ctx, quantity->operand_count, sizeof(struct node *));
   for (int i = 0; i < quantity->operand_count; i++) node->operands[i] = add_node(ctx, column, quantity->operands[i]);
   if (quantity->operation == STORED) {
- node->field = field_in_window(column->window, quantity->variables[0]);
- node->statics = static_field_in_window(column->window, quantity->variables[0]);
-}
+    node->field = field_in_window(column->window, quantity->variables[0]);
+    node->statics = static_field_in_window(column->window, quantity->variables[0]);
+  }
   if (quantity->operation == FORMULA) node->evaluator = new_evaluator(ctx, quantity);
 
   column->node_count++;
@@ -122,7 +122,8 @@ static void fill(double *values, int64_t count, double value) {
   for (int64_t m = 0; m < count; m++) values[m] = value;
 }
 
-static void read_cell(const struct node *node, const struct column *column, int64_t level, int64_t cell, double *values) {
+static void read_cell(const struct node *node, const struct column *column, int64_t level, int64_t cell,
+                      double *values) {
   const struct field *field = node->field;
   if (field->members == column->width) {
     get_members(field, level, cell, values);
@@ -131,10 +132,10 @@ static void read_cell(const struct node *node, const struct column *column, int6
   if (column->augmentation && node->quantity->by_member) {
     get_members(field, level, cell, values);
     if (node->statics) get_members(node->statics, level, cell, column->members);
-    augment_values(column->augmentation, node->quantity->variables[0], level, node->statics ? column->members : NULL, values);
+    augment_values(column->augmentation, node->quantity->variables[0], level, node->statics ? column->members : NULL,
+                   values);
     return;
   }
-
 
   double *members = column->members;
   double sum = 0;
@@ -145,7 +146,7 @@ static void read_cell(const struct node *node, const struct column *column, int6
 
 /* Masked cells of another grid are left out of the average. */
 static void average_to_column(const struct node *node, struct column *column, int64_t level, double *values) {
- const struct field *field = node->field;
+  const struct field *field = node->field;
   if (column->other_grid != field->grid)
     column->other_cells = staggered_stencil(field->grid, column->grid, column->cell);
   column->other_grid = field->grid;
@@ -165,7 +166,7 @@ static void average_to_column(const struct node *node, struct column *column, in
 }
 
 static void read_stored(const struct node *node, struct column *column, int64_t level, double *values) {
- const struct field *field = node->field;
+  const struct field *field = node->field;
   if (!field->grid)
     read_cell(node, column, level, 0, values);
   else if (field->grid == column->grid)

@@ -15,8 +15,8 @@ struct column {
 
   const struct window *window;
   const struct augmentation *augmentation; /* or NULL */
- const struct grid *grid;
- int64_t cell;
+  const struct grid *grid;
+  int64_t cell;
   int64_t serial; /* counts the column's moves */
   double *members, *neighbor;
   const struct grid *other_grid; /* the last one that was needed, and its cells around this one */
@@ -27,7 +27,7 @@ struct column {
 
 struct column *new_column(struct context *ctx, const struct window *window, int64_t members, bool of_mean);
 struct column *new_augmented_column(struct context *ctx, const struct window *window,
- const struct augmentation *augmentation);
+                                    const struct augmentation *augmentation);
 void release_column(struct column *column);
 
 /* Makes ready for a quantity, which may be NULL, and whose variables are in the window. Nothing below allocates. */

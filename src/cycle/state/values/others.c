@@ -16,18 +16,18 @@ static bool lie_alike(const struct grid *a, const struct grid *b) {
   if (a->shape[0] != b->shape[0] || a->shape[1] != b->shape[1] || a->sphere != b->sphere) return false;
   for (int64_t cell = 0; cell < a->cells; cell++) {
     double here[3];
- double there[3];
- double origin[3] = {0};
- embed_cell(a, cell, here);
- embed_cell(b, cell, there);
- if (square_distance(here, there) > SQUARE_POSITION_TOLERANCE * square_distance(here, origin)) return false;
+    double there[3];
+    double origin[3] = {0};
+    embed_cell(a, cell, here);
+    embed_cell(b, cell, there);
+    if (square_distance(here, there) > SQUARE_POSITION_TOLERANCE * square_distance(here, origin)) return false;
   }
   return true;
 }
 
 static bool check_like(struct context *ctx, const struct variable *own, const struct variable *other, bool new_grid) {
   const struct array *array = other->storage->array;
- const struct array *first = own->storage->array;
+  const struct array *first = own->storage->array;
   struct conversion conversion;
   if (own->level_count != other->level_count || own->copies != other->copies || own->grid->cells != other->grid->cells)
     return fail(ctx, "%s has %s%s, which does not fit %s%s in %s", array->path, array->name, shape_text(ctx, array),
@@ -50,7 +50,8 @@ static bool open_other(struct context *ctx, const struct ensemble *ensemble, con
   *other = (struct ensemble){ensemble->config, *files, names, .may_be_single = true};
   if (!open_ensemble(ctx, other)) return false;
   for (int64_t v = 0; v < count; v++) {
-    bool has_new_grid = v == 0 || other->variables[v]->grid != other->variables[v - 1]->grid || variables[v]->grid != variables[v - 1]->grid;
+    bool has_new_grid = v == 0 || other->variables[v]->grid != other->variables[v - 1]->grid ||
+                        variables[v]->grid != variables[v - 1]->grid;
     if (!check_like(ctx, variables[v], other->variables[v], has_new_grid)) return false;
   }
   return true;

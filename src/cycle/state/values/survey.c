@@ -35,31 +35,31 @@ struct sums {
 };
 
 /* Defines a function that adds one member's values on at most a block of cells to the sums, and widens its extremes. */
-#define DEFINE_SCAN(name, real)                                                                      \
-  WITH_WIDE_VECTORS static void name(const real values[restrict], int64_t count, double weight,      \
-                                     struct sums *restrict sums, struct extremes *extremes) {        \
-    _Pragma("omp simd") for (int64_t i = 0; i < count; i++) {                                        \
-      double difference = weight * (values[i] - sums->origin[i]);                                    \
-      sums->differences[i] += difference;                                                            \
-      sums->squares[i] += difference * difference;                                                   \
-    }                                                                                                \
-    real least[LANES], greatest[LANES], present[LANES];                                              \
-    for (int lane = 0; lane < LANES; lane++) {                                                       \
-      least[lane] = INFINITY;                                                                        \
-      greatest[lane] = -INFINITY;                                                                    \
-      present[lane] = 0;                                                                             \
-    }                                                                                                \
-    int64_t i = 0;                                                                                   \
-    for (; i + LANES <= count; i += LANES) {                                                         \
-      _Pragma("omp simd") for (int lane = 0; lane < LANES; lane++) {                                 \
-        real value = values[i + lane];                                                               \
-        least[lane] = value < least[lane] ? value : least[lane];                                     \
-        greatest[lane] = value > greatest[lane] ? value : greatest[lane];                            \
-        present[lane] += (real)(value == value);                                                     \
-      }                                                                                              \
-    }                                                                                                \
-    for (int lane = 0; lane < LANES && i > 0; lane++)                                                \
-      widen(extremes, (struct extremes){least[lane], greatest[lane], (int64_t)present[lane]});       \
+#define DEFINE_SCAN(name, real)                                                                         \
+  WITH_WIDE_VECTORS static void name(const real values[restrict], int64_t count, double weight,         \
+                                     struct sums *restrict sums, struct extremes *extremes) {           \
+    _Pragma("omp simd") for (int64_t i = 0; i < count; i++) {                                           \
+      double difference = weight * (values[i] - sums->origin[i]);                                       \
+      sums->differences[i] += difference;                                                               \
+      sums->squares[i] += difference * difference;                                                      \
+    }                                                                                                   \
+    real least[LANES], greatest[LANES], present[LANES];                                                 \
+    for (int lane = 0; lane < LANES; lane++) {                                                          \
+      least[lane] = INFINITY;                                                                           \
+      greatest[lane] = -INFINITY;                                                                       \
+      present[lane] = 0;                                                                                \
+    }                                                                                                   \
+    int64_t i = 0;                                                                                      \
+    for (; i + LANES <= count; i += LANES) {                                                            \
+      _Pragma("omp simd") for (int lane = 0; lane < LANES; lane++) {                                    \
+        real value = values[i + lane];                                                                  \
+        least[lane] = value < least[lane] ? value : least[lane];                                        \
+        greatest[lane] = value > greatest[lane] ? value : greatest[lane];                               \
+        present[lane] += (real)(value == value);                                                        \
+      }                                                                                                 \
+    }                                                                                                   \
+    for (int lane = 0; lane < LANES && i > 0; lane++)                                                   \
+      widen(extremes, (struct extremes){least[lane], greatest[lane], (int64_t)present[lane]});          \
     for (; i < count; i++) widen(extremes, (struct extremes){values[i], values[i], !isnan(values[i])}); \
   }
 

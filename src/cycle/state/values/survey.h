@@ -11,8 +11,8 @@ struct extremes {
 };
 
 struct survey {
-  struct extremes *extremes; /* [level][member], over all ranks */
-  const struct store *mean;  /* NaN wherever any member is masked */
+  struct extremes *extremes;  /* [level][member], over all ranks */
+  const struct store *mean;   /* NaN wherever any member is masked */
   const struct store *spread; /* the standard deviation; NULL unless it is wanted */
 };
 

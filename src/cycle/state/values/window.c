@@ -191,7 +191,8 @@ static void fetch_on_grid(struct context *ctx, const struct window *window, stru
     size_t bytes = pane->store->members * pane->store->levels * element_size(pane->store->element);
     void *columns = allocate(ctx, requests.received_count, bytes);
     get_columns(ctx, pane->store, requests.received_count, asked, columns);
-    pane->field.halo = (struct halo){requests.sent_count, wishes->cells, exchange(ctx, reversed(requests), columns, bytes)};
+    pane->field.halo =
+        (struct halo){requests.sent_count, wishes->cells, exchange(ctx, reversed(requests), columns, bytes)};
     release(columns);
   }
   release(asked);
