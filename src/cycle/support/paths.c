@@ -179,11 +179,11 @@ static bool sift_files(struct context *ctx, const char *key, struct names paths,
     const char *identity = identify_file(ctx, paths.items[i]);
     if (!identity) return false;
 
-    int64_t earlier = first + enter_name(ctx, &files, identity);
-    if (earlier == distinct->count)
+    int64_t number = enter_name(ctx, &files, identity);
+    if (first + number == distinct->count)
       add_name(ctx, distinct, paths.items[i]);
-    else if (key)
-      return fail(ctx, "%s names one file twice, as %s and %s", key, distinct->items[earlier], paths.items[i]);
+    else if (key) /* All paths so far were distinct, so the file's number is that of its path. */
+      return fail(ctx, "%s names one file twice, as %s and %s", key, paths.items[number], paths.items[i]);
   }
   return true;
 }
