@@ -1,4 +1,4 @@
-"""Writes the large case whose figures are in doc/command.md: make_large_case.py FOLDER [FRACTION]
+"""Writes a case with many observations, for timing the command: make_large_case.py FOLDER [FRACTION]
 
 At a fraction of 1 it has 40 members, of 0.8 GB together, and 10 million observations of their lowest level. A smaller
 one keeps that part of the longitudes, so the observations per point stay the same.
