@@ -83,21 +83,6 @@ static const struct store *source_of_map(const struct findings *findings, int64_
   }
 }
 
-static void subtract_stores(struct context *ctx, const struct store *after, const struct store *before,
-                            const struct store *difference) {
-  for (int64_t piece = 0; piece < difference->pieces; piece++) {
-    struct field minuend = open_piece(ctx, after, piece);
-    struct field subtrahend = open_piece(ctx, before, piece);
-    struct field field = open_blank_piece(ctx, difference, piece);
-    for (int64_t i = 0; i < field_size(&field); i++)
-      set_field_value(&field, i, field_value(&minuend, i) - field_value(&subtrahend, i));
-    save_piece(ctx, difference, &field);
-    close_piece(difference, &field);
-    close_piece(before, &subtrahend);
-    close_piece(after, &minuend);
-  }
-}
-
 static void write_map(struct context *ctx, const struct findings *findings, int64_t v, int map,
                       const struct store *source, struct map_array array) {
   if (map != MPI_RANK && map != MEAN_INCREMENT) {

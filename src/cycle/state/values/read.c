@@ -165,15 +165,7 @@ bool find_increments(struct context *ctx, const struct variable *variable, const
   *increments = store;
   if (!read_holders(ctx, variable, (struct reading){store, NAN})) return false;
 
-  for (int64_t piece = 0; piece < store->pieces; piece++) {
-    struct field after = open_piece(ctx, analysis, piece);
-    struct field field = open_piece(ctx, store, piece);
-    for (int64_t i = 0; i < field_size(&field); i++)
-      set_field_value(&field, i, field_value(&after, i) - field_value(&field, i));
-    save_piece(ctx, store, &field);
-    close_piece(store, &field);
-    close_piece(analysis, &after);
-  }
+  subtract_stores(ctx, analysis, store, store);
   return true;
 }
 

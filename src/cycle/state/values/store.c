@@ -171,3 +171,18 @@ void get_columns(struct context *ctx, const struct store *store, int64_t count, 
     first = end;
   }
 }
+
+void subtract_stores(struct context *ctx, const struct store *after, const struct store *before,
+                     const struct store *difference) {
+  for (int64_t piece = 0; piece < difference->pieces; piece++) {
+    struct field minuend = open_piece(ctx, after, piece);
+    struct field subtrahend = open_piece(ctx, before, piece);
+    struct field field = difference == before ? subtrahend : open_blank_piece(ctx, difference, piece);
+    for (int64_t i = 0; i < field_size(&field); i++)
+      set_field_value(&field, i, field_value(&minuend, i) - field_value(&subtrahend, i));
+    save_piece(ctx, difference, &field);
+    if (difference != before) close_piece(difference, &field);
+    close_piece(before, &subtrahend);
+    close_piece(after, &minuend);
+  }
+}

@@ -41,4 +41,8 @@ void put_row(const struct store *store, int64_t member, int64_t level, struct ce
 /* Whole columns at any cells of the share, as [cell][member][level]. It is fastest if the cells ascend. */
 void get_columns(struct context *ctx, const struct store *store, int64_t count, const int64_t *cells, void *columns);
 
+/* Sets each value of `difference` to that of `after` less that of `before`. It may be `before` itself. */
+void subtract_stores(struct context *ctx, const struct store *after, const struct store *before,
+                     const struct store *difference);
+
 #endif
