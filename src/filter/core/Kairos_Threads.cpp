@@ -33,12 +33,14 @@ void onThreads(int64_t count, int64_t grain, const std::function<void(int, int64
   std::atomic<int> started{0};
   std::atomic<bool> failed{false};
   std::exception_ptr failure;
-#pragma omp parallel num_threads(threads)
+  // The team is always whole. GCC's OpenMP ends the threads that a smaller one leaves out, and must start them again.
+#pragma omp parallel num_threads(currentThreads)
   {
     const CallScope scope(1);
     const int thread = started++;
+    const bool hasWork = thread < threads;
     try {
-      while (true) {
+      while (hasWork) {
         const int64_t begin = next.fetch_add(grain);
         if (begin >= count) break;
         work(thread, begin, std::min(count, begin + grain));

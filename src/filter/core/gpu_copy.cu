@@ -50,14 +50,17 @@ cudaError_t copy_on_threads(const kairos_gpu_rows &rows, int threads, int device
   }
 
   const size_t blocks_in_row = (rows.bytes + block_bytes - 1) / block_bytes;
-  std::atomic<int> started{0};
+  const size_t blocks = rows.count * blocks_in_row;
+  const int copiers = std::min(threads, most_threads);
+  std::atomic<size_t> next{0};
   std::atomic<cudaError_t> failure{cudaSuccess};
-#pragma omp parallel num_threads(threads)
-  {
-    char *buffer = buffers + started++ * block_bytes;
+
+  // The team is whole, as in onThreads. Its first threads always do the copies, so each sets up its stream only once.
+#pragma omp parallel for num_threads(threads) schedule(static, 1)
+  for (int copier = 0; copier < copiers; copier++) {
+    char *buffer = buffers + copier * block_bytes;
     kairos_gpu_select(device);
-#pragma omp for schedule(dynamic)
-    for (size_t block = 0; block < rows.count * blocks_in_row; block++) {
+    for (size_t block = next++; block < blocks; block = next++) {
       const size_t row = block / blocks_in_row;
       const size_t offset = block % blocks_in_row * block_bytes;
       const cudaError_t status = copy_block(static_cast<char *>(rows.to) + row * rows.to_pitch + offset,
@@ -77,7 +80,7 @@ cudaError_t copy(const kairos_gpu_rows &rows, int threads) {
 
   const int device = std::max(target, source);
   const int previous = kairos_gpu_select(device);
-  const cudaError_t status = copy_on_threads(rows, std::min(threads, most_threads), device, target >= 0);
+  const cudaError_t status = copy_on_threads(rows, threads, device, target >= 0);
   kairos_gpu_select(previous);
   return status;
 }

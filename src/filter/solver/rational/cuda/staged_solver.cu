@@ -65,8 +65,9 @@ class StagedSolver {
   // The copies do no arithmetic, so the threads have no traps to mask.
   template <class Copy>
   void in_parallel(size_t bytes, Copy copy) const {
-    const int parts = int(std::clamp<size_t>(bytes / bytes_per_thread, 1, std::max(shape_.threads, 1)));
-#pragma omp parallel for num_threads(parts) schedule(static)
+    const int threads = std::max(shape_.threads, 1);
+    const int parts = int(std::clamp<size_t>(bytes / bytes_per_thread, 1, threads));
+#pragma omp parallel for num_threads(threads) schedule(static) if (parts > 1)
     for (int part = 0; part < parts; part++) copy(part, parts);
   }
 
