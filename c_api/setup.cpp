@@ -28,6 +28,7 @@ Places placesOf(const kairos_filter &self, int64_t count, int axes, const double
   const MapPtr map = contiguousMap(*self.base, count);
 
   if (reuses) copy = std::move(*earlier);
+  if (!reuses) kairos_ask_for_huge_pages(copy.data(), size * sizeof(double));
   copy.assign(coordinates, coordinates + size);
   return {map, located, axes, std::move(copy)};
 }

@@ -35,8 +35,9 @@ kairos_glob_filter(KAIROS_CXX_SOURCES
   core/*.cpp parameters/*.cpp localization/*.cpp observation/*.cpp ensemble/*.cpp method/*.cpp analysis/*.cpp solver/*.cpp
   solver/eigen/Kairos_Eigen.cpp solver/eigen/Kairos_Jacobi.cpp solver/eigen/Kairos_${eigensolver_${KAIROS_NODE}}.cpp)
 list(PREPEND KAIROS_CXX_SOURCES ${interface})
-kairos_glob_filter(KAIROS_C_SOURCES core/isa.c localization/*.c localization/search/*.c localization/search/cpu/*.c
-                                    solver/eigen/*.c solver/lattice/*.c solver/rational/*.c solver/rational/cpu/*.c)
+kairos_glob_filter(KAIROS_C_SOURCES core/huge_pages.c core/isa.c localization/*.c localization/search/*.c
+                                    localization/search/cpu/*.c solver/eigen/*.c solver/lattice/*.c
+                                    solver/rational/*.c solver/rational/cpu/*.c)
 kairos_glob_filter(KAIROS_KERNEL_SOURCES solver/rational/cpu/kernels/*.c solver/eigen/kernels/*.c solver/lattice/kernels/*.c
                                          localization/search/cpu/kernels/*.c)
 # These are compiled in single precision too. The state's rows are always in double precision.

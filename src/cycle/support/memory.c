@@ -2,6 +2,7 @@
 #include "support/memory.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "support/locks.h"
@@ -35,10 +36,19 @@ static void leave_ring(struct link *link) {
   drop_lock(TABLES_LOCK);
 }
 
+/* With huge pages, first touching a large block takes a fraction of the time. */
+static void ask_for_huge_pages(void *memory, size_t bytes) {
+  enum { HUGE_PAGE_BYTES = 1 << 21 };
+  size_t lead = -(uintptr_t)memory % HUGE_PAGE_BYTES;
+  if (bytes < lead + HUGE_PAGE_BYTES) return;
+  madvise((char *)memory + lead, (bytes - lead) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES, MADV_HUGEPAGE);
+}
+
 void *allocate(struct context *ctx, int64_t count, size_t size) {
   size_t bytes = bytes_with_link(ctx, count, size);
   struct link *link = calloc(bytes, 1);
   if (!link) run_out_of_memory(ctx, (double)bytes);
+  ask_for_huge_pages(link, bytes);
   join_ring(ctx, link);
   return link + 1;
 }

@@ -388,7 +388,9 @@ std::vector<double> Filter::diagnostic(kairos_point_diagnostic which) const {
 
   require(which == KAIROS_POINT_OBSERVATIONS, "there is no point diagnostic ", int(which));
   const auto used = download(record.used);
-  return {used.begin(), used.end()};
+  std::vector<double> counts = largeVector<double>(used.size());
+  std::copy(used.begin(), used.end(), counts.begin());
+  return counts;
 }
 
 std::vector<double> Filter::diagnostic(kairos_type_statistic which) const {

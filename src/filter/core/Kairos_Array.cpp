@@ -19,6 +19,7 @@ std::shared_ptr<void> allocateBytes(const char *label, size_t bytes) {
 
   using Bytes = Kokkos::View<char *, Device>;
   const auto view = std::make_shared<Bytes>(allocate<Bytes>(label, bytes));
+  if (trilinosOnHost) kairos_ask_for_huge_pages(view->data(), bytes);
   return {view, view->data()};
 }
 

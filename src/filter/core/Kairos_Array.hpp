@@ -7,6 +7,7 @@
 
 #include "core/Kairos_Card.hpp"
 #include "core/Kairos_Fault.hpp"
+#include "core/huge_pages.h"
 
 namespace Kairos::Details {
 
@@ -109,6 +110,16 @@ T *reserve(HostArray<T> &array, const char *label, size_t count) {
   return array.data();
 }
 
+/// Makes a vector of zeros that may be large, such as one with an element for each point.
+template <class T>
+std::vector<T> largeVector(size_t count) {
+  std::vector<T> vector;
+  vector.reserve(count);
+  kairos_ask_for_huge_pages(vector.data(), count * sizeof(T));
+  vector.resize(count);
+  return vector;
+}
+
 template <class T>
 void copyToHost(T *host, const T *device, size_t count) {
   copyBytes(host, device, count * sizeof(T), Direction::ToHost);
@@ -126,7 +137,7 @@ void copyOnDevice(T *to, const T *from, size_t count) {
 
 template <class T>
 std::vector<T> download(const T *device, size_t count) {
-  std::vector<T> host(count);
+  std::vector<T> host = largeVector<T>(count);
   copyToHost(host.data(), device, count);
   return host;
 }

@@ -164,7 +164,7 @@ Points embedPoints(const PointSet &given, const LocalizationSettings &settings, 
     failPoint(given, embedding);
 
   const int64_t embedded = countPoints(runs);
-  Points points{embedding.geometry, std::vector<Position>(embedded),
+  Points points{embedding.geometry, largeVector<Position>(embedded),
                 kairos_cutoff_of(&embedding.geometry, settings.cutoff.value_or(0)),
                 std::vector<kairos_cutoff>(given.cutoffs.empty() ? 0 : embedded),
                 settings.verticalCutoff.value_or(infinity)};

@@ -7,12 +7,11 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "support/paths.h"
 
-enum { PAGE_BYTES = 1 << 12, HUGE_PAGE_BYTES = 1 << 21 };
+enum { PAGE_BYTES = 1 << 12 };
 
 struct scratch {
   const char *folder;
@@ -49,19 +48,8 @@ void return_freed_memory(const struct scratch *scratch) {
   if (scratch) malloc_trim(0);
 }
 
-/* With large pages, first touching an ensemble's memory takes a fraction of the time. */
-static void ask_for_huge_pages(char *memory, int64_t bytes) {
-  int64_t lead = (int64_t)(-(uintptr_t)memory % HUGE_PAGE_BYTES);
-  int64_t pages = (bytes - lead) / HUGE_PAGE_BYTES;
-  if (pages > 0) madvise(memory + lead, pages * HUGE_PAGE_BYTES, MADV_HUGEPAGE);
-}
-
 struct block new_block(struct context *ctx, struct scratch *scratch, int64_t bytes) {
-  if (!scratch) {
-    char *memory = allocate(ctx, bytes, 1);
-    ask_for_huge_pages(memory, bytes);
-    return (struct block){.memory = memory, .bytes = bytes};
-  }
+  if (!scratch) return (struct block){.memory = allocate(ctx, bytes, 1), .bytes = bytes};
   struct block block = {.scratch = scratch, .offset = scratch->end, .bytes = bytes};
   scratch->end += (bytes + PAGE_BYTES - 1) / PAGE_BYTES * PAGE_BYTES;
   return block;

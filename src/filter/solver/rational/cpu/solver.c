@@ -1,11 +1,10 @@
 /* The Rational solver on the host. This file chooses the kernels, owns the memory, and shares a batch out among the
  * threads in the windows that job.h describes. */
-#define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier) */
 #include <fenv.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 
+#include "core/huge_pages.h"
 #include "solver/rational/cpu/job.h"
 #include "solver/rational/rational.h"
 
@@ -49,14 +48,11 @@ static const kairos_cpu_kernels *const single_kernels_of[] = KAIROS_FOR_EACH_ISA
 static int make_room(buffer *memory, size_t bytes) {
   if (memory->start && bytes <= memory->capacity) return 1;
 
-  const size_t huge_page = 2 << 20;
-  const size_t alignment = bytes < huge_page ? KAIROS_CACHE_LINE : huge_page;
+  const size_t alignment = bytes < KAIROS_HUGE_PAGE ? (size_t)KAIROS_CACHE_LINE : (size_t)KAIROS_HUGE_PAGE;
   free(memory->start);
   memory->start = aligned_alloc(alignment, (bytes / alignment + 1) * alignment);
   memory->capacity = bytes;
-#ifdef MADV_HUGEPAGE
-  if (memory->start && bytes >= huge_page) madvise(memory->start, bytes, MADV_HUGEPAGE);
-#endif
+  if (memory->start) kairos_ask_for_huge_pages(memory->start, bytes);
   return memory->start != NULL;
 }
 
