@@ -51,11 +51,13 @@ class SiteTree {
 /// Lists for each rank, in ascending order, the owned sites that reach its outline.
 Ranks::ByRank<int32_t> whoNeeds(const Sites &owned, const kairos_geometry &geometry,
                                 const std::vector<Outline> &outlines) {
-  double chord = 0;
+  kairos_box allPoints = kairos_empty_box();
   for (const Outline &outline : outlines) {
-    for (const kairos_box &box : outline) chord = std::max(chord, box.chord);
+    for (const kairos_box &box : outline) allPoints = kairos_joined(allPoints, &box);
   }
-  const SiteTree tree(owned, geometry, chord);
+  const bool hasPoints = allPoints.low[0] <= allPoints.high[0];
+  if (!hasPoints) return {};
+  const SiteTree tree(owned, geometry, allPoints.chord);
 
   Ranks::ByRank<int32_t> needed;
   std::vector<int> lastRankOf(owned.sites.size(), -1);
@@ -99,7 +101,8 @@ HaloSites exchangeSites(const Ranks &ranks, const kairos_geometry &geometry, con
     needed = whoNeeds(owned, geometry, outlines);
 
     // A rank that needs most of its own sites keeps all of them at the start of its halo. Their rows then need no copy.
-    const bool most = !sparing && needed.count(ranks.rank()) && 2 * needed.at(ranks.rank()).size() > owned.sites.size();
+    const size_t own = needed.count(ranks.rank()) ? needed.at(ranks.rank()).size() : 0;
+    const bool most = sparing ? own == owned.sites.size() : 2 * own > owned.sites.size();
     if (most) needed.erase(ranks.rank());
 
     for (const auto &[rank, sites] : needed) {

@@ -14,8 +14,8 @@ struct HaloSites {
 };
 
 /// Sends each site to the ranks whose outline it reaches. `outlines` has one for each rank. A single rank may pass
-/// none, and then keeps all sites. A rank that needs most of its own sites keeps all of them too, unless `sparing` is
-/// set. Collective.
+/// none, and then keeps all sites. A rank that needs most of its own sites keeps all of them too, but with `sparing`
+/// only if it needs them all. Collective.
 HaloSites exchangeSites(const Ranks &ranks, const kairos_geometry &geometry, const std::vector<Outline> &outlines,
                         Sites owned, bool sparing);
 
