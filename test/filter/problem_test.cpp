@@ -3,6 +3,7 @@
 
 #include "core/Kairos_TpetraAccess.hpp"
 #include "filter/fixture.hpp"
+#include "localization/Kairos_GeometricLocalizer.hpp"
 
 namespace {
 
@@ -172,6 +173,38 @@ void theSchemaIsWrittenAsXml() {
   CHECK(parseParameters(schema.str())->get<std::string>("Solver") == "Auto", "the schema as a configuration");
 }
 
+// Only a corner of the grid is observed, so a sample that favoured some part of it would be far off.
+void theEntriesOfALargeQAreEstimated() {
+  using namespace Kairos::Details;
+  constexpr int side = 768;
+  constexpr int observedSide = 400;
+  const auto self = Teuchos::rcp(new Teuchos::MpiComm<int>(MPI_COMM_SELF));
+  PointSet grid{{Teuchos::rcp(new Kairos::Map(side * side, 0, self)), true, 2, {}}, {}, {}, {}};
+  for (int y = 0; y < side; y++) {
+    for (int x = 0; x < side; x++) grid.places.coordinates.insert(grid.places.coordinates.end(), {1.0 * x, 1.0 * y});
+  }
+
+  // Each site lies amid four points, and the cutoff reaches only those.
+  LocalizationSettings settings;
+  settings.geometry = Geometry::Cartesian;
+  settings.cutoff = 1;
+  Sites sites{{}, {}, {}, {{{0, 0}, INFINITY}}};
+  for (int y = 0; y < observedSide; y++) {
+    for (int x = 0; x < observedSide; x++) {
+      const int64_t id = y * observedSide + x;
+      sites.add({{x + 0.5, y + 0.5, 0, 1}, 0, 0}, id, id);
+    }
+  }
+  constexpr int64_t entries = int64_t(4) * observedSide * observedSide;
+
+  GeometricLocalizer localizer(embedPoints(grid, settings), kairos_best_isa(), false);
+  localizer.setSites(ranksOf(*grid.places.map), std::move(sites));
+  const int64_t estimate = localizer.expectedEntries();
+  CHECK(std::abs(estimate - entries) < entries / 10, "an estimate of %lld entries", (long long)estimate);
+  localizer.countRows();
+  CHECK(localizer.expectedEntries() == entries, "the entries are exact once they are counted");
+}
+
 }  // namespace
 
 int main(int argc, char **argv) {
@@ -184,6 +217,7 @@ int main(int argc, char **argv) {
   aNewCutoffNeedsANewQ();
   mapsInAnotherOrderAreRefused();
   theSchemaIsWrittenAsXml();
+  theEntriesOfALargeQAreEstimated();
   Kokkos::finalize();
   free_case_memory();
   MPI_Finalize();

@@ -79,6 +79,7 @@ SiteAnalysis::SiteAnalysis(const Task &outer, const PointFigures &points, const 
   if (localizer_) localizer_->setSites(ranks, std::move(sites));
 
   ranks.agree([&] {
+    if (localizer_) localizer_->countRows();
     const kairos_solver_field rows{rows_.data(), nullptr, 0, 1, m, 1, 1, NAN, -INFINITY, INFINITY};
     figures_.emplace(settings_, count, nullptr);
     update_.emplace(settings_, anomalies_, FieldGroups{{std::nullopt, {{"sites", rows, rows_.data(), 0, count}}}},

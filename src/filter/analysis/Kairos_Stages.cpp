@@ -231,6 +231,7 @@ void Stages::localize(Use &use) {
   });
 
   devices_.review(*placement_, job());
+  if (localizer) ranks_.agree([&] { localizer->countRows(); });
 }
 
 void Stages::screen() {

@@ -36,7 +36,6 @@ void GeometricLocalizer::setSites(const Ranks &ranks, Sites owned, bool sparing)
   if ((ranks.size() > 1 || sparing) && outlines_.empty())
     outlines_ = ranks.gather(ranks.agree([&] { return tiles_.outline(); }));
   near_ = exchangeSites(ranks, tiles_.geometry(), outlines_, std::move(owned), sparing);
-  ranks.agree([&] { countRows(lengths_.release()); });
 }
 
 Sites GeometricLocalizer::releaseSites() {
@@ -45,8 +44,28 @@ Sites GeometricLocalizer::releaseSites() {
   return sites;
 }
 
-void GeometricLocalizer::countRows(std::vector<int32_t> lengths) {
+// The estimate serves to choose between the host and a card. For many points, the host would take longer to count the
+// rows than the card to solve them.
+int64_t GeometricLocalizer::expectedEntries() {
+  constexpr int64_t mostPointsToCount = 1 << 19;
+  constexpr int64_t tilesPerSample = 61;  // A prime does not keep in phase with the grid.
+  const int64_t points = tiles_.view().count;
+  if (!countedOn_ && (!onHost() || points <= mostPointsToCount)) countRows();
+  if (countedOn_) return lengths_.entries();
+
+  const Tiles sample(tiles_.sample(tilesPerSample));
+  const kairos_points sampled = sample.view();
+  const kairos_sites sites = tiles_.arrange(near_->sites, groups_);
+  const auto search = makeSearch(isa_);
+  std::vector<int32_t> lengths(sampled.count);
+  succeed(search->set_points(search.get(), &sample.geometry(), &sampled));
+  succeed(search->set_sites(search.get(), &sites, CallScope::threads(), lengths.data()));
+  return int64_t(std::accumulate(lengths.begin(), lengths.end(), 0.0) / double(sampled.count) * double(points));
+}
+
+void GeometricLocalizer::countRows() {
   const int card = currentCard();
+  if (countedOn_ == card) return;
   const kairos_points points = tiles_.view();
   held_.reset();
   countedOn_.reset();
@@ -61,6 +80,7 @@ void GeometricLocalizer::countRows(std::vector<int32_t> lengths) {
   }
 
   const kairos_sites sites = tiles_.arrange(near_->sites, groups_);
+  std::vector<int32_t> lengths = lengths_.release();
   lengths.resize(points.count);
   succeed(search_->set_sites(search_.get(), &sites, CallScope::threads(), lengths.data()));
   lengths_ = RowLengths(std::move(lengths));
@@ -72,8 +92,6 @@ void GeometricLocalizer::bringHere() {
 }
 
 void GeometricLocalizer::reserve(const std::vector<Batch> &batches) {
-  if (countedOn_ != currentCard()) countRows({});
-
   // The rows that were found last serve again only if they are the one batch that is wanted.
   const auto holds = [&](const Batch &batch) { return held_->first == batch.first && held_->count == batch.count; };
   if (!(keepsRows_ && held_ && batches.size() == 1 && holds(batches[0]))) held_.reset();
@@ -141,6 +159,7 @@ HostMatrix GeometricLocalizer::allRows(const Batch &all) {
 }
 
 Neighbors GeometricLocalizer::writeOut() {
+  countRows();
   const Batch all{0, int64_t(lengths_.each().size()), lengths_.entries()};
   const Sites &near = near_->sites;
   Neighbors neighbors{{}, {{}, {}, {}, near.reaches}};

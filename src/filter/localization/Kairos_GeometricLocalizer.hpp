@@ -21,14 +21,16 @@ class GeometricLocalizer : public Localizer {
   /// Local. With `keepsRows`, a Q that fits one batch is found only once for the same sites.
   GeometricLocalizer(Points points, kairos_isa isa, bool keepsRows);
 
-  /// Exchanges the sites and counts the rows' entries. Nothing else may be called until it has succeeded. With
-  /// `sparing`, the halo has only the sites that are near the points. Collective.
+  /// Exchanges the sites. Nothing else may be called until it has succeeded. With `sparing`, the halo has only the
+  /// sites that are near the points. Collective.
   void setSites(const Ranks &ranks, Sites owned, bool sparing = false);
   /// Gives up the sites, so that the next ones can reuse their memory.
   Sites releaseSites();
 
   Halo &halo() override { return near_->halo; }
   int64_t idOf(int32_t column) const override { return near_->sites.ids[column]; }
+  int64_t expectedEntries() override;
+  void countRows() override;
   const RowLengths &lengths() const override { return lengths_; }
   double greatestWeight() const override { return 1; }
   bool isStored() const override { return false; }
@@ -40,9 +42,6 @@ class GeometricLocalizer : public Localizer {
   Neighbors writeOut();
 
  private:
-  /// Gives the sites to a search on the current device, which counts each row's entries. The memory of `lengths` is
-  /// reused for the counts.
-  void countRows(std::vector<int32_t> lengths);
   HostMatrix allRows(const Batch &all);
 
   Tiles tiles_;

@@ -41,6 +41,10 @@ class Localizer {
 
   virtual Halo &halo() = 0;
   virtual int64_t idOf(int32_t column) const = 0;
+  /// Gives the number of entries of Q, or an estimate of it where counting them would take long.
+  virtual int64_t expectedEntries() { return lengths().entries(); }
+  /// Counts the rows' entries on the current device, unless that has been done. It must come before the calls below.
+  virtual void countRows() {}
   virtual const RowLengths &lengths() const = 0;
   /// Gives an upper bound on the weights.
   virtual double greatestWeight() const = 0;

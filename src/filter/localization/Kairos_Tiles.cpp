@@ -50,8 +50,8 @@ Tiles::Tiles(Points points) : points_(std::move(points)) {
   const double vertical = points_.shortestVerticalCutoff;
   const kairos_curve curve = kairos_curve_over(&geometry(), &bounds_, 0, shortestChord_, vertical, KAIROS_BLOCK_POINTS);
   const int64_t blocks = (count + KAIROS_BLOCK_POINTS - 1) / KAIROS_BLOCK_POINTS;
-  std::vector<int32_t> starts(count);
-  order_.resize(count);
+  std::vector<int32_t> starts = largeVector<int32_t>(count);
+  order_ = largeVector<int32_t>(count);
   firstOfBlock_.resize(blocks + 1);
   const kairos_points untiled = view();
   hostKernel("Kairos::Tiles::divide", blocks, 1, [&](int, int64_t begin, int64_t end) {
@@ -87,11 +87,24 @@ kairos_row_request Tiles::requestFor(int64_t first, int64_t count) const {
 
 Outline Tiles::outline() const {
   const kairos_points points = view();
-  Boxes boxes(points.tiles);
-  for (int64_t tile = 0; tile < points.tiles; tile++) boxes[tile] = kairos_tile_box(&points, tile, 0, points.count);
+  Boxes boxes = largeVector<kairos_box>(points.tiles);
+  forEachOnHost("Kairos::Tiles::boxes", points.tiles,
+                [&](int64_t tile) { boxes[tile] = kairos_tile_box(&points, tile, 0, points.count); });
+
   Outline outline;
   cover(boxes.begin(), boxes.end(), points_.shortestVerticalCutoff, outline.data(), outline.size());
   return outline;
+}
+
+Points Tiles::sample(int64_t step) const {
+  Points sample{points_.geometry, {}, points_.general, {}, points_.shortestVerticalCutoff};
+  for (int64_t tile = 0; tile < firstOfBlock_.back(); tile += step) {
+    for (int32_t place = starts_[tile]; place < starts_[tile + 1]; place++) {
+      sample.positions.push_back(points_.positions[order_[place]]);
+      if (!points_.cutoffs.empty()) sample.cutoffs.push_back(points_.cutoffs[order_[place]]);
+    }
+  }
+  return sample;
 }
 
 kairos_sites Tiles::arrange(const Sites &sites, std::vector<int32_t> &groups) const {

@@ -29,6 +29,8 @@ class Tiles {
   /// Makes the request for the rows of `count` points from `first` on. The caller must add its arrays.
   kairos_row_request requestFor(int64_t first, int64_t count) const;
   Outline outline() const;
+  /// Gives the points of one tile in every `step`.
+  Points sample(int64_t step) const;
   /// Describes the sites for a search around these points. `groups` gets an entry for each type, and must outlive the
   /// result.
   kairos_sites arrange(const Sites &sites, std::vector<int32_t> &groups) const;

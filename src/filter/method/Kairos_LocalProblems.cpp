@@ -41,13 +41,13 @@ kairos_shape ProblemSet::shapeIn(const Task &task) const {
   shape.dofs = dofs;
   shape.fields = fields;
   shape.may_be_single = mayBeSingle;
-  shape.longest_row = localizer->lengths().longest();
   shape.observations = localizer->halo().size();
   return shape;
 }
 
 bool ProblemSet::gainsFromCard(const Task &task) const {
-  return cardPays(task.ranks, shapeIn(task), localizer->lengths().entries());
+  const int64_t entries = task.ranks.agree([&] { return localizer->expectedEntries(); });
+  return cardPays(task.ranks, shapeIn(task), entries);
 }
 
 double ProblemSet::flopsIn(const Task &task) const {
@@ -78,6 +78,7 @@ void LocalProblems::reserve(const Task &task, const ProblemSet &set) {
   const Settings &settings = task.settings;
   set_ = set;
   shape_ = set.shapeIn(task);
+  shape_.longest_row = set.localizer->lengths().longest();
   const int64_t mostBatchPoints = onHost() ? mostHostPoints : mostDevicePoints;
   const int64_t asked = settings.batchSize > 0 ? settings.batchSize : mostBatchPoints;
   shape_.points = std::clamp<int64_t>(shape_.points, 1, std::min(asked, mostBatchPoints));

@@ -26,6 +26,7 @@ struct ProblemSet {
   bool fieldsOnHost = false;  ///< Whether the fields stay in host memory although the kernels run on a GPU.
 
   int64_t places() const;
+  /// Returns the shape without its longest row, which is known only once the rows have been counted.
   kairos_shape shapeIn(const Task &task) const;
   /// Returns whether a card would solve the problems faster; see cardPays. The call is collective.
   bool gainsFromCard(const Task &task) const;
