@@ -55,7 +55,6 @@ struct JacobiKernel {
 
     bool settled = false;
     for (int sweep = 0; sweep < mostSweeps && !settled; sweep++) {
-      //
       teamFor(team, tables, [&](int t) { turned[t] = 0; });
       for (int round = 0; round < players - 1; round++) {
         teamFor(team, tables, [&](int t) {
